@@ -5,9 +5,9 @@ import resource
 import sys
 import time
 
-from gems_lang.analysis.clusters import cluster
-from gems_lang.experiments.loading import experiment
-from gems_lang.language.parsing import parse
+from gems_lang.analysis.similarity.clusters import cluster
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse
 
 FAMILIES = 8
 LEAVES = [*experiment().operators, "WAIT-25", "WAIT-50", "WAIT-100", "WAIT-200"]

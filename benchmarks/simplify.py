@@ -6,9 +6,9 @@ import time
 from pathlib import Path
 from statistics import fmean
 
-from gems_lang.experiments.loading import experiment
-from gems_lang.language.parsing import parse
-from gems_lang.machine.backend import compiled
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse
+from gems_lang.machine.backends.backend import compiled
 from gems_lang.rewriting.simplify import merge_duplicates, simplify_all
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))

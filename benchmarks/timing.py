@@ -3,12 +3,12 @@
 import statistics
 import time
 
-from gems_lang.analysis.all_times import equal_for_all_times
-from gems_lang.analysis.fitting import fit_times
-from gems_lang.analysis.sensitivity import sensitivity
-from gems_lang.analysis.timing import timing
-from gems_lang.experiments.loading import experiment
-from gems_lang.language.parsing import parse
+from gems_lang.analysis.timing.all_times import equal_for_all_times
+from gems_lang.analysis.timing.fitting import fit_times
+from gems_lang.analysis.timing.formulas import timing
+from gems_lang.analysis.timing.sensitivity import sensitivity
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse
 
 MODELS = {
     "dmts": """(PROG4 (DOTIMES-3 (PROG2

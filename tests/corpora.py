@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from gems_lang.experiments.loading import experiment
-from gems_lang.language.parsing import parse_all
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse_all
 
 
 class Corpus(NamedTuple):

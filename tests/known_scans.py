@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from gems_lang.analysis.simulation import Sample, simulate
+from gems_lang.analysis.validation.simulation import Sample, simulate
 from gems_lang.experiments.deriving import with_humans
-from gems_lang.experiments.loading import experiment
+from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.files import read
 
 EXAMPLES = Path(__file__).parents[1] / "examples"

@@ -2,8 +2,8 @@
 
 from gems_lang.experiments import effects as fx
 from gems_lang.experiments.operators import operator_named
-from gems_lang.language.parsing import parse
 from gems_lang.language.program import Program
+from gems_lang.language.reading.parsing import parse
 
 FAMILIES = ["WAIT-0", "WAIT-25", "WAIT-50", "WAIT-200", "WAIT-1000", "WAIT-INPUT", "WAIT-SYNTAX"]
 FAMILIES += ["IF", "IF", "IF", "PROG1", "PROG2", "PROG3", "PROG4", "PROG6"]

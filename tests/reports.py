@@ -3,7 +3,7 @@
 import re
 from html import unescape
 
-from gems_lang.experiments.layers import BUNDLED
+from gems_lang.experiments.loading.layers import BUNDLED
 
 _LOOKS = "(INPUT-TARGET) (PUT-STM) (WAIT-1500) (INPUT-{side}) (PUT-STM)"
 _LAST = f"(PROG6 {_LOOKS} (IF (COMPARE-1-2) (RESPOND-{{side}}) (RESPOND-{{other}})))"

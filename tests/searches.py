@@ -7,9 +7,9 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from gems_lang.experiments.loading import experiment
-from gems_lang.workflows.request import takes_search_options
-from gems_lang.workflows.session import open_session
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.runs.request import takes_search_options
+from gems_lang.runs.session import open_session
 
 # Most models are good under this threshold, so no test depends on what a seed happens to find.
 LENIENT = ["fitness.good=0.6"]

@@ -1,7 +1,7 @@
 """Short forms of library calls, for tests that ask about one thing at a time."""
 
-from gems_lang.analysis.silhouettes import separation
-from gems_lang.analysis.strategy import strategies_of
+from gems_lang.analysis.similarity.silhouettes import separation
+from gems_lang.analysis.strategy.decisions import strategies_of
 
 
 def silhouette(groups):

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from gems_lang.analysis.machines import machines_for
-from gems_lang.analysis.strategy import plain_trials
+from gems_lang.analysis.strategy.decisions import plain_trials
 from gems_lang.analysis.wording import sentence, stimuli_named
 from gems_lang.experiments.effects import WAIT_FOR
 from gems_lang.experiments.model import Experiment
-from gems_lang.language.parsing import as_program
 from gems_lang.language.program import Program
-from gems_lang.machine.backend import kernel
-from gems_lang.machine.layout import ENTERED, NEXT_ITEM, Event, Ops, Outcome
+from gems_lang.language.reading.parsing import as_program
+from gems_lang.machine.backends.backend import kernel
+from gems_lang.machine.kernels.layout import ENTERED, NEXT_ITEM, Event, Ops, Outcome
 from gems_lang.machine.machine import Machine
-from gems_lang.machine.scores import Given
+from gems_lang.scoring.scores import Given
 
 
 @dataclass

@@ -8,15 +8,15 @@ from typing import Any, NamedTuple
 
 from gems_lang.analysis.machines import machines_for
 from gems_lang.analysis.models import experiment_of
-from gems_lang.analysis.strategy import Course, Strategy, course_of, strategy_in
+from gems_lang.analysis.strategy.decisions import Course, Strategy, course_of, strategy_in
 from gems_lang.errors import GemsError
-from gems_lang.experiments.loading import experiment_for
+from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment, Trial
-from gems_lang.language.parsing import as_program
 from gems_lang.language.program import Program
+from gems_lang.language.reading.parsing import as_program
 from gems_lang.machine.machine import Machine
-from gems_lang.machine.scores import Given
 from gems_lang.machine.tabular import Tabular
+from gems_lang.scoring.scores import Given
 
 
 class Behaviour(NamedTuple):

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from gems_lang.language.program import Program
 from gems_lang.machine.machine import Machine
-from gems_lang.machine.scores import Given, by_experiment
 from gems_lang.machine.workload import TRACING, backend_to_run
+from gems_lang.scoring.scores import Given, by_experiment
 
 
 def machines_for(programs: Sequence[Program], given: Given, traces: int = 1) -> list[Machine]:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.loading import experiment_for
+from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment
-from gems_lang.language.parsing import as_program
 from gems_lang.language.program import Context, Program
-from gems_lang.machine.scores import Given
+from gems_lang.language.reading.parsing import as_program
+from gems_lang.scoring.scores import Given
 
 Models = Iterable[Program | str]
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from gems_lang.cli import options
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Context
-from gems_lang.workflows.request import Request
+from gems_lang.runs.request import Request
 
 
 def as_before(request: Request, **given: object) -> bool:

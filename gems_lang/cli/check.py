@@ -11,7 +11,7 @@ from gems_lang.cli import options
 from gems_lang.errors import GemsError
 from gems_lang.experiments import describing
 from gems_lang.experiments.obstacles import obstacles
-from gems_lang.search.productions import search_space
+from gems_lang.search.grammar.productions import search_space
 
 
 @options.chooses

@@ -11,7 +11,7 @@ from gems_lang.errors import GemsError
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
 from gems_lang.language.saving import output_format
-from gems_lang.views.trees import FORMATS, check_drawable, draw
+from gems_lang.views.trees.drawing import FORMATS, check_drawable, draw
 
 
 @options.chooses

@@ -11,12 +11,12 @@ from gems_lang.analysis.equivalence import Behaviour, Difference, Equality, equa
 from gems_lang.cli import options
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.model import Experiment
-from gems_lang.language.parsing import parse
 from gems_lang.language.program import Program
+from gems_lang.language.reading.parsing import parse
 from gems_lang.language.text import file_label
 
 if TYPE_CHECKING:
-    from gems_lang.analysis.all_times import AllTimes
+    from gems_lang.analysis.timing.all_times import AllTimes
 
 _HELP = "A model file, - for standard input, or a program in brackets."
 _UNKNOWN = 3
@@ -45,7 +45,7 @@ def command(
     pairs, task = _pairs(choice, _models(first), _models(second))
     answers: list[Equality] | list[AllTimes]
     if bounds:
-        from gems_lang.analysis.all_times import equal_for_all_times
+        from gems_lang.analysis.timing.all_times import equal_for_all_times
 
         answers = [equal_for_all_times(*pair, bounds, task) for pair in pairs]
     else:

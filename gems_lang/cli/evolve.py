@@ -5,8 +5,8 @@ from __future__ import annotations
 from gems_lang.cli import options
 from gems_lang.cli.search_options import searches
 from gems_lang.experiments.model import Experiment
+from gems_lang.runs.request import Request
 from gems_lang.workflows.evolve import evolve
-from gems_lang.workflows.request import Request
 
 
 @searches

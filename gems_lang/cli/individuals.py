@@ -10,8 +10,8 @@ from gems_lang.cli import options
 from gems_lang.cli.report import print_outcome
 from gems_lang.cli.search_options import searches
 from gems_lang.experiments.model import Experiment
+from gems_lang.runs.request import Request
 from gems_lang.workflows.individuals import individuals
-from gems_lang.workflows.request import Request
 
 
 @searches

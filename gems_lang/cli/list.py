@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from gems_lang.cli import options
 from gems_lang.experiments.describing import aligned, describe, describe_operators, outline
-from gems_lang.experiments.layers import bundled_names
-from gems_lang.experiments.loading import experiment as load_experiment
+from gems_lang.experiments.loading.layers import bundled_names
+from gems_lang.experiments.loading.load import experiment as load_experiment
 
 
 @options.chooses

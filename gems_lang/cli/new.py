@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from gems_lang.cli import options
-from gems_lang.experiments.starting import starter_text
+from gems_lang.experiments.loading.starting import starter_text
 from gems_lang.language.saving import output_format, save_text
 
 

@@ -14,11 +14,11 @@ from typing import Annotated, Any
 import typer
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.loading import experiment as load_experiment
+from gems_lang.experiments.loading.load import experiment as load_experiment
 from gems_lang.experiments.model import Experiment
-from gems_lang.language.faults import raise_all
 from gems_lang.language.files import read
 from gems_lang.language.program import Context, Program
+from gems_lang.language.reading.faults import raise_all
 from gems_lang.language.text import STDIN
 from gems_lang.machine.machine import check_operators
 

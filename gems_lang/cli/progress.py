@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from gems_lang.cli.options import say
 from gems_lang.experiments.describing import describe
 from gems_lang.language.formatting import counted
-from gems_lang.views.evolution import budget_line
-from gems_lang.workflows.plan import Plan
-from gems_lang.workflows.watcher import Watcher
+from gems_lang.runs.plan import Plan
+from gems_lang.runs.watcher import Watcher
+from gems_lang.views.text.evolution import budget_line
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 import typer
 
-from gems_lang.analysis.simulation import Sample
+from gems_lang.analysis.validation.simulation import Sample
 from gems_lang.cli import options
 from gems_lang.cli.assessing import as_before, chosen_experiment
 from gems_lang.cli.report import print_outcome
 from gems_lang.cli.search_options import searches
+from gems_lang.runs.request import Request
 from gems_lang.workflows.recover import named_models, recover
-from gems_lang.workflows.request import Request
 
 
 def _simulated(metavar: str, text: str, default: float) -> Any:

@@ -8,8 +8,8 @@ import typer
 
 from gems_lang.cli import options
 from gems_lang.cli.progress import Reporter
+from gems_lang.runs.request import Request
 from gems_lang.workflows.report import report
-from gems_lang.workflows.request import Request
 
 
 def command(

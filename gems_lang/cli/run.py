@@ -9,8 +9,8 @@ import typer
 from gems_lang.cli import options
 from gems_lang.errors import GemsError
 from gems_lang.language.files import format_models
-from gems_lang.machine.scores import score_each
-from gems_lang.views.scoring import score_lines
+from gems_lang.scoring.scores import score_each
+from gems_lang.views.text.scoring import score_lines
 
 
 @options.chooses

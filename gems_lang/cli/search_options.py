@@ -24,9 +24,9 @@ from gems_lang.cli.progress import Reporter
 from gems_lang.errors import GemsError
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
-from gems_lang.workflows.folder import MANIFEST
-from gems_lang.workflows.request import Request, search_request
-from gems_lang.workflows.session import Interrupted
+from gems_lang.runs.folder import MANIFEST
+from gems_lang.runs.request import Request, search_request
+from gems_lang.runs.session import Interrupted
 
 _SEARCH, _RUNNING = "Search", options.RUNNING_PANEL
 _INTERRUPTED = 130

@@ -40,7 +40,7 @@ def command(
 
 
 def _in_words(models: Sequence[Program], chosen: Sequence[int]) -> Iterator[str]:
-    from gems_lang.views.pseudocode import pseudocode
+    from gems_lang.views.text.pseudocode import pseudocode
 
     context = None
     for index in chosen:

@@ -13,7 +13,6 @@ from gems_lang.cli.reading import models_to_read, numbers_text
 from gems_lang.errors import GemsError
 from gems_lang.language.files import format_models
 from gems_lang.language.formatting import counted
-from gems_lang.machine.scores import score_each
 from gems_lang.rewriting.reading import read_rules
 from gems_lang.rewriting.rewriter import Rewritten, rewrite
 from gems_lang.rewriting.simplify import (
@@ -25,7 +24,8 @@ from gems_lang.rewriting.simplify import (
 )
 from gems_lang.rewriting.steps import Stop
 from gems_lang.rewriting.terms import sketch, term_of
-from gems_lang.views.scoring import score_lines
+from gems_lang.scoring.scores import score_each
+from gems_lang.views.text.scoring import score_lines
 
 Results = Sequence[Simplified | Rewritten]
 
@@ -74,7 +74,7 @@ def command(
         results = simplify_all(models, None, level, rules, explain=explain)
     else:
         from gems_lang.cli.progress import Reporter
-        from gems_lang.workflows.session import open_workers
+        from gems_lang.runs.session import open_workers
         from gems_lang.workflows.simplifying import simplify_on
 
         with open_workers(jobs, scheduler, Reporter()) as workers:

@@ -7,15 +7,15 @@ from typing import Annotated
 
 import typer
 
-from gems_lang.analysis.groups import StrategyGroup, strategies
+from gems_lang.analysis.strategy.groups import StrategyGroup, strategies
 from gems_lang.cli import options, reading
 from gems_lang.language import headers
 from gems_lang.language.formatting import counted
 from gems_lang.language.printing import indented
-from gems_lang.machine.scores import evaluate
 from gems_lang.rewriting.simplify import simplify
-from gems_lang.views.pseudocode import pseudocode
-from gems_lang.views.scoring import score_lines
+from gems_lang.scoring.scores import evaluate
+from gems_lang.views.text.pseudocode import pseudocode
+from gems_lang.views.text.scoring import score_lines
 
 _MOST_PATTERNS = 3
 

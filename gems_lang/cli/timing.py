@@ -8,19 +8,19 @@ from typing import Annotated, Any
 
 import typer
 
-from gems_lang.analysis.fitting import TimeFit, fit_times
-from gems_lang.analysis.sensitivity import Sensitivity, sensitivity
-from gems_lang.analysis.timing import timing
+from gems_lang.analysis.timing.fitting import TimeFit, fit_times
+from gems_lang.analysis.timing.formulas import timing
+from gems_lang.analysis.timing.sensitivity import Sensitivity, sensitivity
 from gems_lang.cli import options
 from gems_lang.errors import GemsError
 from gems_lang.language.files import format_models
 from gems_lang.language.formatting import indented_table
 from gems_lang.language.program import Program
 from gems_lang.language.saving import output_format
-from gems_lang.views import style
-from gems_lang.views.scoring import score_lines
-from gems_lang.views.sensitivity import sensitivity_figure, sensitivity_rows
-from gems_lang.views.timing import fit_lines, timing_latex, timing_lines
+from gems_lang.views.plots import style
+from gems_lang.views.plots.sensitivity import sensitivity_figure, sensitivity_rows
+from gems_lang.views.text.scoring import score_lines
+from gems_lang.views.text.timing import fit_lines, timing_latex, timing_lines
 
 
 @options.chooses

@@ -8,15 +8,15 @@ from typing import Annotated, Any
 import typer
 
 from gems_lang.analysis.attention import attention
-from gems_lang.analysis.roles import Role, roles
+from gems_lang.analysis.dataflow.roles import Role, roles
 from gems_lang.cli import options, reading
-from gems_lang.experiments.loading import experiment_for
+from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.language import headers
 from gems_lang.language.formatting import counted, percent
 from gems_lang.language.program import Program
-from gems_lang.machine.scores import evaluate
-from gems_lang.views.scoring import score_lines
-from gems_lang.views.timeline import marked_lines, timeline_lines, timelines
+from gems_lang.scoring.scores import evaluate
+from gems_lang.views.text.scoring import score_lines
+from gems_lang.views.text.timeline import marked_lines, timeline_lines, timelines
 
 
 @options.chooses

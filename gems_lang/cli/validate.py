@@ -12,8 +12,8 @@ from gems_lang.cli import options
 from gems_lang.cli.assessing import chosen_experiment
 from gems_lang.cli.report import print_outcome
 from gems_lang.cli.search_options import searches
-from gems_lang.workflows.folder import MANIFEST
-from gems_lang.workflows.request import Request
+from gems_lang.runs.folder import MANIFEST
+from gems_lang.runs.request import Request
 from gems_lang.workflows.saved_validation import VALIDATION
 from gems_lang.workflows.validate import validate
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from statistics import fmean
 
-from gems_lang.experiments.conditions import Levels, design
 from gems_lang.experiments.items import Item, plain
 from gems_lang.experiments.keys import Key, Mistake, Table, choose, only_one
 from gems_lang.experiments.model import Condition, Contrast
+from gems_lang.experiments.trials.conditions import Levels, design
 
 _DEFAULT_TOLERANCE = 0.35
 _NO_EFFECT = 1e-9

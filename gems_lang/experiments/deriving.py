@@ -7,11 +7,11 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.assembling import Assembly
 from gems_lang.experiments.keys import Table, choose
-from gems_lang.experiments.layers import Layer
+from gems_lang.experiments.loading.layers import Layer
+from gems_lang.experiments.loading.overrides import Overrides, override_layers, override_texts
+from gems_lang.experiments.loading.resolving import Assembly
 from gems_lang.experiments.model import Experiment, Human
-from gems_lang.experiments.overrides import Overrides, override_layers, override_texts
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -40,7 +40,7 @@ def human_trials(experiment: Experiment) -> DataFrame | None:
     columns = experiment.definition.get("human", {}).get("trials")
     if columns is None:
         return None
-    from gems_lang.experiments.human_statistics import as_frame
+    from gems_lang.experiments.people.statistics import as_frame
 
     return as_frame(columns)
 
@@ -66,7 +66,7 @@ def with_humans(
             choose(name, names, "condition"): _figures(one) for name, one in humans.items()
         }
     else:
-        from gems_lang.experiments.human_statistics import as_columns
+        from gems_lang.experiments.people.statistics import as_columns
 
         human["trials"] = as_columns(humans, names)
     definition = experiment.definition | {"human": human}
@@ -94,7 +94,7 @@ def _figures(human: Human | Mapping[str, float]) -> Table:
 
 def _with_reliable_effects(experiment: Experiment) -> Experiment:
     """Merely dropping an unreliable effect would let a model invent it at no cost."""
-    from gems_lang.experiments.human_statistics import contrast_noise
+    from gems_lang.experiments.people.statistics import contrast_noise
 
     effects = {}
     for one in experiment.fitness.contrasts:

@@ -11,7 +11,7 @@ from statistics import fmean
 from gems_lang.experiments.items import Item
 from gems_lang.experiments.keys import listing
 from gems_lang.experiments.model import Experiment, Trial
-from gems_lang.experiments.trials import ToldApart, appearance, told_apart_by
+from gems_lang.experiments.trials.folding import ToldApart, appearance, told_apart_by
 
 _MOST_LINES = 8
 

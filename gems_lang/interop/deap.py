@@ -21,12 +21,12 @@ from gems_lang.errors import GemsError
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.convert import from_prefix
 from gems_lang.language.names import from_call_name, to_call_name
-from gems_lang.language.parsing import as_program
 from gems_lang.language.program import Program
-from gems_lang.machine.scores import Given, Scores, evaluate, evaluate_flat
+from gems_lang.language.reading.parsing import as_program
 from gems_lang.rewriting.reading import Rules
 from gems_lang.rewriting.simplify import simplify
-from gems_lang.search.productions import search_space
+from gems_lang.scoring.scores import Given, Scores, evaluate, evaluate_flat
+from gems_lang.search.grammar.productions import search_space
 
 
 class Fitness(base.Fitness):

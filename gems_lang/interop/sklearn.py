@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
 from gems_lang.analysis.models import Models, as_programs
-from gems_lang.analysis.similarity import segment_matrix, segments
+from gems_lang.analysis.similarity.segments import segment_matrix, segments
 
 
 class SegmentVectorizer(TransformerMixin, BaseEstimator):

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from gems_lang.errors import GemsError, closest_or_all, on_one_line
 from gems_lang.language import headers
-from gems_lang.language.parsing import parse_all
 from gems_lang.language.printing import as_calls, as_json, indented, one_line
 from gems_lang.language.program import Context, Program
+from gems_lang.language.reading.parsing import parse_all
 from gems_lang.language.saving import save_text
 from gems_lang.language.text import STDIN, File, file_label, read_text
 

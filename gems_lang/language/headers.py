@@ -17,7 +17,7 @@ from pathlib import Path
 from gems_lang.errors import GemsError, closest_or_all
 from gems_lang.language.limits import MAX_NUMBER
 from gems_lang.language.program import Context
-from gems_lang.language.sources import Passage
+from gems_lang.language.reading.sources import Passage
 from gems_lang.language.text import File
 
 FORMAT = 1

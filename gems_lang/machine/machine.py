@@ -10,13 +10,13 @@ from weakref import WeakKeyDictionary
 from gems_lang.errors import GemsError
 from gems_lang.experiments.model import Experiment, Operator
 from gems_lang.experiments.operators import operator_named
-from gems_lang.language.faults import raise_all
 from gems_lang.language.program import Program
-from gems_lang.machine.backend import Backend, kernel
-from gems_lang.machine.cells import link
-from gems_lang.machine.fitness import score_batch
-from gems_lang.machine.interpreter import run_trials
-from gems_lang.machine.layout import (
+from gems_lang.language.reading.faults import raise_all
+from gems_lang.machine.backends.backend import Backend, kernel
+from gems_lang.machine.kernels.cells import link
+from gems_lang.machine.kernels.fitness import score_batch
+from gems_lang.machine.kernels.interpreter import run_trials
+from gems_lang.machine.kernels.layout import (
     RING,
     ROW_MASK,
     Callback,

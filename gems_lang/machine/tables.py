@@ -8,9 +8,9 @@ from itertools import groupby
 
 from gems_lang.experiments import effects
 from gems_lang.experiments.model import Experiment, Operator, Trial
-from gems_lang.machine import layout
-from gems_lang.machine.backend import Backend
-from gems_lang.machine.layout import Constants, Demand, Op, Pair, Run, Show, Tables, Target
+from gems_lang.machine.backends.backend import Backend
+from gems_lang.machine.kernels import layout
+from gems_lang.machine.kernels.layout import Constants, Demand, Op, Pair, Run, Show, Tables, Target
 
 _MAPPERS = {effects.IS_ITEM, effects.LOOK_THERE, effects.RESPOND_WITH}
 _SCANS = {effects.SCAN_ALL, effects.SCAN_TO_MATCH}

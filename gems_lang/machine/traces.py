@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from gems_lang.experiments.model import Experiment, Trial
 from gems_lang.language.program import Program
-from gems_lang.machine.fitness import response_time
-from gems_lang.machine.layout import ITEM_MASK, Event, Outcome, Run
+from gems_lang.machine.kernels.fitness import response_time
+from gems_lang.machine.kernels.layout import ITEM_MASK, Event, Outcome, Run
 from gems_lang.machine.machine import Machine
 from gems_lang.machine.workload import TRACING, backend_to_run
 

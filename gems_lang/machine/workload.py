@@ -8,8 +8,8 @@ from gems_lang.errors import GemsError
 from gems_lang.experiments import effects
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
-from gems_lang.machine.backend import PLAIN, Backend, backend_for
-from gems_lang.machine.layout import MAX_STEPS
+from gems_lang.machine.backends.backend import PLAIN, Backend, backend_for
+from gems_lang.machine.kernels.layout import MAX_STEPS
 from gems_lang.machine.machine import check_operators, checked_operator
 
 # Starting a trial and scoring it cost about as much as this many visits to a node.

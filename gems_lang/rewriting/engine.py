@@ -20,9 +20,9 @@ from gems_lang.rewriting.patterns import (
     matches,
 )
 from gems_lang.rewriting.rules import RELATIONS, Comparison, Guard, Rule
+from gems_lang.rewriting.simplifier.vocabulary import FUNCTIONS, GUARDS
 from gems_lang.rewriting.steps import Rejection, Step, Stop
 from gems_lang.rewriting.terms import Term, from_nodes, walk
-from gems_lang.rewriting.vocabulary import FUNCTIONS, GUARDS
 
 Verifier = Callable[[Program], object]
 """Gives its objection to a rewritten program, or None."""

@@ -21,8 +21,8 @@ from gems_lang.language.text import File, file_label, read_text, with_line_feeds
 from gems_lang.rewriting import patterns
 from gems_lang.rewriting.patterns import WHOLE, Amount, Call, Node, Pattern, Several, Variable
 from gems_lang.rewriting.rules import Comparison, Example, Guard, Rule
+from gems_lang.rewriting.simplifier.vocabulary import FUNCTIONS, GUARDS, SHAPE_GUARDS
 from gems_lang.rewriting.terms import program_of
-from gems_lang.rewriting.vocabulary import FUNCTIONS, GUARDS, SHAPE_GUARDS
 
 MAX_PATTERN_DEPTH = 100
 MAX_AMOUNT_LENGTH = 200

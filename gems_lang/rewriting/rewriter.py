@@ -9,8 +9,8 @@ from typing import Any
 from gems_lang.errors import GemsError
 from gems_lang.language.forms import wait_ms
 from gems_lang.language.limits import broken_limit
-from gems_lang.language.parsing import as_program
 from gems_lang.language.program import Program
+from gems_lang.language.reading.parsing import as_program
 from gems_lang.machine.tabular import Tabular
 from gems_lang.rewriting.engine import LIMITS, Limits, RuleSet, Sweep
 from gems_lang.rewriting.reading import Rules, as_rules

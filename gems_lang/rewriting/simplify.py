@@ -13,17 +13,17 @@ from gems_lang.analysis.models import Models, as_programs, experiment_of
 from gems_lang.errors import GemsError, closest_or_all
 from gems_lang.experiments.model import Experiment
 from gems_lang.experiments.operators import operator_named
-from gems_lang.language.parsing import as_program
 from gems_lang.language.program import Context, Program
+from gems_lang.language.reading.parsing import as_program
 from gems_lang.machine.machine import Machine, check_operators, checked_operator
-from gems_lang.machine.scores import Given
 from gems_lang.machine.tabular import Tabular
-from gems_lang.rewriting.levels import LEVELS, Simplifier
 from gems_lang.rewriting.reading import Rules, as_rules
 from gems_lang.rewriting.rewriter import Rewritten
 from gems_lang.rewriting.rules import Rule
-from gems_lang.rewriting.scene import Lab
+from gems_lang.rewriting.simplifier.levels import LEVELS, Simplifier
+from gems_lang.rewriting.simplifier.scene import Lab
 from gems_lang.rewriting.steps import Rejection, Step, Stop
+from gems_lang.scoring.scores import Given
 
 # About how many times each level traces a model.
 _TRACES = {"dead": 2, "mask": 2, "full": 6}

@@ -8,8 +8,8 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from gems_lang.errors import GemsError
-from gems_lang.language.parsing import parse
 from gems_lang.language.program import Program
+from gems_lang.language.reading.parsing import parse
 from gems_lang.rewriting.terms import Term, program_of, sketch
 
 

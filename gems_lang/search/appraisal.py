@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gems_lang.machine.backend import kernel
-from gems_lang.machine.fitness import judge, misfit
-from gems_lang.machine.interpreter import run_trials
-from gems_lang.machine.layout import RAN, Callback, Code, Ops, Outcome, Scratch, Tables
+from gems_lang.machine.backends.backend import kernel
+from gems_lang.machine.kernels.fitness import judge, misfit
+from gems_lang.machine.kernels.interpreter import run_trials
+from gems_lang.machine.kernels.layout import RAN, Callback, Code, Ops, Outcome, Scratch, Tables
 from gems_lang.search.chance import mix
 from gems_lang.search.layout import Model, Workshop
 

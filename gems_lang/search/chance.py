@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from gems_lang.machine.backend import kernel
+from gems_lang.machine.backends.backend import kernel
 from gems_lang.search.layout import Status
 
 LOW_HALF = (1 << 32) - 1

@@ -10,7 +10,7 @@ from collections.abc import MutableSequence, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gems_lang.machine.layout import Fit
+from gems_lang.machine.kernels.layout import Fit
 
 
 @dataclass

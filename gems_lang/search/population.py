@@ -11,15 +11,15 @@ import numpy as np
 from gems_lang.errors import GemsError
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
-from gems_lang.machine.backend import compiled
-from gems_lang.machine.fitness import size_term
-from gems_lang.machine.layout import ROW_MASK, SPAN_SHIFT
+from gems_lang.machine.backends.backend import compiled
+from gems_lang.machine.kernels.fitness import size_term
+from gems_lang.machine.kernels.layout import ROW_MASK, SPAN_SHIFT
 from gems_lang.machine.machine import Machine
-from gems_lang.search.grammar_tables import grammar_tables
+from gems_lang.search.grammar.productions import search_space
+from gems_lang.search.grammar.tables import grammar_tables
 from gems_lang.search.layout import Slot, Status, Workshop
 from gems_lang.search.options import SearchOptions
-from gems_lang.search.productions import search_space
-from gems_lang.search.trees import grow_population
+from gems_lang.search.variation.trees import grow_population
 
 MAX_CELLS = 1 << 27
 _MANNERS = 1 << 12

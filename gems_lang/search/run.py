@@ -9,14 +9,14 @@ from time import perf_counter
 
 import numpy as np
 
-from gems_lang.analysis.strategy import Strategy, strategies_of
+from gems_lang.analysis.strategy.decisions import Strategy, strategies_of
 from gems_lang.experiments.model import Experiment
-from gems_lang.language.parsing import parse
 from gems_lang.language.program import Program
-from gems_lang.search.archive import Archive
+from gems_lang.language.reading.parsing import parse
+from gems_lang.search.archive.search import Archive
 from gems_lang.search.history import Generation, RunResult
 from gems_lang.search.options import SearchOptions
-from gems_lang.search.phased import Phased
+from gems_lang.search.phased.search import Phased
 from gems_lang.search.population import Population, State
 
 _SEARCHES: dict[str, type[Population]] = {"archive": Archive, "phased": Phased}

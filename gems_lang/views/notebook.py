@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from gems_lang.language.program import Program
-from gems_lang.views.trees import tree_svg
+from gems_lang.views.trees.drawing import tree_svg
 
 _MOST_NODES = 500
 

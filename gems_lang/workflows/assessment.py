@@ -9,19 +9,19 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from gems_lang.analysis.groups import strategies
-from gems_lang.analysis.mechanism import mechanism_name, mechanism_of
+from gems_lang.analysis.strategy.groups import strategies
+from gems_lang.analysis.strategy.mechanism import mechanism_name, mechanism_of
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
-from gems_lang.machine.scores import Score, evaluate
-from gems_lang.views.accounts import Account
-from gems_lang.views.report import framed
-from gems_lang.views.tables import Table
-from gems_lang.workflows.evolution import Evolution, check_begun
+from gems_lang.runs.evolution import Evolution, check_begun
+from gems_lang.runs.session import Session
+from gems_lang.scoring.scores import Score, evaluate
+from gems_lang.views.report.page import framed
+from gems_lang.views.text.accounts import Account
+from gems_lang.views.text.tables import Table
 from gems_lang.workflows.outcome import REPORT
 from gems_lang.workflows.record import record_section
 from gems_lang.workflows.saved_validation import RESULT
-from gems_lang.workflows.session import Session
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -11,24 +11,24 @@ from typing import Any
 import numpy as np
 
 from gems_lang.analysis.models import Models, under_one_experiment
-from gems_lang.analysis.prediction import (
+from gems_lang.analysis.validation.prediction import (
     error_of,
     human_figures,
     model_figures,
     row_means,
     standard_errors,
 )
-from gems_lang.analysis.uncertainty import CRITICAL, Rival, rivals
+from gems_lang.analysis.validation.uncertainty import CRITICAL, Rival, rivals
 from gems_lang.errors import GemsError, did_you_mean
 from gems_lang.experiments.deriving import with_overrides
-from gems_lang.experiments.loading import experiment as load_experiment
+from gems_lang.experiments.loading.load import experiment as load_experiment
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted, ms, percent
 from gems_lang.language.program import Program
 from gems_lang.language.text import File
-from gems_lang.machine.scores import Given, score_each
-from gems_lang.views.accounts import Account, Block, rivals_blocks
-from gems_lang.views.tables import Table
+from gems_lang.scoring.scores import Given, score_each
+from gems_lang.views.text.accounts import Account, Block, rivals_blocks
+from gems_lang.views.text.tables import Table
 from gems_lang.workflows.assessment import Result
 
 Offer = Experiment | File

@@ -7,17 +7,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from gems_lang.analysis.findings import Findings
-from gems_lang.analysis.uncertainty import rivals_among
+from gems_lang.analysis.strategy.findings import Findings
+from gems_lang.analysis.validation.uncertainty import rivals_among
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
 from gems_lang.language.text import File
-from gems_lang.machine.scores import score_each
-from gems_lang.views.accounts import rivals_blocks
-from gems_lang.views.curves import fit_figure
-from gems_lang.views.report import Section, page, section
-from gems_lang.views.report_findings import (
+from gems_lang.runs.evolution import Evolution
+from gems_lang.runs.request import Request, takes_search_options
+from gems_lang.runs.session import Session, open_session
+from gems_lang.scoring.scores import score_each
+from gems_lang.views.plots.curves import fit_figure
+from gems_lang.views.report.findings import (
     NO_GOOD_MODEL,
     best_fitness,
     clusters_table,
@@ -28,9 +29,10 @@ from gems_lang.views.report_findings import (
     strategies_found,
     strategy_lines,
 )
-from gems_lang.views.report_map import Point, map_view
-from gems_lang.views.report_models import LEADING, strategy_cards
-from gems_lang.workflows.evolution import Evolution
+from gems_lang.views.report.map import Point, map_view
+from gems_lang.views.report.models import LEADING, strategy_cards
+from gems_lang.views.report.page import Section, page, section
+from gems_lang.views.text.accounts import rivals_blocks
 from gems_lang.workflows.exhibits import MOST_CURVES, Exhibits, exhibit
 from gems_lang.workflows.outcome import (
     REPORT,
@@ -41,8 +43,6 @@ from gems_lang.workflows.outcome import (
     rules_record,
 )
 from gems_lang.workflows.record import cautions, record_section
-from gems_lang.workflows.request import Request, takes_search_options
-from gems_lang.workflows.session import Session, open_session
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.text import File
-from gems_lang.workflows.evolution import Evolution
-from gems_lang.workflows.request import Request, takes_search_options
-from gems_lang.workflows.session import open_session
+from gems_lang.runs.evolution import Evolution
+from gems_lang.runs.request import Request, takes_search_options
+from gems_lang.runs.session import open_session
 
 
 @takes_search_options

@@ -8,18 +8,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from gems_lang.analysis.clusters import Clustering, cluster
-from gems_lang.analysis.findings import Findings
-from gems_lang.analysis.sensitivity import Sensitivity, sensitivity
+from gems_lang.analysis.similarity.clusters import Clustering, cluster
+from gems_lang.analysis.strategy.findings import Findings
+from gems_lang.analysis.timing.sensitivity import Sensitivity, sensitivity
 from gems_lang.language.program import Program
+from gems_lang.runs.session import Session
 from gems_lang.search.history import Generation
-from gems_lang.views.curves import curves_figure, phase_changes
-from gems_lang.views.figures import cluster_figure, heat_map_figure, map_figure
-from gems_lang.views.report import Picture, Section, section
-from gems_lang.views.report_models import LEADING, sensitivity_section
-from gems_lang.views.sensitivity import sensitivity_figure
-from gems_lang.views.style import figure_bytes
-from gems_lang.workflows.session import Session
+from gems_lang.views.plots.curves import curves_figure, phase_changes
+from gems_lang.views.plots.sensitivity import sensitivity_figure
+from gems_lang.views.plots.similarity import cluster_figure, heat_map_figure, map_figure
+from gems_lang.views.plots.style import figure_bytes
+from gems_lang.views.report.models import LEADING, sensitivity_section
+from gems_lang.views.report.page import Picture, Section, section
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

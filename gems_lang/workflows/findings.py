@@ -9,20 +9,20 @@ from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
 from gems_lang.analysis.attention import attention
-from gems_lang.analysis.circumstances import Circumstances
-from gems_lang.analysis.descriptions import gist
-from gems_lang.analysis.families import clearest, effort, family_of, influences, intricacy
-from gems_lang.analysis.findings import Finding, Findings, SimplifiedModel
-from gems_lang.analysis.groups import StrategyGroup, strategies
-from gems_lang.analysis.mechanism import mechanism_of
-from gems_lang.analysis.strategy import strategies_of
+from gems_lang.analysis.strategy.decisions import strategies_of
+from gems_lang.analysis.strategy.descriptions import gist
+from gems_lang.analysis.strategy.families import clearest, effort, family_of, influences, intricacy
+from gems_lang.analysis.strategy.findings import Finding, Findings, SimplifiedModel
+from gems_lang.analysis.strategy.groups import StrategyGroup, strategies
+from gems_lang.analysis.strategy.mechanism import mechanism_of
+from gems_lang.analysis.strategy.trial_sets import Circumstances
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
-from gems_lang.machine.scores import Score, score_each
 from gems_lang.rewriting.rules import Rule
 from gems_lang.rewriting.simplify import simplify_all
-from gems_lang.workflows.evolution import Evolution
-from gems_lang.workflows.session import Session
+from gems_lang.runs.evolution import Evolution
+from gems_lang.runs.session import Session
+from gems_lang.scoring.scores import Score, score_each
 from gems_lang.workflows.simplifying import SIMPLIFIED_AT_ONCE
 
 Result = TypeVar("Result")

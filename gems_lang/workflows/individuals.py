@@ -7,14 +7,18 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gems_lang.analysis.prediction import Error, error_of, human_figures, model_figures
+from gems_lang.analysis.validation.prediction import Error, error_of, human_figures, model_figures
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import figures_only, human_trials, with_humans
 from gems_lang.experiments.keys import choose, listing
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
 from gems_lang.language.text import File
-from gems_lang.views.accounts import (
+from gems_lang.runs.evolution import Evolution
+from gems_lang.runs.plan import Arm
+from gems_lang.runs.request import Request, takes_search_options
+from gems_lang.runs.session import Session, open_session
+from gems_lang.views.text.accounts import (
     ERROR_HEADER,
     ERROR_NOTE,
     Account,
@@ -23,7 +27,7 @@ from gems_lang.views.accounts import (
     legend,
     model_beside,
 )
-from gems_lang.views.tables import Cell, Table
+from gems_lang.views.text.tables import Cell, Table
 from gems_lang.workflows.assessment import (
     MECHANISM_NOTE,
     NO_GOOD,
@@ -31,10 +35,6 @@ from gems_lang.workflows.assessment import (
     Fitted,
     fitted_models,
 )
-from gems_lang.workflows.evolution import Evolution
-from gems_lang.workflows.plan import Arm
-from gems_lang.workflows.request import Request, takes_search_options
-from gems_lang.workflows.session import Session, open_session
 
 GENERATIONS = 50
 _PREFIX = "participant "

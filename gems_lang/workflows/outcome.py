@@ -8,21 +8,21 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gems_lang.analysis.clusters import Clustering
-from gems_lang.analysis.findings import Finding, Findings, SimplifiedModel
+from gems_lang.analysis.similarity.clusters import Clustering
+from gems_lang.analysis.strategy.findings import Finding, Findings, SimplifiedModel
 from gems_lang.language.formatting import counted
 from gems_lang.language.text import File, file_label, read_text
 from gems_lang.rewriting.reading import parse_rules
 from gems_lang.rewriting.rules import Rule
 from gems_lang.rewriting.simplify import check_rules
-from gems_lang.views.report import framed
-from gems_lang.views.report_findings import funnel
-from gems_lang.views.scoring import score_lines
-from gems_lang.workflows.evolution import Evolution, check_begun
+from gems_lang.runs.evolution import Evolution, check_begun
+from gems_lang.runs.plan import Arm, Plan
+from gems_lang.runs.request import Request
+from gems_lang.runs.session import Session
+from gems_lang.views.report.findings import funnel
+from gems_lang.views.report.page import framed
+from gems_lang.views.text.scoring import score_lines
 from gems_lang.workflows.findings import find
-from gems_lang.workflows.plan import Arm, Plan
-from gems_lang.workflows.request import Request
-from gems_lang.workflows.session import Session
 
 RuleFiles = File | Sequence[File] | None
 

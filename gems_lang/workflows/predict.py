@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gems_lang.analysis.models import Models, under_one_experiment
-from gems_lang.analysis.prediction import (
+from gems_lang.analysis.validation.prediction import (
     Error,
     error_of,
     flat_figures,
@@ -16,16 +16,16 @@ from gems_lang.analysis.prediction import (
     trial_endings,
 )
 from gems_lang.errors import GemsError
-from gems_lang.experiments.blocks import WITHHOLD
 from gems_lang.experiments.deriving import with_overrides
 from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.trials.blocks import WITHHOLD
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
 from gems_lang.language.text import File
-from gems_lang.machine.scores import Given, Score, score_each
-from gems_lang.views.accounts import ERROR_HEADER, ERROR_NOTE, Account, Block, error_cells
-from gems_lang.views.report_fit import FIT_HEADER, fit_rows
-from gems_lang.views.tables import Cell, Table
+from gems_lang.scoring.scores import Given, Score, score_each
+from gems_lang.views.report.fit import FIT_HEADER, fit_rows
+from gems_lang.views.text.accounts import ERROR_HEADER, ERROR_NOTE, Account, Block, error_cells
+from gems_lang.views.text.tables import Cell, Table
 from gems_lang.workflows.assessment import Result
 
 _TIDY = ("participant", "correct", "response_time")

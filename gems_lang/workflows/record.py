@@ -9,17 +9,17 @@ from pathlib import Path
 from markupsafe import Markup
 
 from gems_lang import __version__
-from gems_lang.analysis.splits import possible_units
+from gems_lang.analysis.validation.splits import possible_units
 from gems_lang.experiments.describing import describe, describe_operators, describe_timeline
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.files import format_models
 from gems_lang.language.formatting import counted
 from gems_lang.machine.tables import user_operators
+from gems_lang.runs.evolution import Evolution
+from gems_lang.runs.plan import Plan
 from gems_lang.search.options import DEFAULT_GENERATIONS, SearchOptions
-from gems_lang.views.evolution import budget_line
-from gems_lang.views.report import Section, notice, render, section
-from gems_lang.workflows.evolution import Evolution
-from gems_lang.workflows.plan import Plan
+from gems_lang.views.report.page import Section, notice, render, section
+from gems_lang.views.text.evolution import budget_line
 from gems_lang.workflows.saved_validation import VALIDATION, validation_finding
 
 _START = "start.gems"

@@ -9,25 +9,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from gems_lang.analysis.controls import claimed_effects, control_source, has_effects
-from gems_lang.analysis.mechanism import mechanism_name, mechanism_of
 from gems_lang.analysis.models import experiment_of
-from gems_lang.analysis.simulation import Sample, sample_of, shuffled, simulate
+from gems_lang.analysis.strategy.mechanism import mechanism_name, mechanism_of
+from gems_lang.analysis.validation.controls import claimed_effects, control_source, has_effects
+from gems_lang.analysis.validation.simulation import Sample, sample_of, shuffled, simulate
 from gems_lang.errors import GemsError, whole_number
 from gems_lang.experiments.deriving import figures_only, human_trials, with_humans
-from gems_lang.experiments.humans import FASTEST_PLAUSIBLE_MS
 from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.people.figures import FASTEST_PLAUSIBLE_MS
 from gems_lang.language.files import read
-from gems_lang.language.parsing import as_program
 from gems_lang.language.program import Program
+from gems_lang.language.reading.parsing import as_program
 from gems_lang.language.text import File
-from gems_lang.machine.scores import evaluate
+from gems_lang.runs.evolution import Evolution
+from gems_lang.runs.manifest import program_data, program_from
+from gems_lang.runs.request import Request, takes_search_options
+from gems_lang.runs.session import Session, open_session
+from gems_lang.scoring.scores import evaluate
 from gems_lang.workflows.assessment import Fitted, fitted_models
-from gems_lang.workflows.evolution import Evolution
-from gems_lang.workflows.manifest import program_data, program_from
 from gems_lang.workflows.recovery_result import SHUFFLED, Recovery, Shuffle, Truth
-from gems_lang.workflows.request import Request, takes_search_options
-from gems_lang.workflows.session import Session, open_session
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gems_lang.analysis.controls import CLAIMED_SHARE
-from gems_lang.analysis.simulation import Sample
+from gems_lang.analysis.validation.controls import CLAIMED_SHARE
+from gems_lang.analysis.validation.simulation import Sample
 from gems_lang.analysis.wording import listed
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
-from gems_lang.views.accounts import Account, Block, legend
-from gems_lang.views.tables import Table
+from gems_lang.views.text.accounts import Account, Block, legend
+from gems_lang.views.text.tables import Table
 from gems_lang.workflows.assessment import MECHANISM_NOTE, NO_GOOD, Assessment, Fitted
 
 SHUFFLED = "shuffled labels"

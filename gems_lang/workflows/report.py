@@ -9,8 +9,8 @@ from typing import Any
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.model import Operator
 from gems_lang.language.text import File
-from gems_lang.workflows.results import load_results, reopen_session
-from gems_lang.workflows.watcher import Watcher
+from gems_lang.runs.results import load_results, reopen_session
+from gems_lang.runs.watcher import Watcher
 
 # For each command, the module of workflows/ whose `conclude(session, evolutions)` ends its work.
 _CONCLUDERS = {

@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 
 from gems_lang.errors import GemsError
-from gems_lang.workflows.manifest import Manifest, reading
+from gems_lang.runs.manifest import Manifest, reading
 
 VALIDATION = "validation"
 RESULT = "result.json"

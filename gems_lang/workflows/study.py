@@ -7,18 +7,28 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from gems_lang.analysis.findings import Findings
-from gems_lang.analysis.run_separation import run_separation
-from gems_lang.analysis.silhouettes import separation
+from gems_lang.analysis.similarity.run_separation import run_separation
+from gems_lang.analysis.similarity.silhouettes import separation
+from gems_lang.analysis.strategy.findings import Findings
 from gems_lang.experiments.bounds import bound_texts
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import PAGE_WIDTH, counted
 from gems_lang.language.text import File
-from gems_lang.machine.scores import score_each
-from gems_lang.views import report_study
-from gems_lang.views.evolution import shortfall_lines
-from gems_lang.views.report import Section, page, section
-from gems_lang.views.report_findings import (
+from gems_lang.runs.evolution import Evolution
+from gems_lang.runs.plan import Plan
+from gems_lang.runs.request import Request, takes_search_options
+from gems_lang.runs.session import Session, open_session
+from gems_lang.runs.settings import (
+    Settings,
+    Sweep,
+    arms_of,
+    default_settings,
+    parse_settings,
+    parse_sweep,
+)
+from gems_lang.scoring.scores import score_each
+from gems_lang.views.report import study as report_study
+from gems_lang.views.report.findings import (
     NO_GOOD_MODEL,
     clusters_table,
     funnel,
@@ -26,11 +36,12 @@ from gems_lang.views.report_findings import (
     strategies_found,
     strategy_lines,
 )
-from gems_lang.views.report_map import Point, map_view
-from gems_lang.views.report_models import strategy_cards
-from gems_lang.views.report_study import TOP
-from gems_lang.views.tables import Table
-from gems_lang.workflows.evolution import Evolution
+from gems_lang.views.report.map import Point, map_view
+from gems_lang.views.report.models import strategy_cards
+from gems_lang.views.report.page import Section, page, section
+from gems_lang.views.report.study import TOP
+from gems_lang.views.text.evolution import shortfall_lines
+from gems_lang.views.text.tables import Table
 from gems_lang.workflows.exhibits import Exhibits, exhibit
 from gems_lang.workflows.outcome import (
     REPORT,
@@ -40,18 +51,7 @@ from gems_lang.workflows.outcome import (
     rules_parameter,
     rules_record,
 )
-from gems_lang.workflows.plan import Plan
 from gems_lang.workflows.record import cautions, record_section
-from gems_lang.workflows.request import Request, takes_search_options
-from gems_lang.workflows.session import Session, open_session
-from gems_lang.workflows.settings import (
-    Settings,
-    Sweep,
-    arms_of,
-    default_settings,
-    parse_settings,
-    parse_sweep,
-)
 
 if TYPE_CHECKING:
     import pandas as pd

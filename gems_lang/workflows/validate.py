@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from gems_lang.analysis.prediction import (
+from gems_lang.analysis.validation.prediction import (
     Error,
     Figures,
     error_of,
@@ -18,15 +18,19 @@ from gems_lang.analysis.prediction import (
     model_figures,
     standard_errors,
 )
-from gems_lang.analysis.splits import UNITS, Split, splits, usual_unit
+from gems_lang.analysis.validation.splits import UNITS, Split, splits, usual_unit
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.keys import choose, listing
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import percent
 from gems_lang.language.text import File
-from gems_lang.machine.scores import Score, evaluate
 from gems_lang.machine.tables import user_operators
-from gems_lang.views.accounts import (
+from gems_lang.runs.evolution import Evolution
+from gems_lang.runs.manifest import Manifest
+from gems_lang.runs.request import Request, takes_search_options
+from gems_lang.runs.session import Session, open_session
+from gems_lang.scoring.scores import Score, evaluate
+from gems_lang.views.text.accounts import (
     ERROR_HEADER,
     ERROR_NOTE,
     Account,
@@ -35,14 +39,10 @@ from gems_lang.views.accounts import (
     legend,
     model_beside,
 )
-from gems_lang.views.tables import Table
+from gems_lang.views.text.tables import Table
 from gems_lang.workflows.assessment import MECHANISM_NOTE, Assessment, Fitted, fitted_models
-from gems_lang.workflows.evolution import Evolution
-from gems_lang.workflows.manifest import Manifest
 from gems_lang.workflows.report import report
-from gems_lang.workflows.request import Request, takes_search_options
 from gems_lang.workflows.saved_validation import VALIDATION, fingerprint
-from gems_lang.workflows.session import Session, open_session
 
 GENERATIONS = 100
 

@@ -8,10 +8,10 @@ from naive import run_naive
 from random_programs import varied_program
 from readable_models import FIRST
 
-from gems_lang.analysis.all_times import equal_for_all_times
+from gems_lang.analysis.timing.all_times import equal_for_all_times
 from gems_lang.errors import GemsError
-from gems_lang.experiments.loading import experiment
-from gems_lang.language.parsing import parse
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse
 
 REORDERED = str(FIRST).replace("(WAIT-200) (COMPARE-1-3)", "(WAIT-COGNITIVE) (WAIT-200)")
 

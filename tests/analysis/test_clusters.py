@@ -7,9 +7,9 @@ from scipy.spatial.distance import pdist
 from shorthand import silhouette
 from sklearn.manifold import ClassicalMDS
 
-from gems_lang.analysis import clusters
-from gems_lang.analysis.clusters import EXCEPTION, cluster, similarity_map
-from gems_lang.analysis.similarity import similarity_matrix
+from gems_lang.analysis.similarity import clusters
+from gems_lang.analysis.similarity.clusters import EXCEPTION, cluster, similarity_map
+from gems_lang.analysis.similarity.segments import similarity_matrix
 
 
 def family(name, count):

@@ -10,12 +10,12 @@ from readable_models import DECIDES_LAST, FIRST, SECOND, matching
 from shorthand import strategy_of
 
 from gems_lang.analysis.attention import Gaze, attention
-from gems_lang.analysis.descriptions import describe_all
-from gems_lang.analysis.groups import strategies
-from gems_lang.experiments.layers import bundled_names
-from gems_lang.experiments.loading import experiment
-from gems_lang.language.parsing import parse
-from gems_lang.machine.scores import evaluate
+from gems_lang.analysis.strategy.descriptions import describe_all
+from gems_lang.analysis.strategy.groups import strategies
+from gems_lang.experiments.loading.layers import bundled_names
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse
+from gems_lang.scoring.scores import evaluate
 
 MEMORISE = "(FOR-EACH-DIGIT (PUT-STM)) (WAIT-FOR-PROBE) (INPUT-PROBE)"
 WEIGH = "(INPUT-LEFT) (PUT-STM) (INPUT-RIGHT) (PUT-STM)"

@@ -4,10 +4,10 @@ import random
 import pytest
 from readable_models import FIRST, SCANNER
 
-from gems_lang.analysis.fitting import fit_times
+from gems_lang.analysis.timing.fitting import fit_times
 from gems_lang.experiments.deriving import with_humans, with_overrides
-from gems_lang.experiments.loading import experiment
-from gems_lang.machine.scores import evaluate
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.scoring.scores import evaluate
 
 TASK = """
 responses = ["go"]

@@ -1,9 +1,9 @@
 import pytest
 from readable_models import FIRST, SCANNER
 
-from gems_lang.analysis.sensitivity import sensitivity
-from gems_lang.experiments.loading import experiment
-from gems_lang.machine.scores import evaluate
+from gems_lang.analysis.timing.sensitivity import sensitivity
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.scoring.scores import evaluate
 
 
 @pytest.mark.parametrize(("model", "name"), [(FIRST, "dmts"), (SCANNER, "sternberg")])

@@ -9,9 +9,9 @@ from sklearn.metrics import silhouette_score
 from sklearn.pipeline import make_pipeline
 from sklearn.tree import DecisionTreeClassifier
 
-from gems_lang.analysis import similarity as module
-from gems_lang.analysis.silhouettes import separation
-from gems_lang.analysis.similarity import segments, similarity, similarity_matrix
+from gems_lang.analysis.similarity import segments as module
+from gems_lang.analysis.similarity.segments import segments, similarity, similarity_matrix
+from gems_lang.analysis.similarity.silhouettes import separation
 from gems_lang.interop.sklearn import SegmentVectorizer
 
 WORKED = "(if (compare-1-2) (prog2 (input-right) (input-left)) (input-target))"
@@ -41,7 +41,7 @@ def test_order_of_children_counts():
 
 def test_one_similarity_needs_no_numpy():
     code = (
-        "import sys; from gems_lang.analysis.similarity import similarity;"
+        "import sys; from gems_lang.analysis.similarity.segments import similarity;"
         "similarity('(A)', '(B)'); sys.exit('numpy' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -9,14 +9,14 @@ from corpora import CORPORA, models_of
 from random_programs import deciding_program
 from shorthand import strategy_of
 
+from gems_lang.analysis.dataflow.roles import roles
 from gems_lang.analysis.equivalence import conducts_of, equal
-from gems_lang.analysis.roles import roles
-from gems_lang.analysis.strategy import Decision, Timed, plain_trials, strategies_of
+from gems_lang.analysis.strategy.decisions import Decision, Timed, plain_trials, strategies_of
 from gems_lang.errors import GemsError
-from gems_lang.experiments.loading import experiment
+from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.files import read
-from gems_lang.language.parsing import parse
-from gems_lang.machine.layout import SOURCE_SHIFT, TESTED
+from gems_lang.language.reading.parsing import parse
+from gems_lang.machine.kernels.layout import SOURCE_SHIFT, TESTED
 from gems_lang.machine.traces import item_code, trace_trials
 
 STORE = "(INPUT-TARGET) (PUT-STM) (WAIT-{}) (INPUT-LEFT) (PUT-STM)"

@@ -11,11 +11,11 @@ from random_experiments import experiments
 from random_programs import varied_program
 from readable_models import FIRST, SCANNER
 
-from gems_lang.analysis.timing import derive, timing
-from gems_lang.analysis.timing_forms import value_at
-from gems_lang.experiments.loading import experiment
-from gems_lang.language.parsing import parse
-from gems_lang.machine.scores import evaluate
+from gems_lang.analysis.timing.formulas import derive, timing
+from gems_lang.analysis.timing.linear import value_at
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse
+from gems_lang.scoring.scores import evaluate
 
 
 def wander(rng, result):

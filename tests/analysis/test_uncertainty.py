@@ -4,15 +4,20 @@ import numpy as np
 import pytest
 from known_scans import CONSTANT, EXHAUSTIVE, PROBES, SELF_TERMINATING, STERNBERG, study, trials
 
-from gems_lang.analysis.controls import claimed_effects, control_source
-from gems_lang.analysis.mechanism import mechanism_of
-from gems_lang.analysis.prediction import error_of, flat_figures, human_figures, model_figures
-from gems_lang.analysis.simulation import Sample, sample_of, shuffled, simulate
-from gems_lang.analysis.uncertainty import rivals
+from gems_lang.analysis.strategy.mechanism import mechanism_of
+from gems_lang.analysis.validation.controls import claimed_effects, control_source
+from gems_lang.analysis.validation.prediction import (
+    error_of,
+    flat_figures,
+    human_figures,
+    model_figures,
+)
+from gems_lang.analysis.validation.simulation import Sample, sample_of, shuffled, simulate
+from gems_lang.analysis.validation.uncertainty import rivals
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import figures_only, with_humans, with_overrides
-from gems_lang.language.parsing import parse
-from gems_lang.machine.scores import evaluate
+from gems_lang.language.reading.parsing import parse
+from gems_lang.scoring.scores import evaluate
 
 DECIDE = "(INPUT-PROBE) (IF (SCAN-AT-ONCE) (RESPOND-PRESENT) (RESPOND-ABSENT))"
 STORE = "(FOR-EACH-DIGIT (PUT-STM))"

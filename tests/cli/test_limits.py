@@ -8,12 +8,12 @@ from extreme_models import AT_THE_LIMITS, PAST_THE_LIMITS
 from gems_lang import experiment, parse
 from gems_lang.experiments import limits as experiment_limits
 from gems_lang.language import limits
-from gems_lang.machine.backend import PLAIN
+from gems_lang.machine.backends.backend import PLAIN
 from gems_lang.machine.machine import MAX_EVENTS, MAX_ROWS
 from gems_lang.machine.workload import backend_to_run
 from gems_lang.search.options import MAX_POPULATION
 from gems_lang.search.population import MAX_CELLS
-from gems_lang.views.trees import MOST_NODES
+from gems_lang.views.trees.drawing import MOST_NODES
 
 COMMANDS = [
     "run FILE",

@@ -4,7 +4,7 @@ import pytest
 from command import gems
 from readable_models import BLOATED, DECIDES_LAST, FIGURE_5, FIRST, FOREIGN, SECOND
 
-from gems_lang.language.parsing import parse_all
+from gems_lang.language.reading.parsing import parse_all
 
 REFUSED = sorted((Path(__file__).parents[1] / "data" / "inputs" / "refused").iterdir())
 TIMINGS_1 = f"; gems: setting=timings-1\n{SECOND}"

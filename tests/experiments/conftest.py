@@ -1,6 +1,6 @@
 import pytest
 
-from gems_lang.experiments.loading import experiment
+from gems_lang.experiments.loading.load import experiment
 
 TASK = """
 responses = ["yes", "no"]

@@ -2,7 +2,7 @@ import pytest
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.bounds import RateBounds, parse_bounds, parse_fit_bounds
-from gems_lang.experiments.loading import experiment
+from gems_lang.experiments.loading.load import experiment
 
 LAPSES = experiment("dmts-lapses")
 

@@ -7,10 +7,10 @@ import pytest
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments import effects
-from gems_lang.experiments.layers import bundled_names
-from gems_lang.experiments.loading import experiment, from_dict, to_dict
+from gems_lang.experiments.loading.layers import bundled_names
+from gems_lang.experiments.loading.load import experiment, from_dict, to_dict
 from gems_lang.experiments.operators import operator_named
-from gems_lang.machine.scores import evaluate
+from gems_lang.scoring.scores import evaluate
 
 
 @pytest.mark.parametrize("name", bundled_names())
@@ -83,7 +83,7 @@ def test_unknown_operators_get_a_hint(name, hint):
 
 def test_bundled_experiments_load_no_heavy_library():
     script = (
-        "import sys; from gems_lang.experiments.loading import *\n"
+        "import sys; from gems_lang.experiments.loading.load import *\n"
         "[experiment(name) for name in bundled_names()]\n"
         "print({'numpy', 'pandas', 'scipy', 'pydantic', 'bs4'} & set(sys.modules))"
     )

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from gems_lang.cli.app import main
-from gems_lang.experiments.layers import bundled_names
-from gems_lang.experiments.loading import experiment
+from gems_lang.experiments.loading.layers import bundled_names
+from gems_lang.experiments.loading.load import experiment
 
 
 @pytest.fixture

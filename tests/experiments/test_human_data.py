@@ -13,8 +13,8 @@ from gems_lang.experiments.deriving import (
     with_overrides,
 )
 from gems_lang.experiments.describing import describe
-from gems_lang.experiments.human_statistics import _chance
-from gems_lang.experiments.loading import experiment, from_dict, to_dict
+from gems_lang.experiments.loading.load import experiment, from_dict, to_dict
+from gems_lang.experiments.people.statistics import _chance
 
 ROWS = [
     ("p1", "practice", 1, 1, 2000),

@@ -4,9 +4,9 @@ import random
 import pytest
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.layers import bundled_names
-from gems_lang.experiments.loading import experiment, from_dict, to_dict
-from gems_lang.experiments.starting import starter_text
+from gems_lang.experiments.loading.layers import bundled_names
+from gems_lang.experiments.loading.load import experiment, from_dict, to_dict
+from gems_lang.experiments.loading.starting import starter_text
 
 MISTAKES = [
     ("deadline = 2000", "dedline = 2000", "dedline: unknown key. Did you mean deadline?"),

@@ -1,11 +1,11 @@
 import pytest
 from command import gems
 
-from gems_lang.experiments.layers import bundled_names
-from gems_lang.experiments.loading import experiment
+from gems_lang.experiments.loading.layers import bundled_names
+from gems_lang.experiments.loading.load import experiment
 from gems_lang.experiments.obstacles import noise_advice, obstacles
-from gems_lang.machine.scores import evaluate
-from gems_lang.views.evolution import shortfall_lines
+from gems_lang.scoring.scores import evaluate
+from gems_lang.views.text.evolution import shortfall_lines
 
 GO = """
 responses = ["go"]

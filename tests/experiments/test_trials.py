@@ -6,7 +6,7 @@ from random_experiments import experiments
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments import effects
-from gems_lang.experiments.loading import experiment
+from gems_lang.experiments.loading.load import experiment
 
 
 def shares(loaded, condition=0):

@@ -7,8 +7,8 @@ import pytest
 
 from gems_lang.errors import GemsError
 from gems_lang.language.files import STYLES, format_models
-from gems_lang.language.parsing import parse, parse_all
 from gems_lang.language.program import Context
+from gems_lang.language.reading.parsing import parse, parse_all
 from gems_lang.language.text import read_text
 
 INPUTS = Path(__file__).parents[1] / "data" / "inputs"
@@ -67,6 +67,6 @@ def test_the_short_cut_agrees_with_the_grammar(monkeypatch):
 
     texts = list(damaged(7, 4000))
     expected = list(map(outcome, texts))
-    monkeypatch.setattr("gems_lang.language.parsing.read_plain", no_short_cut)
+    monkeypatch.setattr("gems_lang.language.reading.parsing.read_plain", no_short_cut)
     for text, wanted in zip(texts, expected, strict=True):
         assert outcome(text) == wanted, text

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from gems_lang.errors import GemsError
 from gems_lang.language.files import STYLES, format_models, read, write
 from gems_lang.language.headers import is_path
-from gems_lang.language.parsing import parse, parse_all
 from gems_lang.language.program import Context
+from gems_lang.language.reading.parsing import parse, parse_all
 
 MODEL = parse("(PROG2 (INPUT-LEFT) (PUT-STM))")
 SLOW = Context("dmts", "timings-1", ("timings.input=80",))

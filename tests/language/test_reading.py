@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 from gems_lang.errors import GemsError
-from gems_lang.language.faults import ManyErrors, raise_all
 from gems_lang.language.files import read
-from gems_lang.language.parsing import parse, parse_all
+from gems_lang.language.reading.faults import ManyErrors, raise_all
+from gems_lang.language.reading.parsing import parse, parse_all
 
 INPUTS = Path(__file__).parents[1] / "data" / "inputs"
 

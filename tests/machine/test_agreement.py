@@ -10,13 +10,13 @@ from naive import run_naive
 from random_experiments import count_up, experiments, same_as_stored
 from random_programs import random_program
 
-from gems_lang.experiments.layers import bundled_names
-from gems_lang.experiments.loading import experiment
-from gems_lang.language.parsing import parse
-from gems_lang.machine.backend import PLAIN, compiled
+from gems_lang.experiments.loading.layers import bundled_names
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse
+from gems_lang.machine.backends.backend import PLAIN, compiled
 from gems_lang.machine.machine import Machine
-from gems_lang.machine.scores import score_each
 from gems_lang.machine.traces import trace_trials
+from gems_lang.scoring.scores import score_each
 
 
 def naive_means(program, task):

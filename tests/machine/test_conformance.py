@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from gems_lang.experiments.loading import experiment
+from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.files import read
-from gems_lang.language.parsing import parse
-from gems_lang.machine.backend import PLAIN, compiled
-from gems_lang.machine.scores import evaluate, score_each
+from gems_lang.language.reading.parsing import parse
+from gems_lang.machine.backends.backend import PLAIN, compiled
+from gems_lang.scoring.scores import evaluate, score_each
 
 DATA = Path(__file__).parents[1] / "data"
 CASES = [json.loads(line) for line in (DATA / "scores.jsonl").read_text().splitlines()]

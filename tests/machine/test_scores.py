@@ -9,8 +9,8 @@ import pytest
 from command import gems as command
 
 import gems_lang as gems
-from gems_lang.machine.backend import PLAIN, compiled
-from gems_lang.machine.scores import score_each
+from gems_lang.machine.backends.backend import PLAIN, compiled
+from gems_lang.scoring.scores import score_each
 
 PLAIN_MODEL = """(PROGN (INPUT-TARGET) (PUT-STM) (WAIT-1300) (INPUT-LEFT) (PUT-STM)
     (IF (COMPARE-1-2) (RESPOND-LEFT) (RESPOND-RIGHT)) (WAIT-457))"""

@@ -13,10 +13,10 @@ from random_experiments import count_up, experiments
 from random_programs import deciding_program, random_program
 
 from gems_lang.analysis.equivalence import conducts_of
-from gems_lang.experiments.layers import bundled_names
-from gems_lang.experiments.loading import experiment
-from gems_lang.language.parsing import parse
-from gems_lang.rewriting.levels import LEVELS
+from gems_lang.experiments.loading.layers import bundled_names
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse
+from gems_lang.rewriting.simplifier.levels import LEVELS
 from gems_lang.rewriting.simplify import merge_duplicates, simplify_all
 from gems_lang.rewriting.steps import Stop, replay
 

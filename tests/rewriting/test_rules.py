@@ -9,17 +9,17 @@ import pytest
 
 from gems_lang.analysis.equivalence import equal
 from gems_lang.errors import GemsError
-from gems_lang.experiments.loading import experiment
+from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.forms import wait_ms
-from gems_lang.language.parsing import parse
-from gems_lang.machine.backend import PLAIN
+from gems_lang.language.reading.parsing import parse
+from gems_lang.machine.backends.backend import PLAIN
 from gems_lang.machine.machine import Machine
 from gems_lang.rewriting.engine import LIMITS, Limits, RuleSet, Sweep
-from gems_lang.rewriting.levels import STAGES
 from gems_lang.rewriting.patterns import matches
 from gems_lang.rewriting.reading import bundled_rules, parse_rules
 from gems_lang.rewriting.rewriter import rewrite
-from gems_lang.rewriting.scene import Lab, Scene
+from gems_lang.rewriting.simplifier.levels import STAGES
+from gems_lang.rewriting.simplifier.scene import Lab, Scene
 from gems_lang.rewriting.simplify import simplify, simplify_all
 from gems_lang.rewriting.steps import Stop, replay
 from gems_lang.rewriting.terms import term_of

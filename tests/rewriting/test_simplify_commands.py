@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from command import gems
 
-from gems_lang.language.parsing import parse, parse_all
+from gems_lang.language.reading.parsing import parse, parse_all
 from gems_lang.rewriting.steps import replay
 
 FIGURE = Path(__file__).parents[1] / "data" / "figure-5.gems"

@@ -6,10 +6,10 @@ import pytest
 
 from gems_lang.analysis.equivalence import equal
 from gems_lang.errors import GemsError
-from gems_lang.experiments.loading import experiment
-from gems_lang.language.parsing import parse
-from gems_lang.rewriting import levels
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse
 from gems_lang.rewriting.reading import bundled_rules, parse_rules
+from gems_lang.rewriting.simplifier import levels
 from gems_lang.rewriting.simplify import merge_duplicates, simplify, simplify_all
 from gems_lang.rewriting.steps import Stop
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import gems_lang as gems
+from gems_lang.search.grammar.productions import search_space
 from gems_lang.search.options import SearchOptions
-from gems_lang.search.productions import search_space
 from gems_lang.search.run import SearchRun
 
 THEORY = (Path(__file__).parents[2] / "examples/perceive-decide-respond.grammar").read_text()

@@ -2,10 +2,10 @@ from xml.etree import ElementTree
 
 import pytest
 
-from gems_lang.analysis.clusters import cluster
+from gems_lang.analysis.similarity.clusters import cluster
 from gems_lang.errors import GemsError
-from gems_lang.views.figures import cluster_figure, heat_map_figure, map_figure
-from gems_lang.views.style import figure_bytes, save_figure
+from gems_lang.views.plots.similarity import cluster_figure, heat_map_figure, map_figure
+from gems_lang.views.plots.style import figure_bytes, save_figure
 
 GROUPS = {"$a^^$": ["(F A)", "(F B)"], "_</script>": ["(G A)", "(G C)", "(G C)"], "none": []}
 

@@ -4,16 +4,16 @@ from dataclasses import replace
 import pytest
 from reports import TAG
 
-from gems_lang.experiments.layers import bundled_names
-from gems_lang.experiments.loading import experiment
-from gems_lang.language.parsing import parse
-from gems_lang.machine.scores import evaluate
+from gems_lang.experiments.loading.layers import bundled_names
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse
+from gems_lang.scoring.scores import evaluate
 from gems_lang.search.history import Generation
-from gems_lang.views.curves import curves_figure, fit_figure
-from gems_lang.views.report import notice, page, section
-from gems_lang.views.report_fit import comparisons, fit_lines
-from gems_lang.views.report_models import model_view
-from gems_lang.views.tables import Table
+from gems_lang.views.plots.curves import curves_figure, fit_figure
+from gems_lang.views.report.fit import comparisons, fit_lines
+from gems_lang.views.report.models import model_view
+from gems_lang.views.report.page import notice, page, section
+from gems_lang.views.text.tables import Table
 
 
 def waiting(name):

@@ -1,10 +1,10 @@
 from readable_models import BLOATED, DECIDES_LAST, FIRST
 
-from gems_lang.analysis.roles import roles
-from gems_lang.experiments.loading import experiment
-from gems_lang.language.parsing import parse
-from gems_lang.views.pseudocode import pseudocode
-from gems_lang.views.timeline import marked_lines, timeline_lines, timelines
+from gems_lang.analysis.dataflow.roles import roles
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse
+from gems_lang.views.text.pseudocode import pseudocode
+from gems_lang.views.text.timeline import marked_lines, timeline_lines, timelines
 
 
 def test_pseudocode_reads_in_the_order_run():

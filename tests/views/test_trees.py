@@ -5,9 +5,9 @@ import pytest
 from readable_models import BLOATED, DECIDES_LAST, FIRST, FOREIGN, SECOND
 
 from gems_lang.errors import GemsError
-from gems_lang.language.parsing import parse
 from gems_lang.language.program import Context, Program
-from gems_lang.views.trees import draw, tree_svg
+from gems_lang.language.reading.parsing import parse
+from gems_lang.views.trees.drawing import draw, tree_svg
 
 
 def elements(svg, tag):

@@ -8,12 +8,12 @@ from command import gems
 from reports import SOLVERS, commands_in, files_of, start_file
 from searches import TINY, TINY_OPTIONS
 
-from gems_lang.analysis.strategy import strategies_of
+from gems_lang.analysis.strategy.decisions import strategies_of
 from gems_lang.errors import GemsError
-from gems_lang.experiments.loading import experiment
+from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.files import read
-from gems_lang.machine.scores import evaluate
 from gems_lang.rewriting.simplify import simplify_all
+from gems_lang.scoring.scores import evaluate
 from gems_lang.workflows.discover import discover
 from gems_lang.workflows.evolve import evolve
 from gems_lang.workflows.report import report

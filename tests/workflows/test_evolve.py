@@ -8,11 +8,11 @@ from searches import LENIENT, SMALL, compare, outputs
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import with_humans
-from gems_lang.experiments.loading import experiment
+from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.files import read
-from gems_lang.machine.scores import evaluate
+from gems_lang.runs.results import load_results
+from gems_lang.scoring.scores import evaluate
 from gems_lang.workflows.evolve import evolve
-from gems_lang.workflows.results import load_results
 
 QUICK = ("--population", 100, "--generations", 6, "--seed", 3)
 EASY = ("--set", *LENIENT)
@@ -66,8 +66,8 @@ def test_options_show_in_the_signature_and_misspelt_ones_are_corrected():
 
 
 def test_arms_get_streams_and_safe_folders_of_their_own(tmp_path):
-    from gems_lang.workflows.request import search_request
-    from gems_lang.workflows.session import open_session
+    from gems_lang.runs.request import search_request
+    from gems_lang.runs.session import open_session
 
     request = search_request(out="out", jobs=1, **SMALL)
     names = ["../up", "a/b", "A:b", "…", "x" * 300]

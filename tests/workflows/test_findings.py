@@ -1,8 +1,8 @@
 from searches import TINY
 
-from gems_lang.analysis.families import clearest, effort
-from gems_lang.experiments.loading import experiment
-from gems_lang.language.parsing import parse
+from gems_lang.analysis.strategy.families import clearest, effort
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse
 from gems_lang.workflows.discover import discover
 
 SCAN = "(PROGN (FOR-EACH-DIGIT (PUT-STM)) (WAIT-FOR-PROBE) (INPUT-PROBE) {})"

@@ -8,8 +8,8 @@ from command import gems
 from known_scans import CONSTANT, EXHAUSTIVE, FILES, SELF_TERMINATING, STERNBERG, study, trials
 
 from gems_lang.experiments.deriving import with_overrides
-from gems_lang.experiments.loading import experiment
-from gems_lang.language.parsing import parse
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse
 from gems_lang.workflows.design import design
 from gems_lang.workflows.predict import predict
 

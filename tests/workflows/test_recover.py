@@ -8,7 +8,7 @@ from command import gems
 from known_scans import CONSTANT, EXAMPLES, EXHAUSTIVE, FILES, STERNBERG, saved_study, study, trials
 from searches import TINY, TINY_OPTIONS
 
-from gems_lang.analysis.simulation import Sample, simulate
+from gems_lang.analysis.validation.simulation import Sample, simulate
 from gems_lang.workflows.individuals import individuals
 from gems_lang.workflows.recover import recover
 

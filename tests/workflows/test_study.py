@@ -12,9 +12,9 @@ from shorthand import silhouette
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import with_humans
-from gems_lang.experiments.loading import experiment
+from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.files import read
-from gems_lang.machine.scores import evaluate
+from gems_lang.scoring.scores import evaluate
 from gems_lang.workflows.study import study
 
 

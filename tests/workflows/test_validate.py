@@ -9,11 +9,11 @@ from command import gems
 from known_scans import STERNBERG, saved_study, study, trials
 from searches import TINY, TINY_OPTIONS
 
-from gems_lang.analysis.prediction import human_figures
-from gems_lang.analysis.splits import splits, usual_unit
+from gems_lang.analysis.validation.prediction import human_figures
+from gems_lang.analysis.validation.splits import splits, usual_unit
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import human_trials, with_conditions, with_overrides
-from gems_lang.experiments.loading import experiment
+from gems_lang.experiments.loading.load import experiment
 from gems_lang.workflows.validate import validate
 
 

@@ -14,13 +14,13 @@ from searches import LENIENT, SMALL, compare, outputs, started, wait_for
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.custom import operator
-from gems_lang.experiments.loading import experiment
+from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.files import read
-from gems_lang.workflows import dask_workers, searching, slices
+from gems_lang.runs import dask_workers, searching, slices
+from gems_lang.runs.request import search_request
+from gems_lang.runs.results import load_results
+from gems_lang.runs.session import open_session, open_workers
 from gems_lang.workflows.evolve import evolve
-from gems_lang.workflows.request import search_request
-from gems_lang.workflows.results import load_results
-from gems_lang.workflows.session import open_session, open_workers
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals")
 STUDY = {"population": 200, "generations": 20, "runs": 3, "seed": 5}

@@ -1,0 +1,1 @@
+"""Which nodes matter to what a model does."""

@@ -1,0 +1,1 @@
+"""How alike programs are as text."""

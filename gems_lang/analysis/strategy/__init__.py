@@ -1,0 +1,1 @@
+"""How models decide, in groups and in words."""

@@ -1,0 +1,1 @@
+"""How response time depends on the operator times."""

@@ -1,0 +1,1 @@
+"""What it takes to test a model on data that it has not seen."""

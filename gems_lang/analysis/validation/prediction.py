@@ -1,0 +1,79 @@
+"""How far predictions lie from people, in one unit, and the flat model that sets the bar."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gems_lang.analysis.machines import machines_for
+from gems_lang.experiments.model import MEASURES, Experiment
+from gems_lang.language.program import Program
+from gems_lang.machine.kernels.fitness import response_time
+from gems_lang.machine.kernels.layout import Outcome, Run
+from gems_lang.scoring.scores import Score
+
+Figures = np.ndarray
+"""A row for each of `MEASURES` and a column for each condition, with NaN where there is none."""
+
+
+@dataclass(frozen=True)
+class Error:
+    """Root mean square misses over conditions: of accuracy as a proportion, and of time in ms.
+
+    `overall` is the mean of the two, each as a share of the mean human figure. A measure that
+    nothing can be compared on is None.
+    """
+
+    overall: float | None
+    accuracy: float | None
+    response_time: float | None
+
+
+def _figures(rows: Sequence[object], suffix: str = "") -> Figures:
+    return np.array([[getattr(row, one + suffix) for row in rows] for one in MEASURES], float)
+
+
+def model_figures(score: Score) -> Figures:
+    return _figures(score.conditions)
+
+
+def human_figures(experiment: Experiment) -> Figures:
+    return _figures([one.human for one in experiment.conditions])
+
+
+def standard_errors(experiment: Experiment) -> Figures:
+    return _figures([one.human for one in experiment.conditions], "_error")
+
+
+def trial_endings(
+    programs: Sequence[Program], experiment: Experiment
+) -> Iterator[list[tuple[int, int]]]:
+    """For each model, its response and response time on each class of trials."""
+    for program, machine in zip(programs, machines_for(programs, experiment), strict=True):
+        machine.score([program])
+        runs = machine.backend.read(Run, machine.tables.runs)
+        pairs = zip(runs, machine.backend.read(Outcome, machine.scratch.outcomes), strict=True)
+        yield [(outcome.response, response_time(run, outcome)) for run, outcome in pairs]
+
+
+def row_means(figures: Figures) -> np.ndarray:
+    """Each measure's mean over the conditions that have it, or NaN if none has."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(figures, axis=-1) / np.isfinite(figures).sum(axis=-1)
+
+
+def flat_figures(fitted_to: Figures, conditions: int) -> Figures:
+    """The best flat model: in every condition, the mean of the figures that it is fitted to."""
+    return np.repeat(row_means(fitted_to)[:, None], conditions, axis=1)
+
+
+def error_of(predicted: Figures, observed: Figures) -> Error:
+    """The error over the figures that both give."""
+    misses = predicted - observed
+    sizes = np.sqrt(row_means(misses**2))
+    scales = row_means(np.where(np.isnan(misses), np.nan, observed))
+    shares = [size / (scale or 1) for size, scale in zip(sizes, scales, strict=True) if size >= 0]
+    overall = float(np.mean(shares)) if shares else None
+    return Error(overall, *(None if np.isnan(size) else float(size) for size in sizes))

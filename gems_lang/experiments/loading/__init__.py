@@ -1,0 +1,1 @@
+"""From experiment files, settings and overrides to an experiment."""

@@ -1,0 +1,206 @@
+"""From a well-formed, self-contained definition to an Experiment."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from statistics import fmean
+
+from gems_lang.errors import GemsError, did_you_mean
+from gems_lang.experiments import effects
+from gems_lang.experiments.contrasts import build_contrasts
+from gems_lang.experiments.items import FIRST_NUMBER, LARGEST_NUMBER, NUMBER_SCALE, Item, plain
+from gems_lang.experiments.keys import Mistake, Table, refuse_repeats, required, suggestion
+from gems_lang.experiments.model import (
+    MEASURES,
+    Condition,
+    Experiment,
+    Fitness,
+    Measure,
+    Operator,
+    SearchSpace,
+    Stimulus,
+    Trial,
+)
+from gems_lang.experiments.operators import operator_named, spelled
+from gems_lang.experiments.people.figures import human_targets, restricted, without_times
+from gems_lang.experiments.repertoire import Repertoire
+from gems_lang.experiments.trials.blocks import WITHHOLD
+from gems_lang.experiments.trials.conditions import build_conditions
+from gems_lang.experiments.trials.folding import build_trials
+from gems_lang.language.program import Context
+
+STANDARD_TIMINGS = {"input": 100, "output": 140, "cognitive": 70, "stm": 50, "syntax": 0}
+
+_DEFAULT_SLOTS = 3
+_FAMILY_EXAMPLES = ("IF", "PROG2", "DOTIMES-2", "WAIT-100")
+
+
+# Under the papers' scale, the whole human time, a model twice as slow as people can be good.
+_TIME_SCALE = 0.25
+
+
+def build(
+    definition: Table, origin: Context, settings: tuple[str, ...], given: Mapping[str, Operator]
+) -> Experiment:
+    """The experiment that a definition describes. `given` holds its Python operators."""
+    repertoire = _repertoire(definition)
+    operators = repertoire.operators(definition.get("operators", {}), given)
+    timelines = build_conditions(definition)
+    trials = build_trials(definition, timelines, operators)
+    names = [one.name for one in timelines]
+    if "trials" in definition.get("human", {}):
+        # Where it is right to withhold, only false alarms have a time, and a model may make none.
+        withheld = set(names) - {names[trial.condition] for trial in trials if trial.correct}
+        kept = without_times(restricted(definition["human"], set(names)), withheld)
+        definition = definition | {"human": kept}
+    humans, patterns = human_targets(definition, names)
+    conditions = tuple(replace(c, human=h) for c, h in zip(timelines, humans, strict=True))
+    human = definition.get("human", {})
+    experiment = Experiment(
+        name=definition["name"],
+        description=definition.get("description", ""),
+        origin=origin,
+        stimuli=repertoire.stimuli,
+        responses=repertoire.responses,
+        symbols=_symbols(definition, trials, operators),
+        stm_slots=repertoire.stm_slots,
+        timings=repertoire.timings,
+        operators=operators,
+        conditions=conditions,
+        trials=trials,
+        fitness=_fitness(definition, conditions, patterns),
+        search=_search(definition.get("search", {})),
+        statistic=human.get("statistic", "mean"),
+        correct_only=human.get("correct_only", False),
+        true_item=plain(definition["true_item"]) if "true_item" in definition else None,
+        settings=settings,
+        definition=definition,
+    )
+    _check_search(experiment)
+    _check_timings(experiment)
+    _check_named_items(experiment)
+    return experiment
+
+
+def check_outline(definition: Table) -> None:
+    """Refuse a definition without the parts that everything else refers to."""
+    required(definition, "stimuli", (), "{ cue = { onset = 0, duration = 500 } }")
+    required(definition, "responses", (), '["left", "right"]')
+
+
+def _repertoire(definition: Table) -> Repertoire:
+    stimuli = tuple(
+        Stimulus(name, table.get("label", f"the {name}"), table.get("list", False))
+        for name, table in definition["stimuli"].items()
+    )
+    responses = tuple(map(str, definition["responses"]))
+    if WITHHOLD in map(str.casefold, responses):
+        raise Mistake(
+            f'leave {WITHHOLD} out: correct = "{WITHHOLD}" already means withholding a response',
+            ("responses",),
+        )
+    timings = STANDARD_TIMINGS | definition.get("timings", {})
+    refuse_repeats(map(spelled, timings), ("timings",))
+    return Repertoire(stimuli, responses, definition.get("stm_slots", _DEFAULT_SLOTS), timings)
+
+
+def _symbols(
+    definition: Table, trials: tuple[Trial, ...], operators: Mapping[str, Operator]
+) -> tuple[str, ...]:
+    items: dict[Item, None] = dict.fromkeys(
+        [
+            *(item for pool in definition.get("items", {}).values() for item in pool),
+            *(item for trial in trials for shown in trial.shown for item in shown),
+            *(item for one in operators.values() for item, _ in one.mapping),
+        ]
+    )
+    for number in (item for item in items if not isinstance(item, str)):
+        held = abs(number) <= LARGEST_NUMBER and round(number * NUMBER_SCALE) / NUMBER_SCALE
+        if abs(number) > LARGEST_NUMBER or held != number:
+            raise Mistake(
+                f"the item {number} is out of range: a number may have 3 decimals, and reach "
+                f"±{LARGEST_NUMBER:,}. Round it, or change its unit.",
+                ("trials" if "trials" in definition else "table",),
+            )
+    if len(items) >= FIRST_NUMBER // 2:
+        raise Mistake(f"an experiment shows fewer than {FIRST_NUMBER // 2:,} items", ("items",))
+    return tuple(item for item in items if isinstance(item, str))
+
+
+def _fitness(
+    definition: Table, conditions: tuple[Condition, ...], patterns: tuple[Measure, ...]
+) -> Fitness:
+    table = dict(definition.get("fitness", {}))
+    figures = {
+        measure: [value for one in conditions if (value := getattr(one.human, measure)) is not None]
+        for measure in MEASURES
+    }
+    wanted = table.pop("patterns", patterns)
+    if figures["response_time"]:
+        table.setdefault("time_scale", max(1.0, _TIME_SCALE * fmean(figures["response_time"])))
+    table |= {name: float(value) for name, value in table.items() if name != "size_target"}
+    return Fitness(
+        **table,
+        patterns=tuple(one for one in MEASURES if one in wanted and len(set(figures[one])) > 1),
+        contrasts=build_contrasts(definition, conditions),
+    )
+
+
+def _search(table: Table) -> SearchSpace:
+    return SearchSpace(
+        include=tuple(map(spelled, table.get("include", []))),
+        exclude=tuple(map(spelled, table.get("exclude", []))),
+        grammar=table.get("grammar_text"),
+        grammar_name=table.get("grammar", SearchSpace.grammar_name),
+        max_size=table.get("max_size", SearchSpace.max_size),
+    )
+
+
+def _check_search(experiment: Experiment) -> None:
+    known = [*experiment.operators, *_FAMILY_EXAMPLES]
+    for field in ("include", "exclude"):
+        for index, name in enumerate(getattr(experiment.search, field)):
+            try:
+                if field == "include" or not set(name) & set("*?["):
+                    operator_named(experiment, name)
+                elif not name.startswith(("WAIT", "PROG", "DOTIMES", "COMPARE")) and not any(
+                    fnmatchcase(one, name) for one in known
+                ):
+                    raise GemsError(f"{name} matches no operator.{suggestion(name, known)}")
+            except GemsError as error:
+                raise Mistake(error.cause, ("search", field, index)) from error
+
+
+def _check_timings(experiment: Experiment) -> None:
+    """A misspelt timing would otherwise be a new one that changes nothing."""
+    used = {time for one in experiment.operators.values() for time in (one.time, one.item_time)}
+    known = [name for name in experiment.timings if name in used or name in STANDARD_TIMINGS]
+    mentioned = " ".join([*experiment.search.include, spelled(experiment.search.grammar)])
+    for name in experiment.timings:
+        if name not in known and f"WAIT-{spelled(name)}" not in mentioned:
+            hint = did_you_mean(name, known) or (
+                f' Name it as an operator\'s time, add "WAIT-{spelled(name)}" to search.include, '
+                "or remove it."
+            )
+            raise Mistake(f"no operator uses the timing {name}.{hint}", ("timings", name))
+
+
+def _check_named_items(experiment: Experiment) -> None:
+    """An operator that names a misspelt item would silently never act."""
+    definition = experiment.definition
+    if "keep" in definition:
+        return
+    known = {item for trial in experiment.trials for shown in trial.shown for item in shown}
+    known.update(*definition.get("items", {}).values())
+    spellings = {str(item).casefold(): item for item in sorted(known, key=str)}
+    for word in definition.get("operators", {}):
+        one = experiment.operators[spelled(word)]
+        for item in (item for item, _ in one.mapping if item not in known):
+            alike = spellings.get(str(item).casefold())
+            hint = "" if alike is None else f" The trials spell it {alike!r}; use one spelling."
+            if not hint and one.effect == effects.IS_ITEM and isinstance(item, str):
+                hint = did_you_mean(item, map(str, spellings.values()))
+            if hint:
+                raise Mistake(f"no trial shows the item {item!r}.{hint}", ("operators", word))

@@ -1,0 +1,154 @@
+"""Get an experiment: by name, from a file, for a model, from saved data, or from another one."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from gems_lang.errors import GemsError
+from gems_lang.experiments.custom import declaration
+from gems_lang.experiments.keys import Table
+from gems_lang.experiments.loading.layers import (
+    BUNDLED,
+    Layer,
+    bundled_names,
+    find_file,
+    read_layers,
+    with_setting,
+)
+from gems_lang.experiments.loading.overrides import Overrides, override_layers, override_texts
+from gems_lang.experiments.loading.resolving import Assembly
+from gems_lang.experiments.model import Experiment, Operator
+from gems_lang.language.program import Context, Program
+
+_DEFAULT = Context()
+_FORMAT = 1
+# A small file is compared by content, since two quick edits can share a time stamp.
+_SMALL_FILE = 1 << 16
+
+
+def experiment(
+    source: str | Path = _DEFAULT.experiment,
+    setting: str = _DEFAULT.setting,
+    overrides: Overrides = (),
+    *,
+    operators: Iterable[Operator] = (),
+    allow_code: bool = False,
+) -> Experiment:
+    """A bundled experiment or a TOML file, under one of its settings.
+
+    `overrides` are KEY=VALUE texts or a mapping, such as {"timings.input": 80}. `operators` are
+    made with `@operator`. Python files that the experiment names run only with `allow_code`.
+    """
+    return _load(source, setting, override_texts(overrides), list(operators), allow_code)[0]
+
+
+def _load(
+    source: str | Path,
+    setting: str,
+    overrides: tuple[str, ...],
+    operators: list[Operator],
+    allow_code: bool,
+) -> tuple[Experiment, list[Path]]:
+    path = find_file(source)
+    files = read_layers(path)
+    own = {"name": path.stem, "description": ""} | files[-1].values
+    layers, settings, setting = with_setting([*files[:-1], replace(files[-1], values=own)], setting)
+    declared = [declaration(one) for one in operators]
+    given = {one.name: one for one in operators}
+    if operators:
+        entries = {one.name: entry for one, entry in zip(operators, declared, strict=True)}
+        layers.append(Layer({"operators": entries}, "operators=[...]"))
+    origin = Context(path.stem if path.parent == BUNDLED else str(path), setting, overrides)
+    assembly = Assembly(layers + override_layers(overrides))
+    loaded = assembly.experiment(origin, settings, given, allow_code)
+    read = [*(Path(layer.name) for layer in files), *assembly.files]
+    return loaded, [file for file in read if file.parent != BUNDLED]
+
+
+def experiment_for(
+    program: Program, given: Experiment | str | Path | None = None, *, allow_code: bool = False
+) -> Experiment:
+    """The experiment to run a model in: `given`, or else the model's own, or else the default;
+    with the model's own operator times, if it has any."""
+    context = program.context or _DEFAULT
+    if isinstance(given, Experiment):
+        found = given
+    elif isinstance(given, str | Path):
+        found = _current(given, _DEFAULT.setting, (), allow_code)
+    elif given is not None:
+        raise GemsError(f"expected an experiment, its name or its file, not {type(given).__name__}")
+    else:
+        found = context.loaded or _current(
+            context.experiment, context.setting, context.overrides, allow_code
+        )
+    return _timed(found, program.times) if program.times else found
+
+
+@lru_cache(maxsize=256)
+def _timed(base: Experiment, times: tuple[tuple[str, int], ...]) -> Experiment:
+    # The times belong to the model, so they are no part of where the experiment came from.
+    return replace(base.with_timings(dict(times)), origin=base.origin)
+
+
+@lru_cache(maxsize=64)
+def _cache_entry(*request: object) -> dict[str, Any]:
+    return {}
+
+
+def _current(
+    source: str | Path, setting: str, overrides: tuple[str, ...], allow_code: bool
+) -> Experiment:
+    """A cached experiment, loaded again if any of its files has changed."""
+    is_bundled = source in _bundled() and not overrides
+    entry = _cache_entry(source, setting, overrides, allow_code, is_bundled or Path.cwd())
+    if not entry or any(_stamp(file) != stamp for file, stamp in entry["stamps"]):
+        loaded, files = _load(source, setting, override_texts(overrides), [], allow_code)
+        entry.update(experiment=loaded, stamps=[(file, _stamp(file)) for file in files])
+    return entry["experiment"]
+
+
+@lru_cache(maxsize=1)
+def _bundled() -> frozenset[str]:
+    return frozenset(bundled_names())
+
+
+def _stamp(file: Path) -> object:
+    try:
+        status = file.stat()
+        if file.is_file() and status.st_size <= _SMALL_FILE:
+            return file.read_bytes()
+    except OSError:
+        return None
+    return status.st_mtime_ns, status.st_size
+
+
+def to_dict(experiment: Experiment) -> Table:
+    """An experiment as JSON-able data, from which `from_dict` rebuilds it with no other file."""
+    origin = experiment.origin
+    return {
+        "format": _FORMAT,
+        "experiment": origin.experiment,
+        "setting": origin.setting,
+        "overrides": list(origin.overrides),
+        "settings": list(experiment.settings),
+        "definition": copy.deepcopy(experiment.definition),
+    }
+
+
+def from_dict(
+    data: Mapping[str, Any], *, operators: Iterable[Operator] = (), allow_code: bool = False
+) -> Experiment:
+    """The experiment that `to_dict` saved. Operators made with `@operator` must be passed again;
+    the saved text of Python files runs only with `allow_code`."""
+    from gems_lang.experiments.loading.validation import validate_saved
+
+    validate_saved(data, _FORMAT)
+    origin = Context(data["experiment"], data["setting"], tuple(data["overrides"]))
+    assembly = Assembly([Layer(data["definition"], "the saved experiment")])
+    given = {one.name: one for one in operators}
+    return assembly.experiment(origin, tuple(data["settings"]), given, allow_code)

@@ -1,0 +1,145 @@
+"""From layers to an Experiment: merge, validate, read the files that they name, and build."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from gems_lang.errors import GemsError
+from gems_lang.experiments.contrasts import contrast_weights
+from gems_lang.experiments.custom import run_source
+from gems_lang.experiments.keys import Key, Mistake, Table, as_list
+from gems_lang.experiments.loading.build import build, check_outline
+from gems_lang.experiments.loading.layers import Layer, author, located, merged, text_of
+from gems_lang.experiments.model import Experiment, Operator
+from gems_lang.experiments.operators import spelled
+from gems_lang.experiments.people.figures import FIGURES
+from gems_lang.experiments.trials.conditions import design
+from gems_lang.language.program import Context
+
+
+class Assembly:
+    """One experiment in the making. `files` lists those that it has read, beyond the layers."""
+
+    def __init__(self, layers: Sequence[Layer]) -> None:
+        self.layers = layers
+        self.definition = merged(layers)
+        self.files: list[Path] = []
+
+    def experiment(
+        self,
+        origin: Context,
+        settings: tuple[str, ...],
+        given: Mapping[str, Operator],
+        allow_code: bool,
+    ) -> Experiment:
+        """The experiment. `given` holds Python operators that need no loading."""
+        try:
+            if not all(layer.is_bundled for layer in self.layers):
+                from gems_lang.experiments.loading.validation import validate
+
+                validate(self.definition)
+            check_outline(self.definition)
+            self._drop_outdated()
+            self._read_grammar()
+            self._read_table()
+            self._read_human_data()
+            return build(self.definition, origin, settings, self._functions(given, allow_code))
+        except Mistake as mistake:
+            raise located(mistake, self.layers) from None
+
+    def _drop_outdated(self) -> None:
+        """New factors leave behind what earlier layers said of conditions that are now gone."""
+        changes = [i for i, one in enumerate(self.layers) if one.values.keys() & _DESIGN_KEYS]
+        if not changes or not changes[-1]:
+            return
+        cells = design(self.definition)
+
+        def drop(table: Table, key: Key) -> None:
+            if author(self.layers, key) < changes[-1]:
+                del table[str(key[-1])]
+
+        human = self.definition.get("human", {})
+        for figure in human.keys() & set(FIGURES if len(cells) > 1 else ()):
+            drop(human, ("human", figure))
+        for table, key in ((human, ("human",)), (self.definition, ())):
+            for name in table.get("conditions", {}).keys() - cells.keys():
+                drop(table["conditions"], (*key, "conditions", name))
+        for name, effect in list(self.definition.get("effects", {}).items()):
+            try:
+                contrast_weights(effect, cells, [], ("effects", name))
+            except Mistake:
+                drop(self.definition["effects"], ("effects", name))
+
+    def _path(self, name: str, key: Key) -> Path:
+        path = (self.layers[author(self.layers, key)].folder / name).absolute()
+        self.files.append(path)
+        return path
+
+    def _text(self, name: str, key: Key) -> tuple[str, str]:
+        path = self._path(name, key)
+        try:
+            return str(path), text_of(path)
+        except GemsError as error:
+            raise Mistake(str(error), key) from None
+
+    def _read_grammar(self) -> None:
+        search = self.definition.get("search", {})
+        if "grammar" in search and "grammar_text" not in search:
+            _, search["grammar_text"] = self._text(search["grammar"], ("search", "grammar"))
+
+    def _read_table(self) -> None:
+        if isinstance(name := self.definition.get("table"), str):
+            from gems_lang.experiments.trials.tables import read_trial_table
+
+            self.definition["table"] = read_trial_table(
+                *self._text(name, ("table",)), self.definition
+            )
+
+    def _read_human_data(self) -> None:
+        human = self.definition.get("human", {})
+        if "data" not in human or "trials" in human:
+            return
+        if human.keys() & {"conditions", *FIGURES}:
+            raise Mistake("give either typed figures or a data file, not both", ("human", "data"))
+        from gems_lang.experiments.people.data import read_human_data
+
+        key = ("human", "data", "file")
+        if "file" not in human["data"]:
+            raise Mistake('file is missing. Add it, as in: file = "results.csv"', key[:-1])
+        folder = self.layers[author(self.layers, key)].folder.absolute()
+        names = [
+            str(found)
+            for name in as_list(human["data"]["file"])
+            for found in self._matching(folder / name)
+        ]
+        human |= read_human_data([self._text(name, key) for name in names], self.definition)
+        human["data"]["file"] = [str(folder / name) for name in as_list(human["data"]["file"])]
+
+    def _matching(self, pattern: Path) -> list[Path]:
+        """The files that a name with * stands for. Their folder is watched for new ones."""
+        if "*" not in pattern.name or "**" in pattern.name:
+            return [pattern]
+        self.files.append(pattern.parent)
+        return sorted(pattern.parent.glob(pattern.name)) or [pattern]
+
+    def _functions(self, given: Mapping[str, Operator], allow_code: bool) -> dict[str, Operator]:
+        functions = dict(given)
+        for word, table in self.definition.get("operators", {}).items():
+            name, key = spelled(word), ("operators", word)
+            if "python" not in table or (name in given and "source" in table):
+                continue
+            if not allow_code:
+                raise Mistake(
+                    f"this would run the Python code in {table['python']}. If you trust it, "
+                    "pass --allow-code (in Python, allow_code=True).",
+                    (*key, "python"),
+                )
+            if "source" not in table:
+                file = table["python"].rpartition(":")[0]
+                _, table["source"] = self._text(file, (*key, "python"))
+            functions[name] = run_source(name, table, key)
+        return functions
+
+
+_DESIGN_KEYS = {"factors", "pool", "conditions"}

@@ -1,0 +1,11 @@
+"""The text with which a user's experiment file starts."""
+
+from gems_lang.experiments.keys import choose
+from gems_lang.experiments.loading.layers import BUNDLED, bundled_names, find_file, text_of
+
+
+def starter_text(bundled: str | None = None) -> str:
+    """A commented example, or the file of a bundled experiment."""
+    if bundled is None:
+        return text_of(BUNDLED / "starter.template")
+    return text_of(find_file(choose(bundled, bundled_names(), "bundled experiment")))

@@ -1,0 +1,1 @@
+"""What people did: data files, and the figures that come from them."""

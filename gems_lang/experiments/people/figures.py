@@ -1,0 +1,103 @@
+"""Human targets for each condition, and the measures in which the conditions differ reliably."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import compress
+from statistics import NormalDist, fmean
+
+from gems_lang.experiments.keys import Key, Mistake, Table, choose
+from gems_lang.experiments.model import MEASURES, Human, Measure
+from gems_lang.experiments.trials.conditions import design
+
+FIGURES = ("accuracy", "response_time", "accuracy_error", "response_time_error")
+SIGNIFICANCE = 0.05
+# No keypress follows a stimulus this quickly, so such a mean is in seconds.
+FASTEST_PLAUSIBLE_MS = 30
+
+_TRIFLE = 0.02
+_ELSEWHERE = "in other conditions"
+
+
+def human_targets(definition: Table, names: list[str]) -> tuple[list[Human], tuple[Measure, ...]]:
+    """The figures of the named conditions, and the measures that show a pattern across them."""
+    table = definition.get("human", {})
+    if "trials" in table:
+        from gems_lang.experiments.people.statistics import summarise
+
+        return summarise(table, names)
+    typed = _typed(table, list(design(definition)))
+    humans = [typed.get(name, Human()) for name in names]
+    return humans, tuple(measure for measure in MEASURES if _differ(humans, measure))
+
+
+def restricted(human: Table, names: Collection[str]) -> Table:
+    """A [human] table without the trials of other conditions."""
+    trials = human["trials"]
+    if len({len(cells) for cells in trials.values()}) > 1:
+        raise Mistake("the columns differ in length", ("human", "trials"))
+    kept = [name in names for name in trials["condition"]]
+    if all(kept):
+        return human
+    human = human | {"trials": {key: list(compress(cells, kept)) for key, cells in trials.items()}}
+    if "rows" in human:
+        dropped = Counter(human["rows"]["dropped"]) + Counter({_ELSEWHERE: kept.count(False)})
+        human["rows"] = human["rows"] | {"dropped": dict(dropped)}
+    return human
+
+
+def without_times(human: Table, names: Collection[str]) -> Table:
+    """A [human] table without the response times of these conditions' trials."""
+    trials = human["trials"]
+    pairs = zip(trials["condition"], trials["response_time"], strict=True)
+    times = [None if name in names else time for name, time in pairs]
+    return human | {"trials": trials | {"response_time": times}}
+
+
+def _typed(table: Table, names: list[str]) -> dict[str, Human]:
+    typed = {}
+    if given := [figure for figure in FIGURES if figure in table]:
+        if len(names) > 1:
+            raise Mistake(
+                "there are several conditions, so give the figures of each under "
+                f"[human.conditions], as in: {names[0]} = {{ {given[0]} = {table[given[0]]} }}",
+                ("human", given[0]),
+            )
+        typed[names[0]] = _human(table, ("human",))
+    for name, figures in table.get("conditions", {}).items():
+        key = ("human", "conditions", name)
+        typed[choose(name, names, "condition", key)] = _human(figures, key)
+    return typed
+
+
+def _human(figures: Table, key: Key) -> Human:
+    time = figures.get("response_time", FASTEST_PLAUSIBLE_MS)
+    if time < FASTEST_PLAUSIBLE_MS:
+        raise Mistake(
+            f"{time:g} looks like seconds, but times are in ms. Did you mean {time * 1000:g}?",
+            (*key, "response_time"),
+        )
+    return Human(**{name: float(figures[name]) for name in FIGURES if name in figures})
+
+
+def _differ(humans: Sequence[Human], measure: Measure) -> bool:
+    measured = [one for one in humans if getattr(one, measure) is not None]
+    values = [getattr(one, measure) for one in measured]
+    errors = [getattr(one, f"{measure}_error") for one in measured]
+    if len(values) < 2 or max(values) == min(values):
+        return False
+    if None in errors or not any(errors):
+        return max(values) - min(values) > _TRIFLE * fmean(values)
+    # A condition without errors has a standard error of 0, which is no claim to certainty.
+    least = min(filter(None, errors))
+    precisions = [max(error, least, 1e-9) ** -2 for error in errors]
+    centre = fmean(values, precisions)
+    chi_square = sum(p * (value - centre) ** 2 for p, value in zip(precisions, values, strict=True))
+    return chi_square > _critical_chi_square(len(values) - 1)
+
+
+def _critical_chi_square(freedom: int) -> float:
+    """Wilson and Hilferty's approximation, which spares bundled experiments importing SciPy."""
+    variance = 2 / (9 * freedom)
+    return freedom * (1 - variance + NormalDist().inv_cdf(1 - SIGNIFICANCE) * variance**0.5) ** 3

@@ -1,0 +1,1 @@
+"""Conditions, and the classes of trials that each holds."""

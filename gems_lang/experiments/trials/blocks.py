@@ -1,0 +1,174 @@
+"""Blocks: the [[trials]] entries and table rows that say what is shown and what is correct."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from gems_lang.experiments.items import Item, plain
+from gems_lang.experiments.keys import (
+    Key,
+    Mistake,
+    Table,
+    as_list,
+    choose,
+    refuse_repeats,
+    required,
+)
+from gems_lang.experiments.limits import LONGEST_LIST
+from gems_lang.experiments.trials.conditions import Levels, whole_number
+from gems_lang.experiments.trials.draws import Draw, Drawn, Items, orders, outcomes, refuse_too_many
+
+Shown = tuple[Items, ...]
+
+WITHHOLD = "none"
+
+
+@dataclass(frozen=True)
+class Block:
+    """One entry, and its key in the definition. A table's row is a block that draws nothing."""
+
+    entry: Table
+    key: Key
+
+
+def blocks_of(definition: Table) -> list[Block]:
+    """The generators and the rows of the trial table."""
+    blocks = [
+        Block(entry, ("trials", index)) for index, entry in enumerate(definition.get("trials", []))
+    ]
+    for index, row in enumerate(definition.get("table", [])):
+        blocks.append(Block(_row_entry(row, definition, ("table", index)), ("table", index)))
+    if not blocks:
+        raise Mistake(
+            'there are no trials. Add a [[trials]] entry with show and correct, or table = "FILE".',
+            ("trials",),
+        )
+    return blocks
+
+
+def table_columns(definition: Table) -> tuple[list[str], list[str]]:
+    """The columns of a trial table that hold items, and those that pick a condition."""
+    return list(definition["stimuli"]), [*definition.get("factors", {}), "condition"]
+
+
+def _row_entry(row: Table, definition: Table, key: Key) -> Table:
+    stimuli, factors = table_columns(definition)
+    known = dict.fromkeys([*stimuli, *factors, "correct", "weight"])
+    cells = {choose(column, known, "column", (*key, column)): cell for column, cell in row.items()}
+    weight = cells.get("weight", 1)
+    if not isinstance(weight, int | float) or weight <= 0:
+        raise Mistake(f"a weight must be a number above 0, not {weight}", (*key, "weight"))
+    return {
+        "show": {name: cells[name] for name in stimuli if name in cells},
+        "when": {name: cells[name] for name in factors if name in cells},
+        "correct": required(cells, "correct", key, f'"{WITHHOLD}"'),
+        "weight": weight,
+    }
+
+
+def _is_variable(value: object) -> bool:
+    return isinstance(value, str) and value.startswith("$")
+
+
+def presentations(
+    block: Block, levels: Levels, definition: Table, told_apart: Callable[[Item], bool]
+) -> Iterator[tuple[Shown, int, int]]:
+    """What a block shows in one cell of the design: the items, the correct response's number,
+    and how many equally likely trials this one stands for."""
+    draws = _draws(block, levels, definition)
+    named = _named_items(block, levels, draws)
+    constants: Drawn = {factor: (level,) for factor, level in levels.items()}
+    stimuli = list(definition["stimuli"])
+    key = (*block.key, "shuffle")
+    shuffled = [choose(name, stimuli, "stimulus", key) for name in block.entry.get("shuffle", [])]
+    for drawn, ways in outcomes(draws, lambda item: item in named or told_apart(item)):
+        values = constants | drawn
+        shown = _shown(block, values, definition["stimuli"])
+        correct = _correct(block, values, definition["responses"])
+        arrangements = [
+            orders(items, key) if name in shuffled else [(items, 1)]
+            for name, items in shown.items()
+        ]
+        refuse_too_many(math.prod(map(len, arrangements)), key)
+        for arranged in itertools.product(*arrangements):
+            lists, counts = zip(*arranged, strict=True)
+            yield lists, correct, ways * math.prod(counts)
+
+
+def _draws(block: Block, levels: Levels, definition: Table) -> list[Draw]:
+    draws: dict[str, Draw] = {}
+    sets = definition.get("items", {})
+    for variable, value in block.entry.get("draw", {}).items():
+        key = (*block.key, "draw", variable)
+        if variable in levels:
+            raise Mistake(f"{variable} is a factor already. Give the variable another name.", key)
+        table = value if isinstance(value, dict) else {"from": value}
+        source = required(table, "from", key, '"pictures"')
+        among, pool = None, []
+        if _is_variable(source):
+            among = choose(source[1:], draws, "earlier variable", key)
+        elif isinstance(source, str):
+            pool = sets[choose(source, sets, "set of [items]:", key)]
+        else:
+            pool = source
+        refuse_repeats(pool, key)
+        count = whole_number(table.get("count", 1), levels, (*key, "count"), LONGEST_LIST)
+        repeats = table.get("repeats", False)
+        draws[variable] = Draw(variable, tuple(map(plain, pool)), among, count, repeats, key)
+    return list(draws.values())
+
+
+def _named_items(block: Block, levels: Levels, draws: list[Draw]) -> set[Item]:
+    """Items whose identity matters to the block: those that it spells out, and those that may
+    be drawn to name a stimulus or the correct response."""
+    show = block.entry.get("show", {})
+    named = {item for value in show.values() for item in as_list(value)}
+    words = {str(item).casefold() for item in named}
+    named |= {level for factor, level in levels.items() if f"${factor}".casefold() in words}
+    naming = {str(word).casefold() for word in (*show, block.entry.get("correct"))}
+    for draw in reversed(draws):
+        if f"${draw.variable}".casefold() in naming:
+            named.update(draw.pool)
+            naming.add(f"${draw.among}".casefold())
+    return named
+
+
+def _filled(value: Item | list[Item], values: Drawn, key: Key) -> Items:
+    items: list[Item] = []
+    for one in as_list(value):
+        if _is_variable(one):
+            items += values[choose(one[1:], values, "variable or factor", key)]
+        elif one != "":
+            items.append(plain(one))
+    return tuple(items)
+
+
+def _name_in(value: Item, values: Drawn, key: Key) -> str:
+    return " ".join(map(str, _filled(value, values, key)))
+
+
+def _shown(block: Block, values: Drawn, stimuli: Table) -> dict[str, Items]:
+    shown: dict[str, Items] = dict.fromkeys(stimuli, ())
+    for place, value in required(block.entry, "show", block.key, '{ cue = "left" }').items():
+        key = (*block.key, "show", place)
+        name = choose(_name_in(place, values, key), stimuli, "stimulus", key)
+        shown[name] += _filled(value, values, key)
+        if len(shown[name]) > LONGEST_LIST:
+            raise Mistake(f"a list holds at most {LONGEST_LIST} items", key)
+        if len(shown[name]) > 1 and not stimuli[name].get("list"):
+            raise Mistake(
+                f"{name} shows one item, not {len(shown[name])}. "
+                "To show several, give the stimulus list = true.",
+                key,
+            )
+    return shown
+
+
+def _correct(block: Block, values: Drawn, responses: list[Item]) -> int:
+    key = (*block.key, "correct")
+    value = required(block.entry, "correct", block.key, f'"{responses[0]}"')
+    names = [WITHHOLD, *map(str, responses)]
+    return names.index(choose(_name_in(value, values, key) or WITHHOLD, names, "response", key))

@@ -1,0 +1,193 @@
+"""Noise: a stimulus is missed, confused or forgotten, so a trial has weighted variants."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from gems_lang.experiments.items import Item, plain, written
+from gems_lang.experiments.keys import (
+    Key,
+    Mistake,
+    Table,
+    as_list,
+    choose,
+    only_one,
+    refuse_others,
+    refuse_repeats,
+    required,
+)
+from gems_lang.experiments.model import Condition, Trial
+from gems_lang.experiments.trials.draws import refuse_too_many
+
+# Published confusion matrices are rounded, so their rows add up to 1 only roughly.
+_ROUNDING = 0.02
+
+
+def _variant(trial: Trial, share: float, note: str) -> Trial:
+    noise = "; ".join(filter(None, (trial.noise, note)))
+    return replace(trial, weight=trial.weight * share, noise=noise)
+
+
+@dataclass(frozen=True)
+class Miss:
+    """These stimuli, by index and name, all go unseen with some probability."""
+
+    key: Key
+    stimuli: dict[int, str]
+    probability: float
+
+    def variants(self, trial: Trial, condition: Condition) -> Iterator[Trial]:
+        """The trial as it is, and with the stimuli unseen."""
+        seen = [name for index, name in self.stimuli.items() if trial.shown[index]]
+        if not seen:
+            yield trial
+            return
+        yield _variant(trial, 1 - self.probability, "")
+        shown = tuple(() if i in self.stimuli else items for i, items in enumerate(trial.shown))
+        note = f"{' and '.join(seen)} missed"
+        yield _variant(replace(trial, shown=shown), self.probability, note)
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """Each item of a stimulus is seen as another, with the probabilities in its row of `errors`."""
+
+    key: Key
+    stimulus: int
+    name: str
+    errors: dict[Item, dict[Item, float]]
+
+    def variants(self, trial: Trial, condition: Condition) -> Iterator[Trial]:
+        """The trial under every way of seeing the stimulus's items, the right way first."""
+        found = [trial]
+        for position in range(len(trial.shown[self.stimulus])):
+            found = [seen for one in found for seen in self._seen(one, position)]
+            refuse_too_many(len(found), self.key)
+        yield from found
+
+    def _seen(self, trial: Trial, position: int) -> Iterator[Trial]:
+        items = trial.shown[self.stimulus]
+        row = self.errors.get(items[position], {})
+        yield _variant(trial, max(0.0, round(1 - sum(row.values()), 12)), "")
+        for other, probability in row.items():
+            shown = list(trial.shown)
+            shown[self.stimulus] = (*items[:position], other, *items[position + 1 :])
+            note = f"{self.name} {items[position]} seen as {other}"
+            yield _variant(replace(trial, shown=tuple(shown)), probability, note)
+
+
+@dataclass(frozen=True)
+class Forgetting:
+    """From a stimulus's offset, the share `rate` of what is still held is lost each second.
+    Losses fall at the end of each `step`, up to `until` ms after the offset."""
+
+    key: Key
+    stimulus: int
+    name: str
+    rate: float
+    step: int
+    until: int | None
+
+    def variants(self, trial: Trial, condition: Condition) -> Iterator[Trial]:
+        """The trial with the stimulus remembered, and with it forgotten at each step."""
+        offset = condition.windows[self.stimulus][1]
+        last = condition.limit if self.until is None else min(condition.limit, offset + self.until)
+        earlier = trial.forgotten[self.stimulus]
+        if earlier is not None:
+            last = min(last, earlier - 1)
+        clocks = range(offset + self.step, last + 1, self.step)
+        if not trial.shown[self.stimulus] or not clocks:
+            yield trial
+            return
+        refuse_too_many(len(clocks), self.key)
+        kept = (1 - self.rate) ** (self.step / 1000)
+        yield _variant(trial, kept ** len(clocks), "")
+        for steps, clock in enumerate(clocks):
+            forgotten = list(trial.forgotten)
+            forgotten[self.stimulus] = clock
+            note = f"{self.name} forgotten at {clock} ms"
+            share = kept**steps * (1 - kept)
+            yield _variant(replace(trial, forgotten=tuple(forgotten)), share, note)
+
+
+Noise = Miss | Confusion | Forgetting
+
+_PARAMETERS = {
+    "missed": ("probability", "together"),
+    "confused": ("matrix", "neighbours", "probability"),
+    "forgotten": ("rate", "step", "until"),
+}
+
+
+def noise_of(definition: Table) -> list[Noise]:
+    """The independent sources of noise, in the order in which they act on a stimulus."""
+    sources = [
+        source
+        for name, table in definition.get("noise", {}).items()
+        for source in _sources(table, list(definition["stimuli"]), ("noise", name))
+    ]
+    return sorted(sources, key=lambda source: (Miss, Confusion, Forgetting).index(type(source)))
+
+
+def _sources(table: Table, stimuli: list[str], key: Key) -> list[Noise]:
+    kind = only_one(table, tuple(_PARAMETERS), key)
+    refuse_others(table, (kind, *_PARAMETERS[kind], "when"), key, f"noise of the kind {kind}")
+    names = [choose(name, stimuli, "stimulus", (*key, kind)) for name in as_list(table[kind])]
+    refuse_repeats(names, (*key, kind))
+    struck = {stimuli.index(name): name for name in names}
+    if kind == "missed":
+        groups = [struck] if table.get("together") else [{i: name} for i, name in struck.items()]
+        return [Miss(key, group, required(table, "probability", key, "0.05")) for group in groups]
+    if kind == "confused":
+        return [Confusion(key, i, name, _errors(table, key)) for i, name in struck.items()]
+    rate, step = required(table, "rate", key, "0.1"), required(table, "step", key, "1000")
+    return [Forgetting(key, i, name, rate, step, table.get("until")) for i, name in struck.items()]
+
+
+def _errors(table: Table, key: Key) -> dict[Item, dict[Item, float]]:
+    form = only_one(table, ("matrix", "neighbours"), key)
+    rows: dict[Item, dict[Item, float]]
+    if form == "neighbours":
+        scale, line = required(table, "probability", key, "0.1"), list(map(plain, table[form]))
+        refuse_repeats(line, (*key, form))
+        rows = {
+            item: {other: scale for other in line[max(0, at - 1) : at + 2] if other != item}
+            for at, item in enumerate(line)
+        }
+    else:
+        scale = table.get("probability", 1)
+        rows = {
+            written(item): _row(written(item), row, scale, (*key, form, item))
+            for item, row in table[form].items()
+        }
+    for item, row in rows.items():
+        if sum(row.values()) > 1 + 1e-9:
+            raise Mistake(
+                f"the chances of mistaking {item} add up to {sum(row.values()):g}. "
+                "They may add up to 1 at most.",
+                (*key, form),
+            )
+    return rows
+
+
+def _row(item: Item, cells: Table, scale: float, key: Key) -> dict[Item, float]:
+    row = {written(other): chance for other, chance in cells.items()}
+    if item in row and abs(sum(row.values()) - 1) > _ROUNDING:
+        raise Mistake(
+            f"this row adds up to {sum(row.values()):g}, not 1. "
+            f"Leave {item} itself out, and it gets the rest.",
+            key,
+        )
+    return {other: chance * scale for other, chance in row.items() if other != item}
+
+
+def confusable(sources: list[Noise]) -> set[Item]:
+    """The items that some confusion matrix names."""
+    return {
+        item
+        for source in sources
+        if isinstance(source, Confusion)
+        for shown, row in source.errors.items()
+        for item in (shown, *row)
+    }

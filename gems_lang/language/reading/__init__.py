@@ -1,0 +1,1 @@
+"""From text in any syntax to programs."""

@@ -1,0 +1,181 @@
+"""Text to programs. Parsing checks form alone: an experiment says which operators exist."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from itertools import chain, count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gems_lang.errors import GemsError
+from gems_lang.language.headers import Times, is_header, read_header
+from gems_lang.language.names import canonical_arities
+from gems_lang.language.program import Context, Program
+from gems_lang.language.reading.faults import raise_all
+from gems_lang.language.reading.plain import read_plain
+from gems_lang.language.reading.sources import Comment, Passage
+from gems_lang.language.text import with_line_feeds
+
+if TYPE_CHECKING:
+    from gems_lang.language.reading.data import Datum
+
+_BEFORE_FIRST_TOKEN = re.compile(
+    r"(?:[\s\ufeff\u200b]+|(?:;|```|//\s)[^\n]*|#+(?:[ \t][^\n]*|(?![^\n]))"
+    r"|#\|(?>[^|#]+|#\|.*?(?:\|#|\Z)|\|(?!#)|#)*+\|#)*+",
+    re.DOTALL,
+)
+# A few odd or bad models do not slow a plain file down. Each return to the short cut copies the
+# rest of the text, so returns are counted.
+_HAND_BACKS = 30
+_STRAY_TIMES = "a times comment goes on its own line, directly above its model"
+
+
+def parse(text: str, *, arities: Mapping[str, int] | None = None) -> Program:
+    """The one program in a text, which may be an S-expression, in call syntax or JSON.
+
+    `arities` says how many children the caller's own operators take.
+    """
+    return _only_program(_passage(text, "<text>"), canonical_arities(arities))
+
+
+def as_program(model: Program | str) -> Program:
+    """A program, or the one that a text holds."""
+    if isinstance(model, Program):
+        return model
+    if isinstance(model, str):
+        return parse(model)
+    raise GemsError(f"a model must be a program or its text, not {type(model).__name__}.")
+
+
+def parse_all(
+    text: str,
+    file: str = "<text>",
+    *,
+    arities: Mapping[str, int] | None = None,
+    folder: Path | None = None,
+) -> list[Program]:
+    """Every program in the text of a model file. One error reports all the bad ones.
+
+    Experiments' paths in the text are relative to `folder`, or else the working directory.
+    """
+    return _programs(_passage(text, file), canonical_arities(arities), folder)
+
+
+def _passage(text: str, file: str) -> Passage:
+    if not isinstance(text, str):
+        raise GemsError(f"expected the text of a program, not a {type(text).__name__}")
+    return Passage(file, with_line_feeds(text))
+
+
+def _only_program(passage: Passage, arities: Mapping[str, int], in_json: bool = False) -> Program:
+    programs = _programs(passage, arities, None, in_json)
+    if not programs:
+        raise passage.fault("there is no program here", 0)
+    if len(programs) > 1:
+        raise GemsError(f"expected one program, and found {len(programs)}", programs[1].place())
+    return programs[0]
+
+
+def _programs(
+    passage: Passage, arities: Mapping[str, int], folder: Path | None, in_json: bool = False
+) -> list[Program]:
+    headers = Headers(folder)
+    items = headers.follow(_items(passage, arities, folder, in_json))
+    return _collected(chain(items, headers.unclaimed()))
+
+
+def parse_part(passage: Passage, headers: Headers) -> list[Program]:
+    """The programs in one part of a stream. `headers` holds what the earlier parts have said."""
+    return _collected(headers.follow(_items(passage, {}, headers.folder, False)))
+
+
+def _collected(items: Iterator[Program | GemsError]) -> list[Program]:
+    programs: list[Program] = []
+
+    def faults() -> Iterator[GemsError]:
+        for item in items:
+            if isinstance(item, GemsError):
+                yield item
+            else:
+                programs.append(item)
+
+    raise_all(faults())
+    return programs
+
+
+def _syntax(text: str, in_json: bool) -> str:
+    """The syntax that a text's first token chooses."""
+    skipped = _BEFORE_FIRST_TOKEN.match(text)
+    first = text[skipped.end() :][:1] if skipped else ""
+    if first in ("[", "{") and not in_json:
+        return "json"
+    return "sexpr" if first in "()'`#\u2018\u2019" else "calls"
+
+
+def _items(
+    passage: Passage, arities: Mapping[str, int], folder: Path | None, in_json: bool
+) -> Iterator[Program | Comment | GemsError]:
+    syntax = _syntax(passage.text, in_json)
+    if syntax != "json":
+        passage = yield from read_plain(passage, syntax, arities)
+        if not passage.text:
+            return
+    # Lark takes longer to load than a plain file takes to read.
+    from gems_lang.language.reading.reader import Reader
+    from gems_lang.language.reading.records import read_record
+
+    def record(datum: Datum) -> Program:
+        return read_record(datum, reader, folder, lambda text: _only_program(text, arities, True))
+
+    reader = Reader(passage, syntax, arities, record)
+    for turn in count():
+        rest = yield from reader.items(passage, syntax != "json" and turn < _HAND_BACKS)
+        if rest is None:
+            return
+        passage = yield from read_plain(rest, syntax, arities)
+
+
+class Headers:
+    """What the `count` header comments so far say: a context, and the next model's times."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder
+        self.count = 0
+        self.context: Context | None = None
+        self.times: Times = ()
+        self._times_comment: Passage | None = None
+
+    def follow(
+        self, items: Iterator[Program | Comment | GemsError]
+    ) -> Iterator[Program | GemsError]:
+        """The programs, each with the context and times that the comments above it give."""
+        for item in items:
+            if not isinstance(item, Comment):
+                if isinstance(item, Program) and (self.context or self.times):
+                    times, context = item.times or self.times, item.context or self.context
+                    item = Program(item.names, item.arities, times, context, item.source)
+                self.times, self._times_comment = (), None
+                yield item
+            elif is_header(item.passage.text):
+                yield from self.unclaimed()
+                try:
+                    self._read(item)
+                except GemsError as error:
+                    yield error
+
+    def unclaimed(self) -> Iterator[GemsError]:
+        """The fault of a times comment that no model has followed, if there is one."""
+        comment, self.times, self._times_comment = self._times_comment, (), None
+        if comment:
+            yield comment.fault(_STRAY_TIMES, 0)
+
+    def _read(self, comment: Comment) -> None:
+        header = read_header(comment.passage, self.folder)
+        if not isinstance(header, tuple):
+            self.context = header
+        elif comment.alone:
+            self.times, self._times_comment = header, comment.passage
+        else:
+            raise comment.passage.fault(_STRAY_TIMES, 0)
+        self.count += 1

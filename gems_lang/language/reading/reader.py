@@ -1,0 +1,159 @@
+"""Reading through the Lark grammars: any syntax in, programs, comments and faults out."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Generator, Iterator, Mapping
+from typing import Any
+
+from lark import Token, UnexpectedToken
+
+from gems_lang.errors import GemsError
+from gems_lang.language.forms import checked_name
+from gems_lang.language.limits import MAX_NODES, MAX_SHARED_NODES, TOO_LARGE, broken_limit
+from gems_lang.language.program import Program
+from gems_lang.language.reading.brackets import Unbalanced, top_level_forms
+from gems_lang.language.reading.data import Datum, Label, parser
+from gems_lang.language.reading.sources import Comment, Passage, Written
+
+_MIXED = (
+    "this is an S-expression, but the file starts with a bare name, as call syntax does. "
+    "Use one syntax, and start a title or remark with ;"
+)
+_EXPANDS = f"shared structure adds more than {MAX_SHARED_NODES:,} nodes, the limit for one file"
+_WORDS = "these words are not a program. Put a program in brackets, and start a remark with ;"
+
+
+class Reader:
+    """Reads the passages of one file, in one syntax. `record` reads a JSON object or string."""
+
+    def __init__(
+        self,
+        passage: Passage,
+        syntax: str,
+        arities: Mapping[str, int],
+        record: Callable[[Datum], Program],
+    ) -> None:
+        self.passage = passage
+        self.syntax = syntax
+        self.arities = arities
+        self._record = record
+        self._nodes_left = MAX_SHARED_NODES + len(passage.text)
+
+    def items(
+        self, passage: Passage, hand_back: bool
+    ) -> Generator[Program | Comment | GemsError, None, Passage | None]:
+        """What the passage holds, in order.
+
+        With `hand_back`, stops at the first later form that starts a line, and returns the rest.
+        """
+        self.passage = passage
+        word_line = wordy_line = None
+        forms: Iterator[Any] = top_level_forms(parser(self.syntax).lex(passage.text))
+        for index, form in enumerate(forms):
+            if isinstance(form, Unbalanced):
+                yield self.fault(*form)
+            elif hand_back and index and form[0].column == 1:
+                return passage.part(passage.text[form[0].start_pos :], form[0].line, 1)
+            elif form[0].type == "NAME" and form[0].line == word_line:
+                if wordy_line != word_line:
+                    yield self.fault(_WORDS, form[0])
+                wordy_line = word_line
+            else:
+                word_line = form[0].line if form[0].type == "NAME" else None
+                yield from self._form_items(form)
+            if self._nodes_left < 0:
+                break
+        return None
+
+    def fault(self, cause: str, token: Any) -> GemsError:
+        """An error that points at a token."""
+        return self.passage.fault(cause, token.start_pos, len(token))
+
+    def program(self, root: Datum) -> Program:
+        """The program that a datum spells."""
+        if root.size > MAX_NODES:
+            raise self.fault(TOO_LARGE, root.token)
+        names, arities, tokens = [], [], []
+        waiting: list[tuple[Datum, Any]] = [(root, None)]
+        while waiting:
+            datum, reference = waiting.pop()
+            reference = reference or (datum.token if datum.shared else None)
+            head, *children = datum.items or [datum]
+            tokens.append(reference or head.token)
+            try:
+                names.append(self._name(head, children))
+            except GemsError as error:
+                # A fault in a child, such as Lisp's "...", explains a wrong number of children.
+                culprit = next((item for item in (head, *children) if item.fault), head)
+                raise self.fault(culprit.fault or error.cause, reference or culprit.token) from None
+            arities.append(len(children))
+            waiting += [(child, reference) for child in reversed(children)]
+        marks = [(token.start_pos, token.start_pos + len(token)) for token in tokens]
+        source = Written.cut(self.passage, marks, tokens[0].line, tokens[0].column)
+        program = Program(tuple(names), tuple(arities), source=source)
+        if cause := broken_limit(program.names, program.arities):
+            raise self.fault(cause, root.token)
+        return program
+
+    def _name(self, head: Datum, children: list[Datum]) -> str:
+        if head.name is not None:
+            return checked_name(head.name, len(children), self.arities)
+        if head.items:
+            raise GemsError("an operator's name must come first in a bracket, not another bracket")
+        raise GemsError("empty brackets are not a program. The operator NIL is written (NIL)")
+
+    def _form_items(self, form: list[Any]) -> Iterator[Program | Comment | GemsError]:
+        parts = [token for token in form if token.type == "COMMENT"]
+        if len(parts) < len(form):
+            try:
+                parts += self._roots(self._parse(form))
+            except GemsError as error:
+                yield error
+        parts.sort(key=lambda part: (part.token if isinstance(part, Datum) else part).start_pos)
+        for part in parts:
+            if isinstance(part, Token):
+                yield self._comment(part)
+                continue
+            try:
+                yield self._record(part) if self._is_record(part) else self.program(part)
+            except GemsError as error:
+                yield error
+
+    def _roots(self, datum: Datum) -> list[Datum]:
+        """The programs of a top-level form: itself, or its elements if it is a list of them."""
+        roots = [datum]
+        if datum.items is not None and (not datum.items or self._is_bracketed(datum.items[0])):
+            roots = list(datum.items)
+        self._nodes_left -= sum(root.size for root in roots if root.size <= MAX_NODES)
+        if self._nodes_left < 0:
+            raise self.fault(_EXPANDS, datum.token)
+        return roots
+
+    def _is_bracketed(self, datum: Datum) -> bool:
+        return datum.items is not None or self._is_record(datum)
+
+    def _is_record(self, datum: Datum) -> bool:
+        return datum.members is not None or (self.syntax == "json" and "(" in datum.token)
+
+    def _parse(self, form: list[Any]) -> Datum:
+        if self.syntax == "calls" and form[0].type == "OPEN":
+            raise self.fault(_MIXED, form[0])
+        state = parser(self.syntax).parse_interactive("")
+        labels: dict[str, Label] = {}
+        try:
+            for token in form:
+                if token.type == "LABEL":
+                    token.value = labels[token[1:-1]] = Label()
+                elif token.type == "REFERENCE":
+                    token.value = labels.get(token[1:-1])
+                if token.type != "COMMENT":
+                    state.feed_token(token)
+            return state.feed_eof(token)
+        except UnexpectedToken as error:
+            hint = ". Is a comma missing before it?" if "_COMMA" in error.expected else ""
+            raise self.fault(f"{token[:40]!r} is not expected here{hint}", token) from None
+
+    def _comment(self, token: Any) -> Comment:
+        before = self.passage.text[token.start_pos - token.column + 1 : token.start_pos]
+        passage = self.passage.part(token.value, token.line, token.column)
+        return Comment(passage, not before.strip().strip("([\ufeff"))

@@ -1,0 +1,112 @@
+"""The two ways to run a kernel: as plain Python over lists, or compiled over arrays.
+
+A kernel is a function marked `@kernel` that keeps to what Numba can compile and allocates nothing.
+Its tables are sequences of records: dataclasses with `int` and `float` fields in plain Python, and
+structured arrays with the same fields when compiled. Kernel modules never import Numba.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Protocol, TypeVar
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Record = TypeVar("Record")
+
+KERNELS: list[tuple[Callable[..., Any], bool]] = []
+"""Every kernel imported so far, and whether it is compiled into its callers."""
+
+# About as many node visits as plain Python makes while Numba loads its cache.
+_WORTH_COMPILING = 400_000
+
+
+def kernel(function: Function) -> Function:
+    """Mark a function as compilable. It is compiled into its callers, so calls cost nothing."""
+    KERNELS.append((function, True))
+    return function
+
+
+def outlined_kernel(function: Function) -> Function:
+    """Mark a large or rarely run kernel, which is compiled once and called."""
+    KERNELS.append((function, False))
+    return function
+
+
+class Backend(Protocol):
+    """Makes a kernel's arguments, calls it, and reads its results."""
+
+    def cells(self, values: Iterable[int]) -> Any:
+        """Program code."""
+
+    def integers(self, values: Iterable[int]) -> Any:
+        """A table of whole numbers."""
+
+    def floats(self, values: Iterable[float]) -> Any:
+        """A table of real numbers."""
+
+    def zeros(self, count: int) -> Any:
+        """A table of whole numbers, all 0."""
+
+    def records(self, kind: type[Record], rows: Sequence[Record]) -> Any:
+        """A table of the given records."""
+
+    def blanks(self, kind: type, count: int) -> Any:
+        """A table of records whose fields are all 0."""
+
+    def read(self, kind: type[Record], table: Any) -> list[Record]:
+        """A table's records, as Python values that later calls do not change."""
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        """Run a kernel."""
+
+    def callback(self, functions: Sequence[Callable[..., Any]], counts: Sequence[int]) -> Any:
+        """Users' operator functions, taking `counts` arguments, as the kernel's one callback."""
+
+
+class Plain:
+    """Runs kernels as they are written. Lists are much faster here than arrays."""
+
+    def cells(self, values: Iterable[int]) -> list[int]:
+        return list(values)
+
+    integers = cells
+
+    def floats(self, values: Iterable[float]) -> list[float]:
+        return list(values)
+
+    def zeros(self, count: int) -> list[int]:
+        return [0] * count
+
+    def records(self, kind: type[Record], rows: Sequence[Record]) -> list[Record]:
+        return list(rows)
+
+    def blanks(self, kind: type, count: int) -> list[Any]:
+        return [kind() for _ in range(count)]
+
+    def read(self, kind: type[Record], table: Any) -> list[Record]:
+        return [kind(**vars(row)) for row in table]
+
+    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        return function(*arguments)
+
+    def callback(self, functions: Sequence[Callable[..., Any]], counts: Sequence[int]) -> Any:
+        from gems_lang.machine.backends.custom import chain, plain_link
+
+        return chain(functions, counts, plain_link, lambda function: function)
+
+
+PLAIN: Backend = Plain()
+
+
+def compiled() -> Backend:
+    """The compiled backend. The first call imports Numba."""
+    from gems_lang.machine.backends.jit import COMPILED
+
+    return COMPILED
+
+
+def backend_for(work: float) -> Backend:
+    """The backend that finishes first, for about this many node visits."""
+    loaded = "gems_lang.machine.backends.jit" in sys.modules
+    return compiled() if work > _WORTH_COMPILING / (50 if loaded else 1) else PLAIN

@@ -1,0 +1,1 @@
+"""The interpreter, and the records that it works on."""

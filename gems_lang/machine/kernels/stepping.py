@@ -1,0 +1,274 @@
+"""The kernel that runs one trial, and can trace it.
+
+`run_common` takes the steps that every experiment has, in a tight loop. It hands the rest to
+`run_rare`: declared operators, forgetting and timeouts.
+"""
+
+from __future__ import annotations
+
+from gems_lang.experiments.effects import (
+    CLEAR,
+    FOR_EACH,
+    LOOK,
+    LOOP,
+    RECALL,
+    REPEAT_UNTIL,
+)
+from gems_lang.machine.backends.backend import kernel
+from gems_lang.machine.kernels.actions import (
+    Stm,
+    act_declared,
+    choose,
+    forget,
+    from_memory,
+    judgement,
+    look,
+    on_screen,
+    slot,
+    store,
+    window_open,
+)
+from gems_lang.machine.kernels.cells import INDEX, span
+from gems_lang.machine.kernels.layout import (
+    EARLY,
+    ENTERED,
+    FORGOT,
+    IN_DECLARED_LOOP,
+    IN_FIRST_BRANCH,
+    IN_TEST,
+    ITEM_MASK,
+    MAX_STEPS,
+    NEXT_ITEM,
+    RAN,
+    ROW_MASK,
+    TESTED,
+    TIMED_OUT,
+    Callback,
+    Code,
+    Log,
+    Mind,
+    Ops,
+    Run,
+    Scratch,
+    Tables,
+)
+
+# Where a trial stands: position, the end of the part being run, frames in use, clock and steps.
+Cursor = tuple[int, int, int, int, int]
+
+
+@kernel
+def note(
+    log: Log | None, kind: int, code: Code, position: int, clock: int, mind: Mind, stm: Stm
+) -> None:
+    """Add an event to the trace, if one is kept."""
+    if log is None:
+        return
+    index = log.used[0]
+    log.used[0] = index + 1
+    if index < len(log.events):
+        event = log.events[index]
+        event.kind, event.position, event.row = kind, position, code[position] & ROW_MASK
+        event.clock, event.current, event.response = clock, mind.current, mind.response & ~EARLY
+        event.idle, event.stimulus, event.items = mind.idle, mind.stimulus, mind.items
+        slots = len(log.stm) // len(log.events)
+        for place in range(slots):
+            log.stm[index * slots + place] = slot(mind, stm, place)
+    mind.idle, mind.stimulus, mind.items = 0, -1, 0
+
+
+@kernel
+def tested(mind: Mind, current: int, response: int) -> int:
+    """Record a test. Returns the response, which a test of a judgement makes early."""
+    judged = judgement(current)
+    mind.tested |= judged
+    return response | (EARLY if (judged != 0) & (response != 0) else 0)
+
+
+@kernel
+def run_common(
+    code: Code,
+    cursor: Cursor,
+    horizon: int,
+    sharing: bool,
+    run: Run,
+    ops: Ops,
+    tables: Tables,
+    scratch: Scratch,
+    log: Log | None,
+) -> Cursor:
+    """Run until the trial ends, or the next step is a rare one or would pass `horizon`.
+
+    While `sharing`, it also stops before a look whose result can differ between trials.
+    A sequence needs no frame: in prefix order its children follow one another.
+    """
+    position, stop, depth, clock, steps = cursor
+    mind, stm, frames = scratch.minds[0], scratch.stm, scratch.frames
+    current, response, top = mind.current, mind.response, mind.top
+    while True:
+        if position == stop:
+            if depth == 0:
+                break
+            frame = frames[(depth - 1) & INDEX]
+            if frame.stage > 1:
+                frame.stage -= 1
+                position = frame.body
+                continue
+            if frame.stage == IN_TEST:
+                note(log, TESTED, code, frame.body - 1, clock, mind, stm)
+                response = tested(mind, current, response)
+                if current & ITEM_MASK:
+                    frame.stage, stop = IN_FIRST_BRANCH, position + span(code, position)
+                    continue
+            elif frame.stage == IN_DECLARED_LOOP:
+                break
+            if frame.stage < 0:
+                position += span(code, position)
+            stop, depth = frame.stop, depth - 1
+            continue
+
+        cell = code[position & INDEX]
+        op = ops[cell & ROW_MASK]
+        now, effect, acted = clock + op.time, op.effect, -1
+        if now > horizon or steps == MAX_STEPS:
+            break
+        if effect == LOOK:
+            show = tables.shows[(run.shows + op.first) & INDEX]
+            if sharing & (now > show.alike):
+                break
+            acted = on_screen(show, now)
+            current = choose(acted, show.value, current)
+        elif effect < RECALL:
+            top = store(op, stm, top, current)
+            acted = window_open(run, now) | ~op.responds
+            response = choose(acted & op.responds, op.first, response)
+        elif effect <= CLEAR:
+            current = from_memory(op, stm, top)
+        elif effect <= LOOP:
+            frame = frames[depth & INDEX]
+            frame.body, frame.stop = position + 1, stop
+            frame.stage = op.first if effect == LOOP else IN_TEST
+            stop, depth = position + 1 + span(code, position + 1), depth + 1
+        else:
+            break
+        code[position & INDEX] = cell | RAN
+        if log is not None:
+            mind.current, mind.response, mind.top = current, response, top
+            mind.idle, mind.stimulus = acted + 1, op.first if effect == LOOK else -1
+            note(log, ENTERED, code, position, now, mind, stm)
+        position, clock, steps = position + 1, now, steps + 1
+    mind.current, mind.response, mind.top = current, response, top
+    return position, stop, depth, clock, steps
+
+
+@kernel
+def catch_up(
+    code: Code,
+    node: int,
+    clock: int,
+    horizon: int,
+    run: Run,
+    tables: Tables,
+    scratch: Scratch,
+    log: Log | None,
+) -> int:
+    """Let the clock pass `horizon`, forgetting what falls due. Returns the next horizon.
+
+    That is -1 if the trial times out.
+    """
+    mind, following = scratch.minds[0], run.limit
+    if clock > run.limit:
+        return time_out(code, node, clock, scratch, log)
+    if clock <= horizon:
+        return horizon
+    for stimulus in range(tables.constants[0].stimuli):
+        show = tables.shows[run.shows + stimulus]
+        if show.forgotten > clock:
+            following = min(following, show.forgotten - 1)
+        elif show.forgotten > horizon:
+            forget(mind, scratch.stm, show, tables)
+            mind.stimulus = stimulus
+            note(log, FORGOT, code, node, clock, mind, scratch.stm)
+    return following
+
+
+@kernel
+def time_out(code: Code, node: int, clock: int, scratch: Scratch, log: Log | None) -> int:
+    scratch.minds[0].response = 0
+    note(log, TIMED_OUT, code, node, clock, scratch.minds[0], scratch.stm)
+    return -1
+
+
+@kernel
+def next_turn(
+    code: Code,
+    cursor: Cursor,
+    horizon: int,
+    run: Run,
+    ops: Ops,
+    tables: Tables,
+    scratch: Scratch,
+    log: Log | None,
+) -> tuple[Cursor, int]:
+    """Start another turn of a repeat or a for-each, or leave it."""
+    position, stop, depth, clock, steps = cursor
+    mind, frame, again = scratch.minds[0], scratch.frames[depth - 1], False
+    node = frame.body - 1
+    op = ops[code[node] & ROW_MASK]
+    if op.effect == REPEAT_UNTIL:
+        note(log, TESTED, code, node, clock, mind, scratch.stm)
+        mind.response = tested(mind, mind.current, mind.response)
+        again = not mind.current & ITEM_MASK
+    elif frame.turns < tables.shows[run.shows + op.first].count:
+        show = tables.shows[run.shows + op.first]
+        clock += op.item_time
+        horizon = catch_up(code, node, clock, horizon, run, tables, scratch, log)
+        if horizon >= 0:
+            look(mind, show, tables.items[show.start + frame.turns], clock)
+            again, frame.turns = not mind.idle, frame.turns + 1
+            mind.stimulus, mind.items = op.first, 1
+            note(log, NEXT_ITEM, code, node, clock, mind, scratch.stm)
+    if again:
+        return (frame.body, stop, depth, clock, steps), horizon
+    return (position, frame.stop, depth - 1, clock, steps), horizon
+
+
+@kernel
+def run_rare(
+    code: Code,
+    cursor: Cursor,
+    horizon: int,
+    run: Run,
+    ops: Ops,
+    tables: Tables,
+    scratch: Scratch,
+    log: Log | None,
+    callback: Callback,
+) -> tuple[Cursor, int]:
+    """Take, or clear the way for, the step at which `run_common` stopped.
+
+    Returns the cursor and the new horizon, which is -1 if the trial has timed out.
+    """
+    position, stop, depth, clock, steps = cursor
+    if position == stop:
+        return next_turn(code, cursor, horizon, run, ops, tables, scratch, log)
+    mind, op = scratch.minds[0], ops[code[position] & ROW_MASK]
+    code[position] |= RAN
+    now, following = clock + op.time, position + 1
+    if steps == MAX_STEPS:
+        return (position, stop, depth, now, steps + 1), time_out(code, position, now, scratch, log)
+    horizon = catch_up(code, position, now, horizon, run, tables, scratch, log)
+    if horizon < 0:
+        return (position, stop, depth, now, steps + 1), horizon
+    if op.effect <= LOOP:
+        return cursor, horizon
+    if op.arity:
+        frame = scratch.frames[depth]
+        frame.body, frame.stage, frame.turns, frame.stop = following, IN_DECLARED_LOOP, 0, stop
+        stop, depth = position + span(code, position), depth + 1
+        following = stop if op.effect == FOR_EACH else following
+    else:
+        now += act_declared(op, mind, scratch.stm, run, tables, now, callback)
+    note(log, ENTERED, code, position, now, mind, scratch.stm)
+    horizon = catch_up(code, position, now, horizon, run, tables, scratch, log)
+    return (following, stop, depth, now, steps + 1), horizon

@@ -1,0 +1,189 @@
+"""What guards can ask about a program. Each answer is worked out when it is first needed."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from itertools import accumulate
+from typing import Any
+
+from gems_lang.analysis.dataflow.flow import flags_of, minds_input
+from gems_lang.analysis.dataflow.roles import Role, role_of
+from gems_lang.analysis.equivalence import Conduct, conduct_in
+from gems_lang.analysis.strategy.decisions import Course, course_of
+from gems_lang.analysis.strategy.decisive import DECISIVE, SPLIT
+from gems_lang.experiments import effects
+from gems_lang.experiments.model import Experiment, Operator
+from gems_lang.experiments.operators import operator_named
+from gems_lang.language.program import Program
+from gems_lang.machine.kernels.layout import MAX_STEPS, Outcome
+from gems_lang.machine.machine import Machine
+from gems_lang.machine.tables import mappings, op_row
+from gems_lang.rewriting.simplifier.usage import Usage, survey
+from gems_lang.rewriting.terms import NEW, Term, terms_of
+
+_FORKS = (effects.BRANCH, effects.REPEAT_UNTIL, effects.FOR_EACH)
+
+
+class Lab(dict[str, Operator]):
+    """A machine that remembers which program it traced last, and its operators by name.
+
+    A wait of `too_long` ms times any trial out. `mindful` names the operators of `minds_input`.
+    """
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine, self.experiment = machine, machine.experiment
+        self.syntax_time = self.experiment.timings["syntax"]
+        self.too_long = max(condition.limit for condition in self.experiment.conditions) + 1
+        ranges, own = mappings(self.experiment)[1], self.experiment.operators.values()
+        self.mindful = {op.name for op in own if minds_input(op_row(self.experiment, op, ranges))}
+        self._traced: Program | None = None
+
+    def __missing__(self, name: str) -> Operator:
+        self[name] = operator_named(self.experiment, name)
+        return self[name]
+
+    def time(self, name: str) -> int:
+        """An operator's own time in ms."""
+        return self.experiment.milliseconds(self[name].time)
+
+    def wait_time(self, name: str) -> int | None:
+        """The ms of a plain wait, or None for any other operator."""
+        return self.time(name) if self[name].effect == effects.WAIT else None
+
+    def traced(self, program: Program) -> Machine:
+        """The machine, with this program's trace in its log."""
+        if program is not self._traced:
+            self._traced = None
+            self.machine.trace(program)
+            self._traced = program
+        return self.machine
+
+
+class Scene:
+    """One program in one experiment. Its tables are indexed by `Term.at`.
+
+    `blocks` has the subtrees whose waits may still be placed in this sweep: those around which
+    nothing has moved.
+    """
+
+    def __init__(self, lab: Lab, program: Program) -> None:
+        self.lab, self.program = lab, program
+        self.experiment: Experiment = lab.experiment
+        self.blocks = {0}
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        return terms_of(self.program)
+
+    @cached_property
+    def _flags(self) -> Any:
+        return flags_of(self.lab.traced(self.program), self.program.size)
+
+    @cached_property
+    def flags(self) -> list[int]:
+        """Each node's flags from `flag_nodes`."""
+        return self._flags if isinstance(self._flags, list) else self._flags.tolist()
+
+    def is_masked(self, term: Term) -> bool:
+        if term.children or term.at == NEW:
+            return False
+        return role_of(self.flags[term.at], self.lab[term.name].effect) is Role.MASKED
+
+    @cached_property
+    def usages(self) -> list[Usage]:
+        machine = self.lab.traced(self.program)
+        usages = machine.backend.blanks(Usage, self.program.size)
+        traced = (machine.log.events, machine.scratch.outcomes, machine.ops, machine.tables)
+        machine.backend.call(survey, *traced, self._flags, usages)
+        return machine.backend.read(Usage, usages)
+
+    @cached_property
+    def course(self) -> Course:
+        return course_of(self.lab.traced(self.program))
+
+    @cached_property
+    def conduct(self) -> Conduct:
+        return conduct_in(self.lab.traced(self.program), self.course)
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        machine = self.lab.traced(self.program)
+        return machine.backend.read(Outcome, machine.scratch.outcomes)
+
+    @cached_property
+    def most_steps(self) -> int:
+        """The most nodes that any trial enters."""
+        return max(outcome.steps for outcome in self.outcomes)
+
+    @cached_property
+    def _timeouts_before(self) -> list[int] | None:
+        conditions = self.experiment.conditions
+        ends = zip(self.experiment.trials, self.outcomes, strict=True)
+        if all(outcome.clock < conditions[trial.condition].limit for trial, outcome in ends):
+            return None
+        return list(accumulate((usage.timeouts for usage in self.usages), initial=0))
+
+    def timeouts(self, term: Term) -> int:
+        """How many trials time out inside a subtree of the program."""
+        before = self._timeouts_before
+        return 0 if before is None else before[term.at + term.size] - before[term.at]
+
+    @cached_property
+    def _ranges(self) -> list[tuple[int, int]]:
+        ranges = [(usage.earliest, usage.latest) for usage in self.usages]
+        for term in reversed(self.terms):
+            if term.children:
+                lows, highs = zip(*(ranges[t.at] for t in (term, *term.children)), strict=True)
+                ranges[term.at] = (max(lows), min(highs))
+        return ranges
+
+    def leeway(self, term: Term) -> tuple[int, int]:
+        """The least and the most by which a subtree can be delayed, and still do the same."""
+        usage = self.usages[term.at]
+        return self._ranges[term.at] if term.children else (usage.earliest, usage.latest)
+
+    @cached_property
+    def _pauses(self) -> list[int | None]:
+        lab, pauses = self.lab, list[Any]([None] * self.program.size)
+        for term in reversed(self.terms):
+            operator = lab[term.name]
+            if operator.effect in (effects.WAIT, effects.SEQUENCE, effects.LOOP):
+                parts = [pauses[child.at] for child in term.children]
+                if None not in parts:
+                    total = lab.time(term.name) + (operator.count or 1) * sum(parts)
+                    pauses[term.at] = min(total, lab.too_long)
+        return pauses
+
+    def pause(self, term: Term) -> int | None:
+        """How long a subtree that only waits takes, up to a timeout. None for any other."""
+        return self.lab.wait_time(term.name) if term.at == NEW else self._pauses[term.at]
+
+    @cached_property
+    def forks_before(self) -> list[int]:
+        """How many IFs, repeats and for-each loops come before each position."""
+        forks = (self.lab[name].effect in _FORKS for name in self.program.names)
+        return list(accumulate(forks, initial=0))
+
+    @cached_property
+    def unrolled_sizes(self) -> list[int]:
+        """The size of each subtree with its counted loops written out, up to a million."""
+        sizes = [1] * self.program.size
+        for term in reversed(self.terms):
+            if term.children:
+                inner = sum([sizes[child.at] for child in term.children])
+                sizes[term.at] = min(10**6, 1 + (self.lab[term.name].count or 1) * inner)
+        return sizes
+
+    @cached_property
+    def telling_tests(self) -> set[int]:
+        """The tests that the strategy rests on. With a repeat, that is all that split trials."""
+        repeats = any(self.lab[n].effect == effects.REPEAT_UNTIL for n in set(self.program.names))
+        kinds = (DECISIVE, SPLIT) if repeats else (DECISIVE,)
+        return {
+            m.position for marks in self.course.marks.values() for m in marks if m.kind in kinds
+        }
+
+    @property
+    def roomy(self) -> bool:
+        """Whether trials stay far enough from the step limit for a rewrite to add nodes."""
+        return self.most_steps <= MAX_STEPS // 5

@@ -1,0 +1,187 @@
+"""Lay a route out again with the fewest waits and sequences, in one standard way.
+
+It works backwards, keeping for each rest of the route the options that are worth having: a cost in
+nodes, the range of slack from which that rest can start, and a plan. Among equals, a wait comes as
+late as it can and is as long as it can be, so the result does not depend on where the waits were.
+"""
+
+from __future__ import annotations
+
+from operator import itemgetter
+from typing import Any
+
+from gems_lang.machine.kernels.layout import NEVER
+from gems_lang.rewriting.simplifier.routes import Act, Route, route_of, with_responses_late
+from gems_lang.rewriting.simplifier.scene import Scene
+from gems_lang.rewriting.terms import Term, sequence, wait
+
+_MOST_OPTIONS = 12
+_SEQUENCE, _IF, _ACT, _WAIT, _BRANCHES = range(5)
+
+Plan = tuple[int, Any, Any] | None
+"""An instruction, its argument, and the rest of the plan."""
+
+Options = list[tuple[int, int, int, Plan]]
+
+
+def scheduled(scene: Scene, block: Term) -> Term | None:
+    """The block with its waits in their standard places, unless that is larger."""
+    if block.at not in scene.blocks or not scene.roomy:
+        return None
+    scene.blocks.remove(block.at)
+    route = route_of(scene, block)
+    tidy = with_responses_late(scene, route)
+    for order in (tidy,) if tidy == route else (tidy, route):
+        unmoved: list[Term] = []
+        laid = _laid_out(order, scene.lab.syntax_time, unmoved)
+        if laid is not None and laid.size <= block.size:
+            _open_blocks(scene, unmoved)
+            return laid
+    _open_blocks(scene, _terms(route))
+    return None
+
+
+def branched(scene: Scene, block: Term) -> Term | None:
+    """The block with what follows its first IF copied into both branches."""
+    if block.at not in scene.blocks or not _follows_an_if(scene, block) or not scene.roomy:
+        return None
+    scene.blocks.remove(block.at)
+    plain, copied = route_of(scene, block), route_of(scene, block, copies=1)
+    laid = None if copied == plain else _laid_out(copied, scene.lab.syntax_time, [])
+    if laid is None:
+        _open_blocks(scene, _terms(plain))
+    return laid
+
+
+def _follows_an_if(scene: Scene, block: Term) -> bool:
+    """A quick test that spares most programs a trace. Only the whole program gets it."""
+    ends = (term.at + term.size for term in scene.terms if term.name == "IF")
+    return block.at > 0 or any(end < block.size for end in ends)
+
+
+def _terms(route: Route) -> list[Term]:
+    return [act.term for act in route.acts] + [t for way in route.branches for t in _terms(way)]
+
+
+def _open_blocks(scene: Scene, unmoved: list[Term]) -> None:
+    scene.blocks.update(child.at for term in unmoved for child in term.children if child.children)
+
+
+def _laid_out(route: Route, syntax: int, unmoved: list[Term]) -> Term | None:
+    for _, low, high, plan in _options(route, syntax):
+        if low <= 0 <= high:
+            return _built(plan, 0, syntax, unmoved)
+    return None
+
+
+def _options(route: Route, syntax: int) -> Options:
+    """The ways to write a route as one subtree. It recurses once for each of a few forks."""
+    if not route.branches:
+        return _subtree(route.acts, [(0, route.low, route.high, None)], syntax)
+    then, otherwise = (_options(branch, syntax) for branch in route.branches)
+    tested = _best(
+        [
+            (a + b, max(route.low, a_low, b_low), min(route.high, a_high, b_high), plan)
+            for a, a_low, a_high, a_plan in then
+            for b, b_low, b_high, b_plan in otherwise
+            for plan in [(_BRANCHES, (a_plan, b_plan), None)]
+        ]
+    )
+    # The last act alone as the test reads best, so it comes first.
+    options: Options = []
+    if route.acts:
+        choice = _inside(_IF, _after(route.acts[-1], tested), syntax)
+        options = choice if len(route.acts) == 1 else []
+        options = options + _inside(_SEQUENCE, _chain(route.acts[:-1], choice), syntax)
+    options += _inside(_IF, _subtree(route.acts, tested, syntax), syntax)
+    return _best(options)
+
+
+def _subtree(acts: list[Act], rest: Options, syntax: int) -> Options:
+    """The ways to write some acts as one subtree, which may have to be a wait of 0 ms."""
+    if not acts:
+        return _best(_waiting(rest))
+    alone = _after(acts[0], rest) if len(acts) == 1 else []
+    return _best(alone + _inside(_SEQUENCE, _chain(acts, rest), syntax))
+
+
+def _chain(acts: list[Act], rest: Options) -> Options:
+    """Acts side by side, with a wait before, between or after them wherever one helps."""
+    options = _best(rest + _waiting(rest))
+    for act in reversed(acts):
+        options = _after(act, options)
+        options = _best(options + _waiting(options))
+    return options
+
+
+def _after(act: Act, rest: Options) -> Options:
+    _, slack, least, most, absorbs = act
+    if absorbs:
+        fitting = [option for option in rest if option[1] <= slack <= option[2]]
+        return [(cost, least, most, (_ACT, act, plan)) for cost, _, _, plan in fitting]
+    return [
+        (cost, low if low > least else least, high if high < most else most, (_ACT, act, plan))
+        for cost, low, high, plan in rest
+        if low <= most and least <= high
+    ]
+
+
+def _waiting(rest: Options) -> Options:
+    """A wait before each option: as long as it can be, but at the very end as short."""
+    return [
+        (cost + 1, -NEVER, high, (_WAIT, high if plan and high < NEVER // 2 else low, plan))
+        for cost, low, high, plan in rest
+    ]
+
+
+def _inside(kind: int, rest: Options, syntax: int) -> Options:
+    return [
+        (cost + 1, low - syntax, high - syntax, (kind, None, plan))
+        for cost, low, high, plan in rest
+    ]
+
+
+def _best(options: Options) -> Options:
+    """The possible options, cheapest first, without those that an earlier one covers."""
+    kept: Options = []
+    for option in sorted(options, key=itemgetter(0)):
+        low, high = option[1] if option[1] > 0 else 0, option[2]
+        if low <= high:
+            for other in kept:
+                if other[1] <= low and high <= other[2]:
+                    break
+            else:
+                kept.append(option)
+    return kept[:_MOST_OPTIONS]
+
+
+def _built(plan: Plan, slack: int, syntax: int, unmoved: list[Term]) -> Term:
+    """Carry a plan out. The acts that keep their clock are added to `unmoved`."""
+    kinds: list[int] = []
+    children: list[list[Term]] = [[]]
+
+    def close() -> None:
+        parts = children.pop()
+        children[-1].append(Term("IF", tuple(parts)) if kinds.pop() == _IF else sequence(parts))
+
+    while plan is not None:
+        kind, value, plan = plan
+        if kind == _ACT:
+            children[-1].append(value.term)
+            if value.absorbs or slack == value.slack:
+                unmoved.append(value.term)
+                slack = value.slack
+        elif kind == _WAIT:
+            children[-1].append(wait(max(0, value - slack)))
+            slack = max(slack, value)
+        elif kind == _BRANCHES:
+            if kinds[-1] == _SEQUENCE:
+                close()
+            children[-1] += [_built(branch, slack, syntax, unmoved) for branch in value]
+        else:
+            kinds.append(kind)
+            children.append([])
+            slack += syntax
+    while kinds:
+        close()
+    return children[0][0]

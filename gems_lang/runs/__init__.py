@@ -1,0 +1,1 @@
+"""Plans, the results folder and the workers that searches run on."""

@@ -1,0 +1,155 @@
+"""What a search found."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+from gems_lang.errors import GemsError
+from gems_lang.experiments.model import Experiment
+from gems_lang.language.formatting import counted
+from gems_lang.language.program import Program
+from gems_lang.runs.plan import Plan
+from gems_lang.runs.snapshots import Snapshot
+from gems_lang.scoring.scores import Score, evaluate
+from gems_lang.search.history import Generation, RunResult
+from gems_lang.search.options import SearchOptions
+from gems_lang.views.text.evolution import model_lines, shortfall_lines
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+HISTORY_COLUMNS = ("run", *Generation.__annotations__)
+_SHOWN = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Evolution:
+    """The runs of one search on one experiment.
+
+    `models` are their distinct good models, best first, and `fitness` is that of each. `runs` are
+    those that have begun, and `numbers` says which they are, from 1. `seconds` is wall time, less
+    start-up and compiling. `finished` is false if the search was stopped before its budget ended.
+    """
+
+    name: str
+    experiment: Experiment
+    options: SearchOptions
+    seed: int
+    runs: tuple[RunResult, ...]
+    numbers: tuple[int, ...]
+    models: tuple[Program, ...]
+    fitness: tuple[float, ...]
+    seconds: float
+    finished: bool
+
+    @cached_property
+    def best(self) -> Score | None:
+        """The score of the best good model, or None if no model is good."""
+        return evaluate(self.models[0], self.experiment) if self.models else None
+
+    @cached_property
+    def closest(self) -> Score | None:
+        """The score of the best model, good or not. None only if no run has begun."""
+        if self.best or not self.runs:
+            return self.best
+        run = min(self.runs, key=lambda run: run.history[-1].best_fitness)
+        return evaluate(run.best, self.experiment)
+
+    @property
+    def evaluations(self) -> int:
+        """How many models were proposed in all."""
+        return sum(run.evaluations for run in self.runs)
+
+    def history_rows(self) -> list[tuple[Any, ...]]:
+        """A row of `HISTORY_COLUMNS` for each generation of each run."""
+        runs = zip(self.numbers, self.runs, strict=True)
+        return [(number, *vars(record).values()) for number, run in runs for record in run.history]
+
+    @property
+    def history(self) -> pd.DataFrame:
+        """A table with one row for each generation of each run."""
+        import pandas as pd
+
+        return pd.DataFrame(self.history_rows(), columns=list(HISTORY_COLUMNS))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A table with one row for each good model."""
+        return evaluate(self.models, self.experiment).to_frame()
+
+    def to_json(self) -> dict[str, Any]:
+        """The summary that `gems evolve --json` prints."""
+        return {
+            "evaluations": self.evaluations,
+            "seconds": self.seconds,
+            "good": len(self.models),
+            "best": self.best and self.best.to_json(),
+            "closest": self.closest and self.closest.to_json(),
+            "seed": self.seed,
+            "runs": len(self.runs),
+            "finished": self.finished,
+        }
+
+    def summary(self) -> str:
+        """What was found, in a few lines; and if no model is good, what the closest one lacks."""
+        found = counted(len(self.models), "good model") if self.models else "No good model was"
+        headline = (
+            f"{found} found among {self.evaluations:,} proposed, in "
+            f"{counted(len(self.runs), 'run')} and {self.seconds:.1f} s"
+            f"{'' if self.finished else ' (stopped early)'}."
+        )
+        if self.closest is None:
+            return headline
+        lines = ["The best:" if self.best else "The closest:"]
+        lines += [f"  {line}" for line in model_lines(self.closest)]
+        lines += [] if self.best else shortfall_lines(self.closest, self.experiment)
+        return "\n".join([headline, *lines])
+
+    def _repr_html_(self) -> str:
+        table = evaluate(self.models[:_SHOWN], self.experiment).to_frame().to_html()
+        return f"<pre>{escape(self.summary())}</pre>{table if self.models else ''}"
+
+    def __repr__(self) -> str:
+        return (
+            f"<Evolution of {self.experiment.name}: {counted(len(self.models), 'good model')} "
+            f"from {counted(len(self.runs), 'run')}, seed {self.seed}>"
+        )
+
+
+def check_begun(evolutions: Sequence[Evolution]) -> None:
+    """Refuse to analyse a search that has no run yet."""
+    if not any(one.runs for one in evolutions):
+        raise GemsError("no run has begun, so there is nothing to report. Go on with --resume.")
+
+
+def evolutions_of(plan: Plan, snapshots: Mapping[int, Snapshot]) -> tuple[Evolution, ...]:
+    """Each arm's runs, gathered. Models of equal fitness keep the order of their runs."""
+    begun: dict[str, dict[int, Snapshot]] = {arm.name: {} for arm in plan.arms}
+    for run in plan.runs:
+        if run.stream in snapshots:
+            begun[run.arm.name][run.number] = snapshots[run.stream]
+    evolutions = []
+    for arm in plan.arms:
+        own = begun[arm.name].values()
+        runs = tuple(one.result for one in own)
+        found = (pair for run in runs for pair in zip(run.models, run.fitness, strict=True))
+        ranked = dict(sorted(found, key=itemgetter(1)))
+        evolutions.append(
+            Evolution(
+                arm.name,
+                arm.experiment,
+                arm.options,
+                plan.seed,
+                runs=runs,
+                numbers=tuple(begun[arm.name]),
+                models=tuple(ranked),
+                fitness=tuple(ranked.values()),
+                seconds=sum(one.wall for one in own),
+                finished=sum(one.finished for one in own) == arm.runs,
+            )
+        )
+    return tuple(evolutions)

@@ -1,0 +1,110 @@
+"""A user's experiment as one TOML text, so that a results folder needs no file outside it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import lru_cache
+
+from gems_lang.errors import GemsError
+from gems_lang.experiments.deriving import figures_only
+from gems_lang.experiments.keys import Table
+from gems_lang.experiments.loading.layers import (
+    BUNDLED,
+    Layer,
+    find_file,
+    merged,
+    read_layers,
+    with_setting,
+)
+from gems_lang.experiments.loading.overrides import override_layers
+from gems_lang.experiments.loading.resolving import Assembly
+from gems_lang.experiments.model import Experiment
+from gems_lang.language.program import Context
+from gems_lang.machine.tables import user_operators
+
+_NOT_COMPARED = ("name", "description", "origin", "settings", "definition", "search")
+
+
+@lru_cache(maxsize=16)
+def portable(experiment: Experiment) -> tuple[str | None, Context]:
+    """A TOML text, and the setting and overrides under which it scores models as `experiment` does.
+
+    The text is None if a bundled experiment serves. It keeps the file's other settings if it can;
+    for an experiment derived in Python, or whose file has since changed, it holds this one alone.
+    """
+    origin = experiment.origin
+    with suppress(GemsError):
+        path = find_file(origin.experiment)
+        files = [*read_layers(path), Layer({"name": experiment.name}, str(path))]
+        if path.parent == BUNDLED and _gives(files, experiment):
+            return None, origin
+        if _has_left_its_data(files, experiment):
+            return _alone(experiment)
+        settings = merged([Layer({"settings": f.values.get("settings", {})}, "") for f in files])
+        whole = _without_gaps(_assemble(files, Context(), experiment)[0]) | settings
+        if _gives([Layer(whole, str(path), path.parent)], experiment):
+            return _toml(whole), origin
+    return _alone(experiment)
+
+
+def _has_left_its_data(files: Sequence[Layer], experiment: Experiment) -> bool:
+    """Whether the files name human data that the experiment does not use. This spares a study
+    from reading them again for each participant."""
+    origin = experiment.origin
+    layers = with_setting(files, origin.setting)[0] + override_layers(origin.overrides)
+    named, used = (one.get("human", {}) for one in (merged(layers), experiment.definition))
+    return "data" in named and "data" not in used
+
+
+def _alone(experiment: Experiment) -> tuple[str, Context]:
+    origin = experiment.origin
+    alone: Table = _without_gaps(experiment) | {"settings": {origin.setting: {}}}
+    return _toml(alone), replace(origin, overrides=())
+
+
+def _toml(definition: Table) -> str:
+    import tomli_w
+
+    return tomli_w.dumps(_with_long_draws(definition))
+
+
+def _with_long_draws(definition: Table) -> Table:
+    """The order of draws matters, and TOML writes a table's plain values before its subtables."""
+
+    def long(entry: Table) -> Table:
+        draws = entry.get("draw", {}).items()
+        tables = {name: one if isinstance(one, dict) else {"from": one} for name, one in draws}
+        return entry | {"draw": tables} if tables else entry
+
+    written = dict(definition)
+    if isinstance(definition.get("trials"), list):
+        written["trials"] = [long(entry) for entry in definition["trials"]]
+    if "settings" in definition:
+        written["settings"] = {
+            name: one and _with_long_draws(one) for name, one in definition["settings"].items()
+        }
+    return written
+
+
+def _without_gaps(experiment: Experiment) -> Table:
+    """The definition. TOML has no empty cell, so trials that have one give way to their figures."""
+    trials = experiment.definition.get("human", {}).get("trials", {})
+    if not any(None in cells for cells in trials.values()):
+        return experiment.definition
+    return figures_only(experiment).definition
+
+
+def _gives(files: Sequence[Layer], experiment: Experiment) -> bool:
+    """Whether some layers give an experiment without reading any file."""
+    built, reads_files = _assemble(files, experiment.origin, experiment)
+    compared = (name for name in Experiment.__annotations__ if name not in _NOT_COMPARED)
+    return not reads_files and all(getattr(built, n) == getattr(experiment, n) for n in compared)
+
+
+def _assemble(files: Sequence[Layer], origin: Context, like: Experiment) -> tuple[Experiment, bool]:
+    layers, settings, _ = with_setting(files, origin.setting)
+    given = {one.name: one for one in user_operators(like)}
+    assembly = Assembly(layers + override_layers(origin.overrides))
+    return assembly.experiment(origin, settings, given, allow_code=False), bool(assembly.files)

@@ -1,0 +1,177 @@
+"""What every searching workflow runs in: a plan, its results folder and its workers.
+
+@takes_search_options
+def study(experiment=None, *, settings=None, request: Request) -> Study:
+    base = request.experiment(experiment)
+    settings = request.parameter("settings", settings, base.settings)
+    arms = [request.arm(name, ..., runs=5) for name in settings]
+    with open_session("study", request, arms, {"settings": settings}, base) as session:
+        evolutions = session.search()
+        parts = session.map(analyse, chunks)
+        session.write_text("report.html", page)
+"""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from gems_lang.errors import GemsError
+from gems_lang.experiments.model import Experiment
+from gems_lang.language.files import format_models
+from gems_lang.language.program import Program
+from gems_lang.runs.evolution import HISTORY_COLUMNS, Evolution, evolutions_of
+from gems_lang.runs.folder import MANIFEST, Folder, locked_folder
+from gems_lang.runs.manifest import Manifest
+from gems_lang.runs.plan import Arm, Plan
+from gems_lang.runs.portable import portable
+from gems_lang.runs.request import Request, checked_jobs
+from gems_lang.runs.snapshots import Snapshot
+from gems_lang.runs.watcher import Callback, Watcher
+from gems_lang.runs.workers import Item, Result, Workers
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C stopped a search. `evolutions` holds what each arm had found, as does any folder."""
+
+    def __init__(self, evolutions: tuple[Evolution, ...]) -> None:
+        super().__init__(evolutions)
+        self.evolutions = evolutions
+
+    def __str__(self) -> str:
+        return "the search was stopped. This error's `evolutions` holds the models found so far."
+
+
+@dataclass(frozen=True)
+class Session:
+    """A plan with its workers and its locked folder. With no folder, it writes nothing."""
+
+    plan: Plan
+    folder: Folder | None
+    workers: Workers
+    callback: Callback | None = None
+
+    @property
+    def path(self) -> Path | None:
+        return self.folder.path if self.folder else None
+
+    def search(self) -> tuple[Evolution, ...]:
+        """Search what is left of the plan, and write each arm's models.gems and history.csv."""
+        from gems_lang.runs.searching import Searching
+
+        searching = Searching(self.plan, self.folder, self.workers, self.callback)
+        try:
+            searching.search()
+        except Exception:
+            with suppress(GemsError):
+                self._gather(searching.snapshots)
+            raise
+        evolutions = self._gather(searching.snapshots)
+        if searching.interrupted:
+            raise Interrupted(evolutions)
+        return evolutions
+
+    def _gather(self, snapshots: Mapping[int, Snapshot]) -> tuple[Evolution, ...]:
+        evolutions = evolutions_of(self.plan, snapshots)
+        for evolution, prefix in zip(evolutions, self.plan.folders, strict=True):
+            if self.folder and evolution.runs:
+                self.write_models(f"{prefix}models.gems", evolution.models, evolution.experiment)
+                rows = (HISTORY_COLUMNS, *evolution.history_rows())
+                table = "".join(",".join(map(str, row)) + "\n" for row in rows)
+                self.write_text(f"{prefix}history.csv", table)
+        return evolutions
+
+    def map(
+        self, function: Callable[[Item], Result], items: Iterable[Item], task: str = "Analysing"
+    ) -> list[Result]:
+        """`function` of each item, in order, on the workers. `task` labels the progress bar."""
+        return self.workers.map(function, items, task)
+
+    def write_bytes(self, name: str, data: bytes) -> Path | None:
+        """Write a file atomically. `name` is relative to the folder, and may hold slashes."""
+        return self.folder.write(name, data) if self.folder else None
+
+    def write_text(self, name: str, text: str) -> Path | None:
+        return self.write_bytes(name, text.encode("utf-8", "backslashreplace"))
+
+    def write_models(
+        self,
+        name: str,
+        models: Sequence[Program],
+        experiment: Experiment,
+        notes: Iterable[str | None] | None = None,
+    ) -> Path | None:
+        """Write a model file that finds its experiment wherever the folder is moved."""
+        if self.folder is None:
+            return None
+        beside = PurePosixPath(name).parent
+        definition, context = portable(experiment)
+        if definition is not None:
+            digest = hashlib.sha256(definition.encode(errors="replace")).hexdigest()[:8]
+            copy = self.write_text(str(beside / f"experiment-{digest}.toml"), definition)
+            context = replace(context, experiment=str(copy))
+        text = format_models(models, context=context, notes=notes, folder=self.folder.path / beside)
+        return self.write_text(name, text)
+
+
+def open_workers(
+    jobs: int | None = None, scheduler: str | None = None, watcher: Watcher | None = None
+) -> closing[Workers]:
+    """A context that gives workers with a `map`, for analysis with no search."""
+    jobs = checked_jobs(jobs, scheduler)
+    if scheduler is None:
+        return closing(Workers(jobs, watcher or Watcher()))
+    from gems_lang.runs.dask_workers import DaskWorkers
+
+    return closing(DaskWorkers(scheduler, watcher or Watcher()))
+
+
+@contextmanager
+def open_session(
+    command: str,
+    request: Request,
+    arms: Iterable[Arm],
+    parameters: Mapping[str, Any] | None = None,
+    experiment: Experiment | None = None,
+) -> Iterator[Session]:
+    """Check a plan, then open its folder and workers. A plan that is refused changes no file.
+
+    `parameters` are the workflow's own JSON-able choices, which a resumed search must share.
+    `experiment` is the one that the arms' were derived from.
+    """
+    from gems_lang.runs.searching import check_plan
+
+    arms = tuple(arms)
+    plan = Plan(command, arms, request.seed, experiment or arms[0].experiment, parameters or {})
+    manifest = request.out and Manifest.of(request.out, plan, request.record())
+    if request.saved and manifest:
+        request.saved.check_same(manifest)
+    with ExitStack() as stack:
+        # A folder that is already there is tried first, so that a refusal never waits on compiling.
+        early = request.out is not None and os.path.lexists(request.out)
+        folder = _hold(stack, request) if early else None
+        request.watcher.planned(plan)
+        check_plan(plan, request.watcher)
+        workers = stack.enter_context(
+            open_workers(request.jobs, request.scheduler, request.watcher)
+        )
+        folder = folder or _hold(stack, request)
+        if folder and manifest and not request.saved:
+            if request.force:
+                folder.clear()
+            folder.write(MANIFEST, manifest.text().encode())
+        yield Session(plan, folder, workers, request.callback)
+
+
+def _hold(stack: ExitStack, request: Request) -> Folder | None:
+    if request.out is None:
+        return None
+    folder = stack.enter_context(locked_folder(request.out, request.force))
+    if not request.saved and not request.force:
+        folder.check_unused()
+    return folder

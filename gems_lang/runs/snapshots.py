@@ -1,0 +1,117 @@
+"""A run as it stands, in memory and in its two files: its results, and its checkpoint."""
+
+from __future__ import annotations
+
+import io
+import json
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+from zipfile import BadZipFile
+
+from gems_lang import __version__
+from gems_lang.errors import GemsError
+from gems_lang.language.program import Context, Program
+from gems_lang.runs.folder import Folder
+from gems_lang.runs.manifest import program_data, program_from, reading
+from gems_lang.runs.plan import Run
+from gems_lang.search.history import Generation, RunResult
+
+if TYPE_CHECKING:
+    from gems_lang.search.population import State
+    from gems_lang.search.run import SearchRun
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A run's result so far.
+
+    `progress` is the share of its budget that is spent. `wall` is its part of the whole search's
+    wall time, so that the parts add up however many runs went on at once.
+    """
+
+    result: RunResult
+    progress: float
+    wall: float = 0.0
+
+    @classmethod
+    def of(cls, search: SearchRun) -> Snapshot:
+        return cls(search.result(), search.progress)
+
+    @property
+    def finished(self) -> bool:
+        return self.progress >= 1
+
+    def within(self, context: Context | None) -> Snapshot:
+        """The snapshot, with programs that remember another experiment or none."""
+        result = self.result
+        best, *models = (
+            Program(p.names, p.arities, p.times, context) for p in (result.best, *result.models)
+        )
+        return replace(self, result=replace(result, best=best, models=tuple(models)))
+
+
+def _name(run: Run, suffix: str) -> str:
+    return f"{run.folder}runs/{run.number:0{len(str(run.arm.runs))}}.{suffix}"
+
+
+def save_run(folder: Folder, run: Run, snapshot: Snapshot, state: State | None) -> None:
+    """Write a run's results, and its checkpoint for as long as it has a `state`."""
+    import numpy as np
+
+    if state is not None:
+        buffer = io.BytesIO()
+        np.savez(buffer, **state, version=np.array(__version__))  # type: ignore[arg-type]
+        folder.write(_name(run, "npz"), buffer.getvalue())
+    result = snapshot.result
+    data = {
+        "version": __version__,
+        "stream": run.stream,
+        "progress": snapshot.progress,
+        "evaluations": result.evaluations,
+        "seconds": result.seconds,
+        "wall": snapshot.wall,
+        "best": program_data(result.best),
+        "models": [program_data(model) for model in result.models],
+        "fitness": result.fitness,
+        "history": {
+            name: [getattr(record, name) for record in result.history]
+            for name in Generation.__annotations__
+        },
+    }
+    folder.write(_name(run, "json"), json.dumps(data).encode() + b"\n")
+    if state is None:
+        folder.remove(_name(run, "npz"))
+
+
+def load_snapshot(folder: Path, run: Run) -> Snapshot | None:
+    """A run's saved results, or None if it has none yet."""
+    path, context = folder / _name(run, "json"), run.arm.experiment.context
+    if not path.exists():
+        return None
+    with reading(path):
+        data = json.loads(path.read_bytes())
+        best, *models = (program_from(one, context) for one in (data["best"], *data["models"]))
+        columns = (data["history"][name] for name in Generation.__annotations__)
+        history = tuple(Generation(*row) for row in zip(*columns, strict=True))
+        figures = (data["evaluations"], data["seconds"])
+        result = RunResult(tuple(models), tuple(data["fitness"]), best, history, *figures)
+        return Snapshot(result, float(data["progress"]), data["wall"])
+
+
+def load_state(folder: Path, run: Run) -> State | None:
+    """A run's checkpoint, or None if it has none. Refuses one that this version cannot use."""
+    import numpy as np
+
+    path = folder / _name(run, "npz")
+    if not path.exists():
+        return None
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            state = dict(arrays)
+        version = str(state.pop("version"))
+    except (OSError, ValueError, KeyError, EOFError, TypeError, BadZipFile):
+        raise GemsError(f"the checkpoint {path} is damaged") from None
+    if version != __version__:
+        raise GemsError(f"the checkpoint {path} is from gems {version}, and this is {__version__}")
+    return state

@@ -1,0 +1,158 @@
+"""Other processes that take tasks: joblib's on this machine, or a Dask cluster's."""
+
+from __future__ import annotations
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
+
+from gems_lang.errors import GemsError
+from gems_lang.runs.signals import handling
+from gems_lang.runs.watcher import Watcher
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+PATIENCE = 0.1
+"""The longest wait, in seconds, between looks at whether to stop."""
+
+# One task each, so the libraries' own thread pools would only compete.
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+
+
+class Workers:
+    """The calling process and up to `jobs` - 1 others, which start when there is work for them.
+
+    The caller works too, and a process gets tasks only once it is ready. So a short job never
+    waits for one to start.
+    """
+
+    caller_works = True
+
+    def __init__(self, jobs: int | None, watcher: Watcher) -> None:
+        self._jobs, self.watcher = jobs, watcher
+        self._pools: list[Any] = []
+        self._starting: list[Future[Any]] = []
+
+    def hire(self, tasks: int, prepare: Callable[[], object]) -> None:
+        """Start as many processes as these tasks can use. Each first calls `prepare`."""
+        if tasks < 2 or self._jobs == 1:
+            return
+        from joblib import cpu_count
+        from joblib.externals.loky import ProcessPoolExecutor
+
+        # A process inherits this, so Ctrl-C reaches only the caller, even during start-up.
+        with handling(signal.SIG_IGN, signal.SIGINT):
+            while len(self._pools) < min(tasks, self._jobs or cpu_count()) - 1:
+                pool = ProcessPoolExecutor(
+                    1, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD
+                )
+                self._pools.append(pool)
+                self._starting.append(pool.submit(prepare))
+
+    def lanes(self) -> list[Executor]:
+        """An executor for each task that can be under way now. Later calls keep the order."""
+        started = zip(self._pools, self._starting, strict=True)
+        return [pool for pool, start in started if start.done()]
+
+    def result(self, future: Future[Result]) -> Result:
+        """A finished task's result."""
+        try:
+            return future.result()
+        except BrokenExecutor:
+            raise GemsError(
+                "a worker process was killed, perhaps for want of memory. Anything saved is "
+                "intact: go on with --resume and fewer --jobs."
+            ) from None
+
+    def close(self) -> None:
+        for pool in self._pools:
+            pool.shutdown(kill_workers=True)
+
+    def map(
+        self, function: Callable[[Item], Result], items: Iterable[Item], task: str = "Analysing"
+    ) -> list[Result]:
+        """`function` of each item, in order. Both must pickle."""
+        work = list(items)
+        self.hire(len(work), _Import(function))
+        waiting: SimpleQueue[int] = SimpleQueue()
+        for index in range(len(work)):
+            waiting.put(index)
+        returned: SimpleQueue[tuple[int, Future[Result]]] = SimpleQueue()
+
+        def feed(lane: Executor) -> None:
+            # This runs as each task ends, so workers go on while the caller is busy with its own.
+            with suppress(Empty):
+                index = waiting.get_nowait()
+                future = submit(lane, function, work[index])
+                future.add_done_callback(lambda _: hand_in(lane, index, future))
+
+        def hand_in(lane: Executor, index: int, future: Future[Result]) -> None:
+            returned.put((index, future))
+            if not future.cancelled() and future.exception() is None:
+                feed(lane)
+
+        results: dict[int, Result] = {}
+        fed: set[Executor] = set()
+        try:
+            while len(results) < len(work):
+                self.watcher.advanced(task, len(results) / len(work))
+                for lane in set(self.lanes()) - fed:
+                    fed.add(lane)
+                    feed(lane)
+                if self.caller_works and returned.empty() and (own := take(waiting)) is not None:
+                    results[own] = function(work[own])
+                elif done := take(returned, PATIENCE):
+                    results[done[0]] = self.result(done[1])
+        finally:
+            while take(waiting) is not None:
+                pass
+            self.watcher.ended()
+        return [results[index] for index in range(len(work))]
+
+
+def submit(lane: Executor, function: Callable[..., Result], *arguments: Any) -> Future[Result]:
+    """Start a task. A lane that has failed gives a future that holds its error."""
+    try:
+        return lane.submit(function, *arguments)
+    except Exception as error:
+        failed: Future[Result] = Future()
+        failed.set_exception(error)
+        return failed
+
+
+def take(queue: SimpleQueue[Item], seconds: float = 0) -> Item | None:
+    """The next item, or None if none comes in time."""
+    try:
+        return queue.get(timeout=seconds)
+    except Empty:
+        return None
+
+
+class _Import:
+    """A task that does nothing, but whose arrival imports what a function needs."""
+
+    def __init__(self, function: object) -> None:
+        self.function = function
+
+    def __call__(self) -> None:
+        pass
+
+
+def _follow(parent: int) -> None:
+    """End this worker when its parent ends, even by a signal that allows no tidying up."""
+    # joblib restarts a worker whose memory has grown, and that one inherits no ignoring of Ctrl-C.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(PATIENCE)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,1 @@
+"""From what a model does to how well it fits people."""

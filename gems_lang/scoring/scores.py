@@ -1,0 +1,243 @@
+"""Score programs against the human data."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, overload
+
+from gems_lang.errors import GemsError
+from gems_lang.experiments.loading.load import experiment_for
+from gems_lang.experiments.model import Contrast, Experiment
+from gems_lang.experiments.operators import operator_named
+from gems_lang.language.limits import MAX_NODES
+from gems_lang.language.program import Program
+from gems_lang.language.reading.parsing import as_program
+from gems_lang.machine.backends.backend import Backend, compiled
+from gems_lang.machine.kernels.fitness import contrast_holds, contrast_value
+from gems_lang.machine.kernels.layout import Demand, Fit, Mean
+from gems_lang.machine.machine import MAX_ROWS, Batch, Machine, check_operators
+from gems_lang.machine.tabular import Tabular
+from gems_lang.machine.workload import backend_to_run
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import ArrayLike
+
+Given = Experiment | str | None
+"""An experiment, its name or path, or None for the one that each model remembers."""
+
+
+@dataclass(frozen=True)
+class ConditionScore:
+    """A model's accuracy and response time (ms) in one condition, beside the human figures."""
+
+    name: str
+    accuracy: float
+    response_time: float
+    human_accuracy: float | None
+    human_response_time: float | None
+
+
+@dataclass(frozen=True)
+class EffectScore:
+    """The size of a declared effect in a model and in people, and whether they agree."""
+
+    name: str
+    measure: str
+    model: float
+    human: float
+    matched: bool
+
+
+@dataclass(frozen=True)
+class Score(Tabular):
+    """How well one model fits. Lower fitness is better."""
+
+    program: Program
+    accuracy: float
+    response_time: float
+    fitness: float
+    good: bool
+    conditions: tuple[ConditionScore, ...]
+    effects: tuple[EffectScore, ...]
+
+    @property
+    def size(self) -> int:
+        return self.program.size
+
+    def to_json(self) -> dict[str, Any]:
+        """The score as `gems run --json` prints it."""
+        data: dict[str, Any] = {"program": str(self.program), "size": self.size}
+        data |= {
+            key: getattr(self, key) for key in ("accuracy", "response_time", "fitness", "good")
+        }
+        if len(self.conditions) > 1:
+            data["conditions"] = [asdict(condition) for condition in self.conditions]
+        else:
+            data["human_accuracy"] = self.conditions[0].human_accuracy
+            data["human_response_time"] = self.conditions[0].human_response_time
+        if self.effects:
+            data["effects"] = [asdict(effect) for effect in self.effects]
+        if self.program.times:
+            data["times"] = dict(self.program.times)
+        return data
+
+    def _rows(self) -> list[dict[str, Any]]:
+        return [asdict(condition) for condition in self.conditions]
+
+    def _caption(self) -> str:
+        verdict = "good" if self.good else "not good"
+        return f"{self.program}\nfitness {self.fitness:.4f} ({verdict}), size {self.size:,}"
+
+
+@dataclass(frozen=True, eq=False)
+class Scores(Tabular):
+    """A batch of scores, as one array for each figure. `programs` is empty for flat input."""
+
+    programs: tuple[Program, ...]
+    size: np.ndarray
+    accuracy: np.ndarray
+    response_time: np.ndarray
+    fitness: np.ndarray
+    good: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.fitness)
+
+    def _rows(self) -> dict[str, Any]:
+        columns = {key: value for key, value in vars(self).items() if key != "programs"}
+        texts = {"program": [str(program) for program in self.programs]} if self.programs else {}
+        return texts | columns
+
+
+def by_experiment(programs: Sequence[Program], given: Given) -> dict[Experiment, list[int]]:
+    """The indices of the programs that run under each experiment."""
+    groups: dict[Experiment, list[int]] = {}
+    known: dict[object, list[int]] = {}
+    for index, program in enumerate(programs):
+        key = (id(program.context), program.times)
+        if key not in known:
+            known[key] = groups.setdefault(experiment_for(program, given), [])
+        known[key].append(index)
+    return groups
+
+
+def _batches(
+    programs: Sequence[Program], given: Given, backend: Backend | None
+) -> Iterator[tuple[Machine, list[int], Batch]]:
+    groups = by_experiment(programs, given)
+    backend = backend or backend_to_run({e: [programs[i] for i in g] for e, g in groups.items()})
+    for experiment, group in groups.items():
+        machine, parts = Machine(experiment, backend), [group]
+        while parts:
+            part = parts.pop()
+            members = [programs[index] for index in part]
+            if len(part) > 1 and len(set().union(*(p.names for p in members))) > MAX_ROWS:
+                check_operators(members, experiment)
+                parts += [part[: len(part) // 2], part[len(part) // 2 :]]
+            else:
+                yield machine, part, machine.score(members)
+
+
+def _effect(contrast: Contrast, means: Sequence[Mean]) -> EffectScore:
+    value = contrast_value(Demand(contrast.measure == "response_time"), contrast.weights, means)
+    matched = contrast_holds(value, contrast.human, contrast.tolerance)
+    return EffectScore(contrast.name, contrast.measure, value, contrast.human, matched)
+
+
+def _score(
+    program: Program, experiment: Experiment, fit: Fit, fitness: float, means: Sequence[Mean]
+) -> Score:
+    conditions = tuple(
+        ConditionScore(
+            c.name, mean.accuracy, mean.response_time, c.human.accuracy, c.human.response_time
+        )
+        for c, mean in zip(experiment.conditions, means, strict=True)
+    )
+    effects = tuple(_effect(contrast, means) for contrast in experiment.fitness.contrasts)
+    good = fitness <= experiment.fitness.good
+    return Score(program, fit.accuracy, fit.response_time, fitness, good, conditions, effects)
+
+
+def scores_in(machine: Machine, programs: Sequence[Program], batch: Batch) -> list[Score]:
+    """The full scores in a batch that a machine has made of these programs."""
+    fits, means = machine.backend.read(Fit, batch.fits), machine.backend.read(Mean, batch.means)
+    experiment, width = machine.experiment, len(machine.experiment.conditions)
+    return [
+        _score(program, experiment, fit, float(fitness), means[row * width : (row + 1) * width])
+        for row, (program, fit, fitness) in enumerate(
+            zip(programs, fits, batch.fitness, strict=True)
+        )
+    ]
+
+
+def score_each(
+    programs: Sequence[Program], experiment: Given = None, backend: Backend | None = None
+) -> list[Score]:
+    """The full score of each program, in order."""
+    scores: dict[int, Score] = {}
+    for machine, indices, batch in _batches(programs, experiment, backend):
+        members = [programs[index] for index in indices]
+        scores.update(zip(indices, scores_in(machine, members, batch), strict=True))
+    return [scores[index] for index in range(len(programs))]
+
+
+@overload
+def evaluate(models: Program | str, experiment: Given = None) -> Score: ...  # type: ignore[overload-overlap]
+@overload
+def evaluate(models: Iterable[Program | str], experiment: Given = None) -> Scores: ...
+def evaluate(
+    models: Program | str | Iterable[Program | str], experiment: Given = None
+) -> Score | Scores:
+    """Score one model, or many as arrays. By default each uses the experiment it remembers."""
+    if isinstance(models, Program | str):
+        return score_each([as_program(models)], experiment)[0]
+    import numpy as np
+
+    programs = tuple(map(as_program, models))
+    figures, good = np.empty((3, len(programs))), np.empty(len(programs), bool)
+    for machine, indices, batch in _batches(programs, experiment, None):
+        figures[:, indices] = _columns(batch)
+        good[indices] = figures[2, indices] <= machine.experiment.fitness.good
+    sizes = np.array([program.size for program in programs], np.int64)
+    return Scores(programs, sizes, figures[0], figures[1], figures[2], good)
+
+
+def _columns(batch: Batch) -> tuple[Any, Any, Any]:
+    if isinstance(fits := batch.fits, list):
+        return [fit.accuracy for fit in fits], [fit.response_time for fit in fits], batch.fitness
+    return batch.fits["accuracy"], batch.fits["response_time"], batch.fitness
+
+
+def evaluate_flat(
+    operators: Sequence[str], codes: ArrayLike, sizes: ArrayLike, experiment: Experiment
+) -> Scores:
+    """Score programs given as arrays, without building a Program for each.
+
+    `codes` holds all the programs end to end, in prefix order, as indices into `operators`.
+    `sizes` gives each program's number of nodes.
+    """
+    import numpy as np
+
+    rows, lengths = np.asarray(codes), np.asarray(sizes)
+    for name, array in (("codes", rows), ("sizes", lengths)):
+        if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+            raise GemsError(f"{name} must be a flat array of whole numbers.")
+    if len(operators) > MAX_ROWS:
+        raise GemsError(f"at most {MAX_ROWS:,} operators can be listed.")
+    if rows.size and not 0 <= rows.min() <= rows.max() < len(operators):
+        raise GemsError(f"codes must lie between 0 and {len(operators) - 1}.")
+    if lengths.size and not 1 <= lengths.min() <= lengths.max() <= MAX_NODES:
+        raise GemsError(f"sizes must lie between 1 and {MAX_NODES:,}.")
+    if lengths.sum() != rows.size:
+        raise GemsError(
+            f"the sizes add up to {lengths.sum():,}, but there are {rows.size:,} codes."
+        )
+    machine = Machine(experiment, compiled())
+    machine.add_operators([operator_named(experiment, name.upper()) for name in operators])
+    machine.reserve(int(lengths.max(initial=0)))
+    bounds = np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
+    batch = machine.score_rows(rows.astype(np.uint32), bounds)
+    good = batch.fitness <= experiment.fitness.good
+    return Scores((), np.diff(bounds), *_columns(batch), good)

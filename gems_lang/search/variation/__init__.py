@@ -1,0 +1,1 @@
+"""Kernels that make new programs from old ones."""

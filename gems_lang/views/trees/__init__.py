@@ -1,0 +1,1 @@
+"""Programs drawn as trees."""
