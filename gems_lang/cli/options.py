@@ -131,7 +131,9 @@ class Choice:
         bound, groups = [], {context: list[Program]() for context in contexts.values()}
         for program in programs:
             times = tuple(own for own in program.times if f"timings.{own[0]}" not in overridden)
-            bound.append(replace(program, context=contexts[program.context], times=times))
+            fitted = tuple(own for own in program.parameters if own[0].lower() not in overridden)
+            context = contexts[program.context]
+            bound.append(replace(program, context=context, times=times, parameters=fitted))
             groups[contexts[program.context]].append(bound[-1])
         for context, group in groups.items():
             check_operators(group, context.loaded)

@@ -47,8 +47,7 @@ def _in_words(models: Sequence[Program], chosen: Sequence[int]) -> Iterator[str]
         model = models[index]
         if model.context != context:
             context = model.context
-            yield headers.context_comment(context, None)
-        if model.times:
-            yield headers.times_comment(model.times)
+            yield headers.context_comment(context, None, headers.format_for(*models))
+        yield from headers.value_comments(model)
         steps = "".join(f"    {line}\n" for line in pseudocode(model).splitlines())
         yield f"Model {index + 1}\n{steps}"

@@ -53,7 +53,6 @@ def _lines(group: StrategyGroup, words: bool) -> Iterator[str]:
     model = simplify(group.clearest)
     yield "  Best: " + "\n  ".join(score_lines(group.best))
     yield "  Clearest, simplified: " + "\n  ".join(score_lines(evaluate(model)))
-    yield f"    {headers.context_comment(model.context, None)}"
-    if model.times:
-        yield f"    {headers.times_comment(model.times)}"
+    yield f"    {headers.context_comment(model.context, None, headers.format_for(model))}"
+    yield from (f"    {comment}" for comment in headers.value_comments(model))
     yield from (f"    {line}" for line in (pseudocode if words else indented)(model).splitlines())

@@ -13,9 +13,8 @@ from gems_lang.cli.options import Choice
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment
-from gems_lang.language.headers import Times
 from gems_lang.language.limits import MAX_LINE_BYTES
-from gems_lang.language.program import Context, Program
+from gems_lang.language.program import Context, Parameters, Program, Times
 from gems_lang.language.reading.parsing import Headers, parse_part
 from gems_lang.language.reading.sources import Passage
 from gems_lang.language.text import STDIN, decode, file_label
@@ -26,6 +25,7 @@ from gems_lang.scoring.scores import scores_in
 
 _FILE = file_label(STDIN)
 _KEPT = 32
+_BLANK = Program(("WAIT-0",), (0,))
 
 
 def serve(choice: Choice) -> None:
@@ -95,14 +95,14 @@ class _Session:
             return self._score(programs[0])
         if headers.count == seen:
             raise GemsError("there is no model on this line", Place(_FILE, number))
-        bound, machine = self._prepared(headers.context, headers.times)
+        bound, machine = self._bound(headers.applied(_BLANK))
         origin = machine.experiment.origin
         names = {key: getattr(origin, key) for key in ("experiment", "setting", "overrides")}
-        return names | {"times": dict(bound.times)}
+        return names | {"times": {}} | bound.own_values()
 
     def _score(self, program: Program) -> dict[str, Any]:
-        bound, machine = self._prepared(program.context, program.times)
-        programs = [replace(program, times=bound.times)]
+        bound, machine = self._bound(program)
+        programs = [replace(program, times=bound.times, parameters=bound.parameters)]
         [score] = scores_in(machine, programs, machine.score(programs))
         if self._backend is PLAIN:
             self._visits += sum(end.steps + VISITS_A_TRIAL for end in machine.scratch.outcomes)
@@ -111,7 +111,14 @@ class _Session:
                 self._prepared.cache_clear()
         return score.to_json()
 
-    def _prepare(self, context: Context | None, times: Times) -> tuple[Program, Machine]:
+    def _bound(self, model: Program) -> tuple[Program, Machine]:
+        return self._prepared(model.context, model.times, model.parameters)
+
+    def _prepare(
+        self, context: Context | None, times: Times, parameters: Parameters
+    ) -> tuple[Program, Machine]:
         """A blank model as the options bind it under some comments, and its machine."""
-        [bound] = self._choice.bind([Program(("WAIT-0",), (0,), times, context)])
+        [bound] = self._choice.bind(
+            [replace(_BLANK, context=context, times=times, parameters=parameters)]
+        )
         return bound, Machine(experiment_for(bound), self._backend)

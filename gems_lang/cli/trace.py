@@ -78,11 +78,9 @@ def _document(model: Program, chosen: list[int]) -> dict[str, Any]:
 
 def _print_model(model: Program) -> None:
     marks = roles(model)
-    print(headers.context_comment(model.context, None))
+    print(headers.context_comment(model.context, None, headers.format_for(model)))
     print(*(f"; {line}" for line in score_lines(evaluate(model))), sep="\n")
-    if model.times:
-        print(headers.times_comment(model.times))
-    print(*marked_lines(model, marks), sep="\n")
+    print(*headers.value_comments(model), *marked_lines(model, marks), sep="\n")
     print(
         f"\n{counted(model.size, 'node')}: {marks.count(Role.DEAD):,} dead (never run), "
         f"{marks.count(Role.MASKED):,} masked (run, to no effect but their time)."

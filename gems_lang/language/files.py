@@ -90,16 +90,16 @@ def _lines(
 ) -> Iterator[str]:
     # Even "no experiment" is written, so that a file joined to another keeps out of its context.
     current = context or (noted[0][0].context if noted else None)
-    yield headers.context_comment(current, folder)
+    version = headers.format_for(*(model for model, _ in noted))
+    yield headers.context_comment(current, folder, version)
     for index, (model, note) in enumerate(noted):
         if index and style == "indented":
             yield ""
         if context is None and model.context != current:
             current = model.context
-            yield headers.context_comment(current, folder)
+            yield headers.context_comment(current, folder, version)
         yield from map(_comment, (note or "").splitlines())
-        if model.times:
-            yield headers.times_comment(model.times)
+        yield from headers.value_comments(model)
         yield _TEXT_STYLES[style](model)
 
 
@@ -115,13 +115,12 @@ def _record(
     printer: Printer,
     folder: File | None,
 ) -> str:
-    fields: dict[str, object] = {"format": headers.FORMAT}
+    fields: dict[str, object] = {"format": headers.format_for(model)}
     if context := context or model.context:
         fields["experiment"] = headers.portable_name(context, folder)
         fields["setting"] = context.setting
         fields["overrides"] = context.overrides
-    if model.times:
-        fields["times"] = dict(model.times)
+    fields |= model.own_values()
     if note:
         fields["note"] = note
     return f'{{"program": {printer(model)}, {json.dumps(fields)[1:]}'

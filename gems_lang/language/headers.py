@@ -1,38 +1,53 @@
-"""The comments that say which experiment models belong to, and a model's own times.
+"""The comments that say which experiment models belong to, and a model's own values.
 
-; gems: format=1 experiment=dmts setting=timings-1 set=timings.input=80
+; gems: format=2 experiment=dmts setting=timings-1 set=timings.input=80
 ; gems: times input=80 stm=20
+; gems: parameters residual=212.5 slip=0.02
 """
 
 from __future__ import annotations
 
 import json
+import math
 import os
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from gems_lang.errors import GemsError, closest_or_all
 from gems_lang.language.limits import MAX_NUMBER
-from gems_lang.language.program import Context
+from gems_lang.language.program import Context, Program
 from gems_lang.language.reading.sources import Passage
 from gems_lang.language.text import File
 
-FORMAT = 1
-Times = tuple[tuple[str, int], ...]
-
+_FORMATS = ("1", "2")
 _KEYS = ("format", "experiment", "setting", "set")
-_PREFIX = re.compile(r";+\s*gems\s*:\s*(times(?:\s+|$))?", re.IGNORECASE)
+_PREFIX = re.compile(r";+\s*gems\s*:\s*(?:(times|parameters)(?:\s+|$))?", re.IGNORECASE)
 _OPENING = re.compile(r";++\s*+(\w++)\s*+([:=]?)\s*+(?:--)?(\w*+)\s*+(=?)")
 _KNOWN_PAIR = re.compile(r"\b(?:format|experiment|setting|set)\s*=", re.IGNORECASE)
 _ONLY_PAIRS = re.compile(r";+\s*(?:(?:format|experiment|setting|set)=\S++\s*){2,}", re.IGNORECASE)
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _PAIR = re.compile(rf'({_QUOTED}|[^\s="]++)\s*=\s*({_QUOTED}|[^\s"]\S*+)(?:\s+|$)')
 _BARE = re.compile(r"[\w./+-][\w./+=-]*")
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _NOT_IN_A_PATH = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")
 _EXAMPLE = "; gems: experiment=dmts setting=base set=timings.input=80"
+
+
+@dataclass(frozen=True)
+class OwnValues:
+    """What a comment gives the next model: its `times` or its `parameters`."""
+
+    kind: str
+    values: dict[str, Any]
+
+
+def format_for(*models: Program) -> int:
+    """The earliest format that holds these models, so that older versions read all they can."""
+    return 2 if any(model.parameters for model in models) else 1
 
 
 def is_path(experiment: str) -> bool:
@@ -58,18 +73,20 @@ def portable_name(context: Context, folder: File | None) -> str:
     return relative if is_path(relative) else f"./{relative}"
 
 
-def context_comment(context: Context | None, folder: File | None) -> str:
+def context_comment(context: Context | None, folder: File | None, version: int = 1) -> str:
     """The comment that puts later models in a context, or in none."""
-    pairs = [("format", str(FORMAT))]
+    pairs = [("format", str(version))]
     if context is not None:
         pairs += [("experiment", portable_name(context, folder)), ("setting", context.setting)]
         pairs += [("set", override) for override in context.overrides]
     return "; gems: " + " ".join(f"{key}={_quoted(value)}" for key, value in pairs)
 
 
-def times_comment(times: Times) -> str:
-    """The comment that gives the next model its own times."""
-    return "; gems: times " + " ".join(f"{_quoted(kind, key=True)}={ms}" for kind, ms in times)
+def value_comments(model: Program) -> Iterator[str]:
+    """The comments that go above a model to give it its own times and parameters."""
+    for kind, values in model.own_values().items():
+        pairs = (f"{_quoted(name, key=True)}={value}" for name, value in values.items())
+        yield f"; gems: {kind} {' '.join(pairs)}"
 
 
 def is_header(comment: str) -> bool:
@@ -80,36 +97,34 @@ def is_header(comment: str) -> bool:
     first, mark, second, equals = (part.lower() for part in opening.groups())
     if not (first.startswith("g") and get_close_matches(first[:20], ["gems"], cutoff=0.7)):
         return bool(_ONLY_PAIRS.fullmatch(comment)) or (first, mark) == ("setting", "=")
-    keyed = get_close_matches(second[:20], [*_KEYS, "times"], cutoff=0.75)
+    keyed = get_close_matches(second[:20], [*_KEYS, *VALUE_READERS], cutoff=0.75)
     if mark == ":":
         return bool(equals or keyed or _KNOWN_PAIR.search(comment))
     return bool(keyed) and "=" in comment
 
 
-def read_header(comment: Passage, folder: Path | None) -> Context | Times | None:
-    """What a header says: a context, no context, or the next model's times."""
+def read_header(comment: Passage, folder: Path | None) -> Context | OwnValues | None:
+    """What a header says: a context, no context, or the next model's own values."""
     prefix = _PREFIX.match(comment.text)
     if prefix is None:
         cause = f"this looks like a comment that names an experiment. Write it as: {_EXAMPLE}"
         raise comment.fault(cause, 0, len(comment.text))
     pairs = _pairs(comment, prefix.end())
     fields: dict[str, str] = {}
-    overrides, times = [], {}
+    kind, overrides, values = (prefix[1] or "").lower(), [], {}
     for key, value, pair in pairs:
         try:
-            if key in times or key.lower() in fields:
+            if key in values or key.lower() in fields:
                 raise GemsError(f"{key} is given twice")
-            if prefix[1]:
-                times[key] = checked_time(value)
+            if kind:
+                values[key] = VALUE_READERS[kind](value)
             elif key.lower() == "set":
                 overrides.append(checked_field("set", value))
             else:
                 fields[key.lower()] = checked_field(key.lower(), value)
         except GemsError as error:
             raise comment.fault(error.cause, pair.start(), len(pair[0].rstrip())) from None
-    if prefix[1]:
-        return tuple(times.items())
-    return context_of(fields, overrides, folder)
+    return OwnValues(kind, values) if kind else context_of(fields, overrides, folder)
 
 
 def context_of(fields: dict[str, str], overrides: list[str], folder: Path | None) -> Context | None:
@@ -126,9 +141,9 @@ def checked_field(key: str, value: str) -> str:
     if key not in _KEYS:
         hint = closest_or_all(key, _KEYS, "keys")
         raise GemsError(f"unknown key {key!r} in a gems comment.{hint}")
-    if key == "format" and value.removesuffix(".0") != str(FORMAT):
+    if key == "format" and value.removesuffix(".0") not in _FORMATS:
         raise GemsError(
-            f"this is model file format {value!r}, and this gems reads format {FORMAT}. "
+            f"this is model file format {value!r}, and this gems reads up to {_FORMATS[-1]}. "
             "A later format needs a newer gems-lang"
         )
     if key == "set" and "=" not in value:
@@ -138,12 +153,24 @@ def checked_field(key: str, value: str) -> str:
     return value
 
 
-def checked_time(value: str) -> int:
+def _checked_time(value: str) -> int:
     """One of a model's own times."""
     whole = re.fullmatch(r"([0-9]{1,18})(?:\.0+)?", value)
     if not whole or int(whole[1]) > MAX_NUMBER:
         raise GemsError(f"a time is a whole number of ms from 0 to {MAX_NUMBER:,}, not {value!r}")
     return int(whole[1])
+
+
+def _checked_parameter(value: str) -> float:
+    if not _NUMBER.fullmatch(value) or not math.isfinite(float(value)):
+        raise GemsError(f"a parameter is a finite number, such as 0.02, not {value!r}")
+    return float(value)
+
+
+VALUE_READERS: dict[str, Callable[[str], Any]] = {
+    "times": _checked_time,
+    "parameters": _checked_parameter,
+}
 
 
 def _pairs(comment: Passage, offset: int) -> Iterator[tuple[str, str, re.Match[str]]]:

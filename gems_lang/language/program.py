@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -10,6 +11,9 @@ from gems_lang.errors import Place
 
 if TYPE_CHECKING:
     from gems_lang.language.nodes import Node
+
+Times = tuple[tuple[str, int], ...]
+Parameters = tuple[tuple[str, float], ...]
 
 
 @dataclass(frozen=True)
@@ -42,15 +46,17 @@ class Source(Protocol):
 class Program:
     """A model. Nodes are known by their position in prefix order; the root is 0.
 
-    `times` are the model's own operator times, which replace its experiment's.
-    Two programs are equal when their nodes and their own times are.
+    `times` are the model's own operator times, which replace its experiment's. `parameters`
+    are its other fitted values, in order of name. Two programs are equal when their nodes, times
+    and parameters are.
     """
 
     names: tuple[str, ...]
     arities: tuple[int, ...]
-    times: tuple[tuple[str, int], ...] = ()
+    times: Times = ()
     context: Context | None = field(default=None, compare=False)
     source: Source | None = field(default=None, compare=False)
+    parameters: Parameters = ()
 
     @property
     def size(self) -> int:
@@ -95,12 +101,30 @@ class Program:
         )
 
     def with_nodes(self, names: tuple[str, ...], arities: tuple[int, ...]) -> Program:
-        """Another program of the same experiment and times."""
-        return Program(names, arities, self.times, self.context)
+        """Another program of the same experiment, times and parameters."""
+        return Program(names, arities, self.times, self.context, None, self.parameters)
+
+    def with_values(
+        self,
+        times: Mapping[str, int] | None = None,
+        parameters: Mapping[str, float] | None = None,
+    ) -> Program:
+        """The same program with these times and parameters in place of its own. None keeps them."""
+        own_times, fitted = self.times, self.parameters
+        if times is not None:
+            own_times = tuple((name, int(ms)) for name, ms in times.items())
+        if parameters is not None:
+            fitted = tuple(sorted((name, float(value)) for name, value in parameters.items()))
+        return Program(self.names, self.arities, own_times, self.context, self.source, fitted)
+
+    def own_values(self) -> dict[str, Any]:
+        """The "times" and "parameters" that the model has, as JSON and `with_values` take them."""
+        kinds = {"times": self.times, "parameters": self.parameters}
+        return {kind: dict(pairs) for kind, pairs in kinds.items() if pairs}
 
     def with_context(self, context: Context | None) -> Program:
         """The same program, belonging to another experiment."""
-        return replace(self, context=context)
+        return Program(self.names, self.arities, self.times, context, self.source, self.parameters)
 
     def place(self, position: int = 0) -> Place | None:
         """Where a node was written, if the program was read from text."""

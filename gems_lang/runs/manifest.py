@@ -26,12 +26,13 @@ _LONGEST_SHOWN = 60
 
 
 def program_data(program: Program) -> Data:
-    return {"program": str(program)} | ({"times": dict(program.times)} if program.times else {})
+    return {"program": str(program)} | program.own_values()
 
 
 def program_from(data: Data, context: Context | None = None) -> Program:
     program = parse(data["program"])
-    return Program(program.names, program.arities, tuple(data.get("times", {}).items()), context)
+    bare = Program(program.names, program.arities, context=context)
+    return bare.with_values(data.get("times"), data.get("parameters"))
 
 
 @contextmanager

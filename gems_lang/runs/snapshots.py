@@ -11,7 +11,7 @@ from zipfile import BadZipFile
 
 from gems_lang import __version__
 from gems_lang.errors import GemsError
-from gems_lang.language.program import Context, Program
+from gems_lang.language.program import Context
 from gems_lang.runs.folder import Folder
 from gems_lang.runs.manifest import program_data, program_from, reading
 from gems_lang.runs.plan import Run
@@ -45,9 +45,7 @@ class Snapshot:
     def within(self, context: Context | None) -> Snapshot:
         """The snapshot, with programs that remember another experiment or none."""
         result = self.result
-        best, *models = (
-            Program(p.names, p.arities, p.times, context) for p in (result.best, *result.models)
-        )
+        best, *models = (model.with_context(context) for model in (result.best, *result.models))
         return replace(self, result=replace(result, best=best, models=tuple(models)))
 
 

@@ -79,9 +79,7 @@ class Score(Tabular):
             data["human_response_time"] = self.conditions[0].human_response_time
         if self.effects:
             data["effects"] = [asdict(effect) for effect in self.effects]
-        if self.program.times:
-            data["times"] = dict(self.program.times)
-        return data
+        return data | self.program.own_values()
 
     def _rows(self) -> list[dict[str, Any]]:
         return [asdict(condition) for condition in self.conditions]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping
-from dataclasses import astuple, replace
+from dataclasses import astuple
 from time import perf_counter
 
 import numpy as np
@@ -126,7 +126,7 @@ class SearchRun:
     def state(self) -> State:
         """The run as plain arrays, after at least one generation."""
         assert self._best is not None
-        kept = [(str(p), p.times) for p in (self._best, *self._strategies.values())]
+        kept = [(str(p), p.times, p.parameters) for p in (self._best, *self._strategies.values())]
         return self.population.save() | {
             "history": np.array([astuple(record) for record in self.history]),
             "seconds": np.array(self.seconds),
@@ -145,8 +145,8 @@ class SearchRun:
         self.seconds = float(state["seconds"])
         context = self.experiment.context
         self._best, *specimens = (
-            replace(parse(text), times=tuple(map(tuple, times)), context=context)
-            for text, times in json.loads(state["kept"].tobytes())
+            parse(text).with_context(context).with_values(*map(dict, values))
+            for text, *values in json.loads(state["kept"].tobytes())
         )
         self._classify(specimens)
 

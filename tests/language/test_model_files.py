@@ -27,13 +27,17 @@ contexts = st.none() | st.builds(
     st.lists(st.builds("{}={}".format, words, words), max_size=2).map(tuple),
 )
 times = st.dictionaries(words, st.integers(0, 10**9), max_size=2).map(lambda d: tuple(d.items()))
+parameters = st.dictionaries(words, st.floats(allow_nan=False, allow_infinity=False), max_size=2)
 notes = st.none() | st.text() | st.sampled_from(["gems: setting=x", "a\n(B)", "; gems: times a=1"])
 
 
 @pytest.mark.parametrize("style", STYLES)
-@given(rows=st.lists(st.tuples(contexts, times, notes), max_size=4))
-def test_contexts_and_times_round_trip_whatever_the_notes(style, rows):
-    models = [replace(MODEL, context=context, times=own) for context, own, _ in rows]
+@given(rows=st.lists(st.tuples(contexts, times, notes, parameters), max_size=4))
+def test_contexts_and_values_round_trip_whatever_the_notes(style, rows):
+    models = [
+        replace(MODEL, context=context, times=own).with_values(parameters=fitted)
+        for context, own, _, fitted in rows
+    ]
     back = parse_all(format_models(models, notes=[row[2] for row in rows], style=style))
     assert back == models
     assert [model.context for model in back] == [model.context for model in models]
@@ -47,6 +51,19 @@ def test_what_a_file_looks_like():
         "; gems: times stm=20",
         str(MODEL),
     ]
+
+
+def test_a_file_with_parameters_is_format_2():
+    fitted = MODEL.with_values({"stm": 20}, {"slip": 0.1 + 0.2, "residual": 200})
+    assert fitted != fitted.with_values(parameters={"slip": 0.3, "residual": 200})
+    assert format_models([MODEL, fitted]).splitlines() == [
+        "; gems: format=2",
+        str(MODEL),
+        "; gems: times stm=20",
+        "; gems: parameters residual=200.0 slip=0.30000000000000004",
+        str(MODEL),
+    ]
+    assert '"format": 2' in format_models([fitted], style="json")
 
 
 def test_joined_files_keep_their_contexts():
@@ -79,7 +96,7 @@ def test_output_can_be_redirected_into_another_folder(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("comment", "says"),
     [
-        ("; gems: format=2 colour=red", "newer gems-lang"),
+        ("; gems: format=3 colour=red", "newer gems-lang"),
         ("; gems: experiment=dmts seting=timings-1", "Did you mean setting?"),
         ("; gems: setting=a setting=b", "twice"),
         ("; gems: setting timings-1", "KEY=VALUE"),
@@ -89,6 +106,9 @@ def test_output_can_be_redirected_into_another_folder(tmp_path, monkeypatch):
         ("; gems setting=timings-1", "Write it as"),
         ("; experiment=dmts setting=timings-1", "Write it as"),
         ("; gems: times input=-1", "whole number"),
+        ("; gems: parameters slip=nan", "finite number"),
+        ("; gems: parameters slip=1e999", "finite number"),
+        ("; gems: parameters a=1\n; gems: parameters b=1", "directly above"),
         ("; gems: time input=1", "KEY=VALUE"),
         ("(B) ; gems: times input=1", "own line"),
         ("; gems: times input=1\n; gems: times stm=1", "directly above"),

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gems_lang.errors import GemsError
-from gems_lang.language.headers import Times, is_header, read_header
+from gems_lang.language.headers import OwnValues, is_header, read_header
 from gems_lang.language.names import canonical_arities
 from gems_lang.language.program import Context, Program
 from gems_lang.language.reading.faults import raise_all
@@ -28,7 +28,6 @@ _BEFORE_FIRST_TOKEN = re.compile(
 # A few odd or bad models do not slow a plain file down. Each return to the short cut copies the
 # rest of the text, so returns are counted.
 _HAND_BACKS = 30
-_STRAY_TIMES = "a times comment goes on its own line, directly above its model"
 
 
 def parse(text: str, *, arities: Mapping[str, int] | None = None) -> Program:
@@ -137,45 +136,58 @@ def _items(
 
 
 class Headers:
-    """What the `count` header comments so far say: a context, and the next model's times."""
+    """What the `count` header comments so far say: a context, and the next model's own values."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self.folder = folder
         self.count = 0
         self.context: Context | None = None
-        self.times: Times = ()
-        self._times_comment: Passage | None = None
+        self._waiting: dict[str, tuple[OwnValues, Passage]] = {}
+
+    def applied(self, program: Program) -> Program:
+        """A program with what the comments above it give, unless it has its own."""
+        if self.context and not program.context:
+            program = program.with_context(self.context)
+        if self._waiting:
+            given = {kind: header.values for kind, (header, _) in self._waiting.items()}
+            program = program.with_values(**given | program.own_values())
+        return program
 
     def follow(
         self, items: Iterator[Program | Comment | GemsError]
     ) -> Iterator[Program | GemsError]:
-        """The programs, each with the context and times that the comments above it give."""
+        """The programs, each with the context and values that the comments above it give."""
         for item in items:
             if not isinstance(item, Comment):
-                if isinstance(item, Program) and (self.context or self.times):
-                    times, context = item.times or self.times, item.context or self.context
-                    item = Program(item.names, item.arities, times, context, item.source)
-                self.times, self._times_comment = (), None
+                item = self.applied(item) if isinstance(item, Program) else item
+                self._waiting.clear()
                 yield item
             elif is_header(item.passage.text):
-                yield from self.unclaimed()
-                try:
-                    self._read(item)
-                except GemsError as error:
-                    yield error
+                yield from self._read(item)
 
     def unclaimed(self) -> Iterator[GemsError]:
-        """The fault of a times comment that no model has followed, if there is one."""
-        comment, self.times, self._times_comment = self._times_comment, (), None
-        if comment:
-            yield comment.fault(_STRAY_TIMES, 0)
+        """The faults of the comments with values that no model has followed."""
+        waiting, self._waiting = self._waiting, {}
+        return (_stray(*one) for one in waiting.values())
 
-    def _read(self, comment: Comment) -> None:
-        header = read_header(comment.passage, self.folder)
-        if not isinstance(header, tuple):
+    def _read(self, comment: Comment) -> Iterator[GemsError]:
+        try:
+            header = read_header(comment.passage, self.folder)
+        except GemsError as error:
+            yield from (*self.unclaimed(), error)
+            return
+        if not isinstance(header, OwnValues) or header.kind in self._waiting:
+            yield from self.unclaimed()
+        if not isinstance(header, OwnValues):
             self.context = header
         elif comment.alone:
-            self.times, self._times_comment = header, comment.passage
+            self._waiting[header.kind] = header, comment.passage
         else:
-            raise comment.passage.fault(_STRAY_TIMES, 0)
+            yield _stray(header, comment.passage)
+            return
         self.count += 1
+
+
+def _stray(header: OwnValues, comment: Passage) -> GemsError:
+    cause = f"a {header.kind} comment goes on its own line, directly above its model"
+    return comment.fault(cause, 0)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from gems_lang.errors import GemsError, did_you_mean
-from gems_lang.language.headers import checked_field, checked_time, context_of
+from gems_lang.language.headers import VALUE_READERS, checked_field, context_of
 from gems_lang.language.program import Program
 from gems_lang.language.reading.data import Datum
 from gems_lang.language.reading.reader import Reader
@@ -31,18 +30,22 @@ def read_record(
         for key in ("format", "experiment", "setting")
         if key in members
     }
-    overrides, times = members.get("overrides"), members.get("times")
+    overrides = members.get("overrides")
     if overrides and overrides.items is None:
         raise reader.fault('"overrides" is a list of "KEY=VALUE" strings', overrides.token)
-    if times and times.members is None:
-        raise reader.fault('"times" is an object, as in {"input": 80}', times.token)
     sets = [_value(item, reader, checked_field, "set") for item in _items(overrides)]
-    own = _members(times, reader) if times else {}
-    return replace(
-        _program(members["program"], reader, parse),
-        context=context_of(fields, sets, folder),
-        times=tuple((kind, _value(ms, reader, checked_time)) for kind, ms in own.items()),
-    )
+    own = {kind: _own_values(kind, members.get(kind), reader) for kind in VALUE_READERS}
+    program = _program(members["program"], reader, parse)
+    return program.with_context(context_of(fields, sets, folder)).with_values(**own)
+
+
+def _own_values(kind: str, datum: Datum | None, reader: Reader) -> dict[str, Any]:
+    if datum is None:
+        return {}
+    if datum.members is None:
+        raise reader.fault(f'"{kind}" is an object of names and numbers', datum.token)
+    members = _members(datum, reader)
+    return {name: _value(value, reader, VALUE_READERS[kind]) for name, value in members.items()}
 
 
 def _program(datum: Datum, reader: Reader, parse: Callable[[Passage], Program]) -> Program:
