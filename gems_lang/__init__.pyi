@@ -17,6 +17,7 @@ from .language.program import Program as Program
 from .language.reading.parsing import parse as parse
 from .rewriting.rewriter import rewrite as rewrite
 from .rewriting.simplify import simplify as simplify
+from .runs.options import Options as Options
 from .runs.results import load_results as load_results
 from .scoring.scores import evaluate as evaluate
 from .scoring.scores import evaluate_flat as evaluate_flat

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gems_lang.experiments.loading.load import experiment
-from gems_lang.runs.request import takes_search_options
+from gems_lang.runs.request import Request
 from gems_lang.runs.session import open_session
 
 # Most models are good under this threshold, so no test depends on what a seed happens to find.
@@ -20,9 +20,9 @@ TINY = {"population": 200, "generations": 3, "seed": 2, "jobs": 1}
 TINY_OPTIONS = [f"--{name}={value}" for name, value in TINY.items()]
 
 
-@takes_search_options
-def compare(settings=SETTINGS, *, request):
+def compare(settings=SETTINGS, **options):
     """A workflow with one arm for each setting."""
+    request = Request.of(options)
     arms = [request.arm(name, experiment("dmts", name, LENIENT), runs=2) for name in settings]
     with open_session("compare", request, arms, {"settings": settings}) as session:
         return session.search()
@@ -45,7 +45,7 @@ def wait_for(condition, seconds=120):
 @contextmanager
 def started(code, *arguments):
     """Python code in a process group of its own, with checkpoints every few milliseconds."""
-    prelude = "from gems_lang.workflows import slices; slices.SHORTEST = slices.LONGEST = 0.01\n"
+    prelude = "from gems_lang.runs import slices; slices.SHORTEST = slices.LONGEST = 0.01\n"
     process = subprocess.Popen(
         [sys.executable, "-c", prelude + code, *map(str, arguments)],
         env=os.environ | {"PYTHONPATH": str(Path(__file__).parent)},

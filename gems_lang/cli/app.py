@@ -10,9 +10,10 @@ from importlib import import_module
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand, TyperGroup
+from typer.core import TyperGroup
 
 from gems_lang import __version__
+from gems_lang.cli.call import Command
 from gems_lang.errors import GemsError
 
 _YOUNG_OBJECTS = 200_000
@@ -37,7 +38,7 @@ class _BareFlags:
         return params
 
 
-class _Command(_BareFlags, TyperCommand):
+class _Command(_BareFlags, Command):
     pass
 
 

@@ -8,15 +8,15 @@ from typing import Annotated
 import typer
 
 from gems_lang.cli import options
+from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
 from gems_lang.experiments import describing
 from gems_lang.experiments.obstacles import obstacles
 from gems_lang.search.grammar.productions import search_space
 
 
-@options.chooses
 def command(
-    choice: options.Choice,
+    call: Call,
     file: Annotated[
         str | None, typer.Argument(metavar="FILE", help="An experiment file or a bundled name.")
     ] = None,
@@ -26,6 +26,7 @@ def command(
     as_json: options.JsonOption = False,
 ) -> None:
     """Validate an experiment, and show its targets, timeline, trials and operators."""
+    choice = call.choice
     if (file is None) == (choice.experiment is None):
         raise GemsError("name one experiment to check, as in: gems check my-task.toml")
     choice = replace(choice, experiment=file or choice.experiment)

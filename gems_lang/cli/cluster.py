@@ -13,6 +13,7 @@ import typer
 from gems_lang.analysis.similarity.clusters import EXCEPTION, Clustering, cluster
 from gems_lang.analysis.similarity.silhouettes import Separation, separation
 from gems_lang.cli import options, reading
+from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
 from gems_lang.language.formatting import counted, printable, text_table
 from gems_lang.language.printing import indented
@@ -22,9 +23,8 @@ from gems_lang.views.plots.similarity import cluster_figure, heat_map_figure, ma
 from gems_lang.views.plots.style import FIGURE_FORMATS, save_figure
 
 
-@options.chooses
 def command(
-    choice: options.Choice,
+    call: Call,
     files: options.Files,
     out: Annotated[
         str | None, typer.Option("--out", metavar="PATH", help="Save the map: .svg, .pdf or .png.")
@@ -41,7 +41,7 @@ def command(
         output_format(path, FIGURE_FORMATS, force=force)
     if out and heat_map and realpath(out) == realpath(heat_map):
         raise GemsError("--out and --heat-map name the same file. Give each its own.")
-    lists = [reading.models_to_read(choice, [file], any_operators) for file in files]
+    lists = [reading.models_to_read(call.choice, [file], any_operators) for file in files]
     groups = dict(zip(_names(files), lists, strict=True))
     found = cluster([model for models in lists for model in models])
     compared = separation(groups) if len(groups) > 1 else None

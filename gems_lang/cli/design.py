@@ -7,13 +7,13 @@ from typing import Annotated
 import typer
 
 from gems_lang.cli import options
+from gems_lang.cli.call import Call
 from gems_lang.language.saving import output_format, save_text
 from gems_lang.workflows.design import design
 
 
-@options.chooses
 def command(
-    choice: options.Choice,
+    call: Call,
     files: options.Files,
     offers: Annotated[
         list[str] | None,
@@ -36,10 +36,10 @@ def command(
 ) -> None:
     """Rank the conditions that you could run next by how much the strategies disagree on them."""
     kind = out and output_format(out, ["html", "csv"], force=force)
-    models = choice.models(files)
-    own = choice.one_experiment(models)
+    models = call.choice.models(files)
+    own = call.choice.one_experiment(models)
     result = design(
-        models, offers or [], own, all_strategies=all_strategies, allow_code=choice.allow_code
+        models, offers or [], own, all_strategies=all_strategies, allow_code=call.choice.allow_code
     )
     if out:
         text = result.account().html() if kind == "html" else result.table().to_csv()

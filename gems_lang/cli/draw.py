@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from gems_lang.cli import options, reading
+from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
@@ -14,9 +15,8 @@ from gems_lang.language.saving import output_format
 from gems_lang.views.trees.drawing import FORMATS, check_drawable, draw
 
 
-@options.chooses
 def command(
-    choice: options.Choice,
+    call: Call,
     files: options.Files,
     out: Annotated[
         str, typer.Option("--out", metavar="PATH", help="An .svg, .png, .pdf or .dot file.")
@@ -37,7 +37,7 @@ def command(
     if simplified and after:
         raise GemsError("choose only one of --simplified and --after.")
     kind = output_format(out, FORMATS, force=force)
-    models = reading.models_to_read(choice, files, any_operators)
+    models = reading.models_to_read(call.choice, files, any_operators)
     chosen = reading.numbered(numbers, len(models), "model")
     drawn = [models[index] for index in chosen]
     check_drawable(drawn, kind)
@@ -47,7 +47,7 @@ def command(
 
         beside = [simplify(model) for model in drawn]
     elif after:
-        others = reading.models_to_read(choice, [after], any_operators)
+        others = reading.models_to_read(call.choice, [after], any_operators)
         if len(others) != len(models):
             raise GemsError(
                 f"{after} has {counted(len(others), 'model')}, and --after needs {len(models):,}: "

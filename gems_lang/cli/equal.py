@@ -9,6 +9,7 @@ import typer
 
 from gems_lang.analysis.equivalence import Behaviour, Difference, Equality, equal
 from gems_lang.cli import options
+from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
@@ -22,9 +23,8 @@ _HELP = "A model file, - for standard input, or a program in brackets."
 _UNKNOWN = 3
 
 
-@options.chooses
 def command(
-    choice: options.Choice,
+    call: Call,
     first: Annotated[str, typer.Argument(metavar="A", help=_HELP)],
     second: Annotated[
         str, typer.Argument(metavar="B", help="Likewise. Several models are compared in pairs.")
@@ -42,7 +42,7 @@ def command(
 ) -> None:
     """Exit 0 if two models behave alike on every trial; else show one that differs, exit 1."""
     options.check_stdin_once([first, second])
-    pairs, task = _pairs(choice, _models(first), _models(second))
+    pairs, task = _pairs(call.choice, _models(first), _models(second))
     answers: list[Equality] | list[AllTimes]
     if bounds:
         from gems_lang.analysis.timing.all_times import equal_for_all_times

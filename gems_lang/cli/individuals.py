@@ -8,16 +8,12 @@ import typer
 
 from gems_lang.cli import options
 from gems_lang.cli.report import print_outcome
-from gems_lang.cli.search_options import searches
-from gems_lang.experiments.model import Experiment
-from gems_lang.runs.request import Request
+from gems_lang.cli.search_options import SearchCall
 from gems_lang.workflows.individuals import individuals
 
 
-@searches
 def command(
-    request: Request,
-    experiment: Experiment,
+    call: SearchCall,
     participants: Annotated[
         list[str] | None,
         typer.Option("--participant", metavar="NAME", help="Only this participant. Repeatable."),
@@ -25,4 +21,5 @@ def command(
     as_json: options.JsonOption = False,
 ) -> None:
     """Show who is fitted by which strategy, and who by none. Each person gets 50 generations."""
-    print_outcome(individuals(experiment, participants=participants, request=request), as_json)
+    with call.searching() as (experiment, keywords):
+        print_outcome(individuals(experiment, participants=participants, **keywords), as_json)

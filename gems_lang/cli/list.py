@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 from gems_lang.cli import options
+from gems_lang.cli.call import Call
 from gems_lang.experiments.describing import aligned, describe, describe_operators, outline
 from gems_lang.experiments.loading.layers import bundled_names
 from gems_lang.experiments.loading.load import experiment as load_experiment
 
 
-@options.chooses
 def command(
-    choice: options.Choice,
+    call: Call,
     as_json: options.JsonOption = False,
 ) -> None:
     """List the bundled experiments; with -e, one's settings and operators."""
-    if choice.named:
-        chosen = choice.load()
+    if call.choice.named:
+        chosen = call.choice.load()
         if as_json:
             return options.print_json(outline(chosen))
         settings = f"Settings: {', '.join(chosen.settings)}"

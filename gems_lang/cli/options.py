@@ -90,23 +90,15 @@ RulesOption = Annotated[
     typer.Option("--rules", metavar="FILE", help="Your own rewrite rules. Repeatable."),
 ]
 
-EXPERIMENT_OPTIONS: dict[str, Any] = {
-    "experiment": ExperimentOption,
-    "setting": SettingOption,
-    "overrides": SetOption,
-    "allow_code": AllowCodeOption,
-}
-"""The option for each field of a `Choice`."""
-
 
 @dataclass(frozen=True)
 class Choice:
     """The experiment options as the user gave them. Those left out follow each model's file."""
 
-    experiment: str | None = None
-    setting: str | None = None
-    overrides: Sequence[str] | None = None
-    allow_code: bool = False
+    experiment: ExperimentOption = None
+    setting: SettingOption = None
+    overrides: SetOption = None
+    allow_code: AllowCodeOption = False
 
     @property
     def named(self) -> bool:
@@ -158,6 +150,15 @@ class Choice:
                     "--setting."
                 )
         return first
+
+
+EXPERIMENT_OPTIONS: dict[str, Any] = {
+    "experiment": ExperimentOption,
+    "setting": SettingOption,
+    "overrides": SetOption,
+    "allow_code": AllowCodeOption,
+}
+"""The option for each field of a `Choice`."""
 
 
 def chooses(command: Callable[..., None]) -> Callable[..., None]:

@@ -8,14 +8,14 @@ from typing import Annotated
 import typer
 
 from gems_lang.cli import options, reading
+from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
 from gems_lang.language.saving import output_format, save_text
 from gems_lang.workflows.predict import predict
 
 
-@options.chooses
 def command(
-    choice: options.Choice,
+    call: Call,
     files: options.Files,
     data: Annotated[
         str | None,
@@ -36,9 +36,9 @@ def command(
         raise GemsError("give --json or --out -, not both: each prints the result.")
     if out not in (None, "-"):
         output_format(out, ["csv"], force=force)
-    models = choice.models(files)
+    models = call.choice.models(files)
     chosen = [models[index] for index in reading.numbered(numbers, len(models), "model")]
-    prediction = predict(chosen, choice.one_experiment(chosen), data=data)
+    prediction = predict(chosen, call.choice.one_experiment(chosen), data=data)
     prediction = replace(prediction, numbers=tuple(numbers or prediction.numbers))
     if out == "-":
         return print(prediction.table().to_csv(), end="")

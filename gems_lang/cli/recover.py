@@ -8,10 +8,8 @@ import typer
 
 from gems_lang.analysis.validation.simulation import Sample
 from gems_lang.cli import options
-from gems_lang.cli.assessing import as_before, chosen_experiment
 from gems_lang.cli.report import print_outcome
-from gems_lang.cli.search_options import searches
-from gems_lang.runs.request import Request
+from gems_lang.cli.search_options import SearchCall
 from gems_lang.workflows.recover import named_models, recover
 
 
@@ -20,11 +18,8 @@ def _simulated(metavar: str, text: str, default: float) -> Any:
     return typer.Option(metavar=metavar, help=text, rich_help_panel="Simulated studies")
 
 
-@searches
-@options.chooses
 def command(
-    request: Request,
-    choice: options.Choice,
+    call: SearchCall,
     files: Annotated[
         list[str] | None, typer.Argument(metavar="FILE", help="The known models.")
     ] = None,
@@ -55,18 +50,18 @@ def command(
 
     Each study gets 50 generations.
     """
-    known = None if as_before(request, files=files) else named_models(files or [])
-    recovery = recover(
-        known,
-        chosen_experiment(request, choice, [one.context for one in (known or {}).values()]),
-        repeats=repeats,
-        participants=participants,
-        trials=trials,
-        trial_spread=trial_spread,
-        participant_spread=participant_spread,
-        condition_spread=condition_spread,
-        error_spread=error_spread,
-        allow_code=choice.allow_code,
-        request=request,
-    )
+    known = named_models(files) if files else None
+    with call.searching(list((known or {}).values())) as (experiment, keywords):
+        recovery = recover(
+            known,
+            experiment,
+            repeats=repeats,
+            participants=participants,
+            trials=trials,
+            trial_spread=trial_spread,
+            participant_spread=participant_spread,
+            condition_spread=condition_spread,
+            error_spread=error_spread,
+            **keywords,
+        )
     print_outcome(recovery, as_json)

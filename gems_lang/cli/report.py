@@ -8,7 +8,6 @@ import typer
 
 from gems_lang.cli import options
 from gems_lang.cli.progress import Reporter
-from gems_lang.runs.request import Request
 from gems_lang.workflows.report import report
 
 
@@ -22,12 +21,6 @@ def command(
     """Rebuild the report, tables and figures of a results folder, without searching again."""
     made = report(folder, jobs=jobs, scheduler=scheduler, allow_code=allow_code, watcher=Reporter())
     print_outcome(made, as_json)
-
-
-def fresh_rules(request: Request, files: list[str] | None) -> list[str] | None:
-    """The rule files to read. A resumed folder holds the text of its own, which may have gone."""
-    saved = request.saved and request.saved.data["request"]["arguments"].get("rules")
-    return None if files == saved else files
 
 
 def print_outcome(outcome: Any, as_json: bool) -> None:

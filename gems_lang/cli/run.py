@@ -7,15 +7,15 @@ from typing import Annotated
 import typer
 
 from gems_lang.cli import options
+from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
 from gems_lang.language.files import format_models
 from gems_lang.scoring.scores import score_each
 from gems_lang.views.text.scoring import score_lines
 
 
-@options.chooses
 def command(
-    choice: options.Choice,
+    call: Call,
     files: Annotated[
         list[str] | None,
         typer.Argument(metavar="FILE", help="Model files; - is standard input."),
@@ -32,10 +32,10 @@ def command(
 
         if files not in (None, [], ["-"]):
             raise GemsError("--stream reads standard input, so it takes no files.")
-        return serve(choice)
+        return serve(call.choice)
     if not files:
         raise GemsError("name a model file to score, or - for standard input.")
-    models = choice.models(files)
+    models = call.choice.models(files)
     scores = score_each(models)
     if as_json:
         return options.print_json([score.to_json() for score in scores])

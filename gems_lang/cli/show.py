@@ -8,15 +8,15 @@ from typing import Annotated
 import typer
 
 from gems_lang.cli import options, reading
+from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
 from gems_lang.language import headers
 from gems_lang.language.files import format_models
 from gems_lang.language.program import Program
 
 
-@options.chooses
 def command(
-    choice: options.Choice,
+    call: Call,
     files: options.Files,
     one_line: Annotated[bool, typer.Option("--one-line", help="One model to a line.")] = False,
     calls: Annotated[bool, typer.Option("--calls", help="Call syntax: IF(A, B, C).")] = False,
@@ -28,7 +28,7 @@ def command(
     """Print models: indented, on one line, as calls, as JSON or as pseudocode."""
     if one_line + calls + words + as_json > 1:
         raise GemsError("choose only one of --one-line, --calls, --pseudocode and --json.")
-    models = reading.models_to_read(choice, files, any_operators)
+    models = reading.models_to_read(call.choice, files, any_operators)
     chosen = reading.numbered(numbers, len(models), "model")
     if words:
         print("\n".join(_in_words(models, chosen)), end="")

@@ -9,6 +9,7 @@ import typer
 
 from gems_lang.analysis.strategy.groups import StrategyGroup, strategies
 from gems_lang.cli import options, reading
+from gems_lang.cli.call import Call
 from gems_lang.language import headers
 from gems_lang.language.formatting import counted
 from gems_lang.language.printing import indented
@@ -20,9 +21,8 @@ from gems_lang.views.text.scoring import score_lines
 _MOST_PATTERNS = 3
 
 
-@options.chooses
 def command(
-    choice: options.Choice,
+    call: Call,
     files: options.Files,
     words: Annotated[
         bool, typer.Option("--pseudocode", help="Show each clearest model in plain words.")
@@ -30,7 +30,7 @@ def command(
     as_json: options.JsonOption = False,
 ) -> None:
     """Group models by strategy, and describe each strategy in words."""
-    models = choice.models(files)
+    models = call.choice.models(files)
     groups = strategies(models)
     if as_json:
         return options.print_json([group.to_json() for group in groups])

@@ -7,17 +7,13 @@ from typing import Annotated
 import typer
 
 from gems_lang.cli import options
-from gems_lang.cli.report import fresh_rules, print_outcome
-from gems_lang.cli.search_options import searches
-from gems_lang.experiments.model import Experiment
-from gems_lang.runs.request import Request
+from gems_lang.cli.report import print_outcome
+from gems_lang.cli.search_options import SearchCall
 from gems_lang.workflows.study import study
 
 
-@searches
 def command(
-    request: Request,
-    experiment: Experiment,
+    call: SearchCall,
     settings: Annotated[
         list[str] | None,
         typer.Option(
@@ -41,6 +37,6 @@ def command(
 
     The first setting gets five runs and the others one; each value of a sweep gets three.
     """
-    own = fresh_rules(request, rules)
-    made = study(experiment, settings=settings, sweep=sweep, rules=own, request=request)
+    with call.searching() as (experiment, keywords):
+        made = study(experiment, settings=settings, sweep=sweep, rules=rules, **keywords)
     print_outcome(made, as_json)

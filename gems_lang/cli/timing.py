@@ -12,6 +12,7 @@ from gems_lang.analysis.timing.fitting import TimeFit, fit_times
 from gems_lang.analysis.timing.formulas import timing
 from gems_lang.analysis.timing.sensitivity import Sensitivity, sensitivity
 from gems_lang.cli import options
+from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
 from gems_lang.language.files import format_models
 from gems_lang.language.formatting import indented_table
@@ -23,9 +24,8 @@ from gems_lang.views.text.scoring import score_lines
 from gems_lang.views.text.timing import fit_lines, timing_latex, timing_lines
 
 
-@options.chooses
 def command(
-    choice: options.Choice,
+    call: Call,
     files: options.Files,
     latex: Annotated[bool, typer.Option("--latex", help="Print the formulas as LaTeX.")] = False,
     with_sensitivity: Annotated[
@@ -56,7 +56,7 @@ def command(
         raise GemsError(
             "--latex prints the formulas alone. Give the other options in another call."
         )
-    models = choice.models(files)
+    models = call.choice.models(files)
     plots = _plot_paths(out, len(models), force) if out else []
     fits = [fit_times(model, fit) for model in models] if fit else []
     models = [one.model for one in fits] or models

@@ -10,6 +10,7 @@ import typer
 from gems_lang.analysis.attention import attention
 from gems_lang.analysis.dataflow.roles import Role, roles
 from gems_lang.cli import options, reading
+from gems_lang.cli.call import Call
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.language import headers
 from gems_lang.language.formatting import counted, percent
@@ -19,9 +20,8 @@ from gems_lang.views.text.scoring import score_lines
 from gems_lang.views.text.timeline import marked_lines, timeline_lines, timelines
 
 
-@options.chooses
 def command(
-    choice: options.Choice,
+    call: Call,
     file: options.File,
     number: Annotated[
         int | None,
@@ -39,7 +39,7 @@ def command(
     as_json: options.JsonOption = False,
 ) -> None:
     """Step through a model's trials, and mark its dead and masked nodes."""
-    models = choice.models([file])
+    models = call.choice.models([file])
     if not models and number is None:
         options.say("0 models")
         return options.print_json(None) if as_json else None

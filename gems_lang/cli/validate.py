@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
-import functools
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
 from gems_lang.cli import options
-from gems_lang.cli.assessing import chosen_experiment
 from gems_lang.cli.report import print_outcome
-from gems_lang.cli.search_options import searches
-from gems_lang.runs.folder import MANIFEST
-from gems_lang.runs.request import Request
+from gems_lang.cli.search_options import SearchCall
 from gems_lang.workflows.saved_validation import VALIDATION
 from gems_lang.workflows.validate import validate
 
 
-@searches
-@options.chooses
-def _command(
-    request: Request,
-    choice: options.Choice,
+def command(
+    call: SearchCall,
     results: Annotated[
         str | None,
         typer.Argument(
@@ -43,24 +36,7 @@ def _command(
     as_json: options.JsonOption = False,
 ) -> None:
     """Test whether discovered models predict held-out data. Each fold gets 100 generations."""
-    chosen = chosen_experiment(request, choice, [one.context for one in request.start])
-    # A results folder may have been moved with its validation inside it.
-    if request.saved and request.out and request.saved.data["parameters"].get("validates"):
-        around = request.out.resolve().parent
-        results = str(around) if (around / MANIFEST).exists() else None
-    validation = validate(
-        chosen,
-        hold_out=hold_out,
-        folds=folds,
-        results=results,
-        allow_code=choice.allow_code,
-        request=request,
-    )
+    with call.searching(out=results and str(Path(results, VALIDATION))) as (experiment, keywords):
+        unit = cast(Any, hold_out)
+        validation = validate(experiment, hold_out=unit, folds=folds, results=results, **keywords)
     print_outcome(validation, as_json)
-
-
-@functools.wraps(_command)
-def command(**given: Any) -> None:
-    if given["results"] and given["out"] is None:
-        given["out"] = str(Path(given["results"], VALIDATION))
-    _command(**given)

@@ -1,19 +1,18 @@
-"""The options that every searching workflow takes, written once."""
+"""A user's options, checked and completed from the folder that they resume."""
 
 from __future__ import annotations
 
-import functools
-import inspect
 import os
 import secrets
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from numbers import Integral, Real
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from gems_lang.analysis.models import experiment_of
 from gems_lang.errors import GemsError, did_you_mean, whole_number
-from gems_lang.experiments.bounds import Bounds, parse_bounds
+from gems_lang.experiments.bounds import parse_bounds
 from gems_lang.experiments.loading.load import experiment as load_experiment
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.files import read
@@ -29,56 +28,53 @@ from gems_lang.runs.manifest import (
     reading,
     with_grammar,
 )
+from gems_lang.runs.options import Options, Start
 from gems_lang.runs.plan import Arm
-from gems_lang.runs.watcher import Callback, Watcher
+from gems_lang.runs.watcher import Watcher
 from gems_lang.search.options import DEFAULT_GENERATIONS, SearchOptions
-
-Result = TypeVar("Result")
 
 _LIMITS = ("generations", "evaluations", "seconds")
 _SEARCH = ("search", "population", *_LIMITS)
-_RECORDED = (*_SEARCH, "runs", "grammar", "grammar_name", "evolve_times", "arguments")
+_RECORDED = (*_SEARCH, "runs", "grammar", "grammar_name", "evolve_times", "start")
 _MOST = {"runs": 100_000, "jobs": 1024, "seed": (1 << 128) - 1}
 
 
 @dataclass(frozen=True)
 class Request:
-    """A user's options, with files read and a seed drawn. None leaves a choice to the workflow.
-
-    `saved` is the manifest of the folder that is resumed; it has filled in the options left out.
-    `arguments` are the command line's other options, kept for a later --resume.
+    """`asked` holds the options that decide what is found, with their files read. One that is
+    left out is the workflow's to choose. `saved` is the manifest of the folder that is resumed.
     """
 
+    options: Options
+    asked: Data
     seed: int
-    search: str | None = None
-    population: int | None = None
-    generations: int | None = None
-    evaluations: int | None = None
-    seconds: float | None = None
-    runs: int | None = None
-    grammar: str | None = None
-    grammar_name: str = ""
-    start: tuple[Program, ...] = ()
-    evolve_times: Bounds = ()
-    jobs: int | None = None
-    scheduler: str | None = None
-    callback: Callback | None = None
-    out: Path | None = None
-    force: bool = False
-    saved: Manifest | None = None
-    arguments: Mapping[str, Any] = field(default_factory=dict)
-    watcher: Watcher = field(default_factory=Watcher)
+    out: Path | None
+    saved: Manifest | None
+    watcher: Watcher
 
-    def experiment(self, given: Experiment | File | None, allow_code: bool = False) -> Experiment:
+    @classmethod
+    def of(cls, options: Options) -> Request:
+        _check(options)
+        asked, saved = _asked(options), resumed(options)
+        if saved:
+            asked = _recalled(saved) | asked
+        seed = asked.pop("seed", secrets.randbits(31))
+        return cls(options, asked, seed, _out(options), saved, options.get("watcher") or Watcher())
+
+    @property
+    def allow_code(self) -> bool:
+        return self.options.get("allow_code", False)
+
+    def experiment(self, given: Experiment | File | None) -> Experiment:
         """`given`, or else the resumed folder's, the starting models', or the default one."""
         if isinstance(given, str | os.PathLike):
-            return load_experiment(os.fspath(given), allow_code=allow_code)
+            return load_experiment(os.fspath(given), allow_code=self.allow_code)
         if given is None and self.saved:
-            return self.saved.experiment(allow_code=allow_code)
-        contexts = list(dict.fromkeys(p.context for p in self.start if p.context))
+            return self.saved.experiment(allow_code=self.allow_code)
+        contexts = list(dict.fromkeys(p.context for p in self.asked.get("start", ()) if p.context))
         if given is None and len(contexts) > 1:
             raise GemsError("the starting models belong to different settings. Name one to search.")
-        return experiment_of(contexts[0] if contexts else None, given, allow_code=allow_code)
+        return experiment_of(contexts[0] if contexts else None, given, allow_code=self.allow_code)
 
     def parameter(self, name: str, given: Any, default: Any = None) -> Any:
         """A workflow's own choice: `given`, else the resumed folder's, else `default`."""
@@ -86,101 +82,84 @@ class Request:
             return self.saved.data["parameters"].get(name, default)
         return default if given is None else given
 
-    def arm(self, name: str, experiment: Experiment, **defaults: Any) -> Arm:
-        """An arm with these options. `defaults`, such as runs=5, stand for those not given."""
-        given = {key: value for key in _SEARCH if (value := getattr(self, key)) is not None}
-        runs = self.runs or defaults.get("runs", 1)
-        limited = not given.keys().isdisjoint(_LIMITS)
-        dropped = ("runs", *_LIMITS) if limited else ("runs",)
-        chosen = {key: value for key, value in defaults.items() if key not in dropped} | given
+    def arm(
+        self,
+        name: str,
+        experiment: Experiment,
+        *,
+        runs: int = 1,
+        generations: int = DEFAULT_GENERATIONS,
+    ) -> Arm:
+        """An arm with these options. `runs` and `generations` stand for those not given."""
+        asked = self.asked
+        chosen = {key: asked[key] for key in (*_SEARCH, "start") if key in asked}
         if chosen.keys().isdisjoint(_LIMITS):
-            chosen["generations"] = DEFAULT_GENERATIONS
-        if self.evolve_times:
-            chosen["time_bounds"] = parse_bounds(self.evolve_times, experiment)
-        experiment = with_grammar(experiment, self.grammar, self.grammar_name)
-        return Arm(name, experiment, SearchOptions(**chosen, start=self.start), runs)
+            chosen["generations"] = generations
+        if "evolve_times" in asked:
+            chosen["time_bounds"] = parse_bounds(asked["evolve_times"], experiment)
+        experiment = with_grammar(experiment, asked.get("grammar"), asked.get("grammar_name", ""))
+        return Arm(name, experiment, SearchOptions(**chosen), asked.get("runs", runs))
 
     def following(self, parent: Manifest) -> Request:
         """These options, with the search and budget of another folder where they give none."""
-        recalled = _recalled(parent)
-        limited = any(getattr(self, key) is not None for key in _LIMITS)
-        own = ("seed", "arguments", *(_LIMITS if limited else ()))
-        unset = [key for key in recalled if key not in own and getattr(self, key) in (None, (), "")]
-        return replace(self, **{key: recalled[key] for key in unset})
+        own = ("seed", *(() if self.asked.keys().isdisjoint(_LIMITS) else _LIMITS))
+        recalled = {key: value for key, value in _recalled(parent).items() if key not in own}
+        return replace(self, asked=recalled | self.asked)
 
     def record(self) -> Data:
         """What a manifest keeps, so that a resumed search need not be given it again."""
-        start = [program_data(program) for program in self.start]
-        return {key: getattr(self, key) for key in _RECORDED} | {"start": start}
+        start = [program_data(program) for program in self.asked.get("start", ())]
+        return {key: self.asked.get(key) for key in _RECORDED} | {"start": start}
 
 
-def search_request(
-    *,
-    search: str | None = None,
-    population: int | None = None,
-    generations: int | None = None,
-    evaluations: int | None = None,
-    seconds: float | None = None,
-    runs: int | None = None,
-    seed: int | None = None,
-    jobs: int | None = None,
-    scheduler: str | None = None,
-    grammar: File | None = None,
-    start: File | Program | Iterable[Program | str] = (),
-    evolve_times: Bounds | None = None,
-    callback: Callback | None = None,
-    out: File | None = None,
-    resume: bool = False,
-    force: bool = False,
-) -> Request:
-    """
-    search        "archive" (the default), or "phased" for the papers' algorithm
-    population    models proposed in each generation (5000)
-    generations, evaluations, seconds
-                  limits on each run, which ends at the first that it meets (250 generations)
-    runs, seed    independent runs, and the seed of them all (drawn if not given)
-    jobs          processes to use (all cores); the models found do not depend on it
-    scheduler     the address of a Dask scheduler, whose workers then do the searching
-    grammar       a search grammar file
-    start         models to start from, or their file
-    evolve_times  bounds in which operator times evolve too: "30%", or ["input=80:120", "stm=20%"]
-    callback      called with each generation's record; a true result stops the search
-    out           a results folder; without one, nothing is written
-    resume, force go on with the search in `out`, or replace it
-    """
-    jobs = checked_jobs(jobs, scheduler)
-    _check_running(callback, out, resume, force)
-    times = evolve_times if isinstance(evolve_times, str | Mapping) else list(evolve_times or ())
-    chosen = {
-        "search": search.lower() if isinstance(search, str) else search,
-        "population": population,
-        "generations": generations,
-        "evaluations": evaluations,
-        "seconds": seconds,
-        "runs": whole("runs", runs, 1),
-        "seed": whole("seed", seed, 0),
-        "grammar": None if grammar is None else read_text(grammar),
-        "grammar_name": None if grammar is None else file_label(grammar),
-        "start": _starting_models(start) or None,
-        "evolve_times": times or None,
-    }
-    given: Data = {key: value for key, value in chosen.items() if value is not None}
-    folder = None if out is None else Path(out).expanduser()
+def resumed(options: Options) -> Manifest | None:
+    """The manifest of the search that these options go on with."""
+    folder = _out(options)
+    if not (folder and options.get("resume")):
+        return None
+    if options.get("force"):
+        raise GemsError("give --resume or --force, not both: one keeps results, one replaces them.")
     # A job script can always pass --resume: with options and no results yet, the search begins.
-    resumed = resume and folder and (not given or (folder / MANIFEST).exists())
-    saved = Manifest.read(folder) if folder and resumed else None
-    recalled = _recalled(saved) if saved else {"seed": secrets.randbits(31)}
-    request = Request(**recalled | given, jobs=jobs, scheduler=scheduler)
-    return replace(request, callback=callback, out=folder, force=force, saved=saved)
+    begins = any(_is_given(options.get(key)) for key in ("seed", *_RECORDED))
+    return None if begins and not (folder / MANIFEST).exists() else Manifest.read(folder)
+
+
+def _out(options: Options) -> Path | None:
+    return Path(out).expanduser() if (out := options.get("out")) else None
+
+
+def _is_given(value: object) -> bool:
+    return value is not None and not (isinstance(value, str | list | tuple | dict) and not value)
+
+
+def _asked(options: Options) -> Data:
+    grammar, times = options.get("grammar"), options.get("evolve_times")
+    asked = {key: _plain(options.get(key)) for key in _SEARCH} | {
+        "runs": whole("runs", options.get("runs"), 1),
+        "seed": whole("seed", options.get("seed"), 0),
+        "grammar_name": None if grammar is None else file_label(grammar),
+        "start": _starting_models(options.get("start") or ()),
+        "evolve_times": times if isinstance(times, str | Mapping) else list(times or ()),
+    }
+    texts = {} if grammar is None else {"grammar": read_text(grammar)}
+    return {key: value for key, value in asked.items() if _is_given(value)} | texts
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers as Python's, and a name in lower case."""
+    if isinstance(value, Real):
+        return int(value) if isinstance(value, Integral) else float(value)
+    return value.lower() if isinstance(value, str) else value
 
 
 def _recalled(saved: Manifest) -> Data:
     with reading(saved.path):
         record = saved.data["request"]
-        return {key: record[key] for key in _RECORDED} | {
+        recalled = {key: record[key] for key in _RECORDED} | {
             "seed": saved.data["seed"],
             "start": tuple(map(program_from, record["start"])),
         }
+    return {key: value for key, value in recalled.items() if _is_given(value)}
 
 
 def checked_jobs(jobs: int | None, scheduler: str | None) -> int | None:
@@ -190,11 +169,13 @@ def checked_jobs(jobs: int | None, scheduler: str | None) -> int | None:
     return whole("jobs", jobs, 1)
 
 
-def _check_running(callback: object, out: object, resume: bool, force: bool) -> None:
+def _check(options: Options) -> None:
+    for name in options.keys() - Options.__annotations__:
+        raise GemsError(f"there is no option {name}.{did_you_mean(name, Options.__annotations__)}")
+    checked_jobs(options.get("jobs"), options.get("scheduler"))
+    callback, out, resume = options.get("callback"), options.get("out"), options.get("resume")
     if callback is not None and not callable(callback):
         raise GemsError(f"callback must be a function, not {type(callback).__name__}.")
-    if resume and force:
-        raise GemsError("give --resume or --force, not both: one keeps results, one replaces them.")
     if (resume and out is None) or out == "":
         raise GemsError("name the results folder with --out DIR.")
 
@@ -204,7 +185,7 @@ def whole(name: str, value: Any, lowest: int) -> int | None:
     return None if value is None else whole_number(name, value, lowest, _MOST[name])
 
 
-def _starting_models(start: File | Program | Iterable[Program | str]) -> tuple[Program, ...]:
+def _starting_models(start: Start) -> tuple[Program, ...]:
     if isinstance(start, Program) or (isinstance(start, str) and start.lstrip().startswith("(")):
         return (as_program(start),)
     if not isinstance(start, str | os.PathLike):
@@ -212,27 +193,3 @@ def _starting_models(start: File | Program | Iterable[Program | str]) -> tuple[P
     if models := read(start):
         return tuple(models)
     raise GemsError(f"{file_label(start)} holds no models to start from.")
-
-
-def takes_search_options(workflow: Callable[..., Result]) -> Callable[..., Result]:
-    """Give a workflow the keywords of `search_request` in place of its keyword `request`.
-
-    A caller that already has a Request passes it as `request=`.
-    """
-    own, shared = inspect.signature(workflow), inspect.signature(search_request).parameters
-    kept = [parameter for name, parameter in own.parameters.items() if name != "request"]
-    signature = own.replace(parameters=[*kept, *shared.values()])
-
-    @functools.wraps(workflow)
-    def wrapper(*arguments: Any, **keywords: Any) -> Result:
-        if "request" in keywords:
-            return workflow(*arguments, **keywords)
-        for name in keywords.keys() - signature.parameters:
-            hint = did_you_mean(name, signature.parameters)
-            raise GemsError(f"{workflow.__name__} has no option {name}.{hint}")
-        options = {name: keywords.pop(name) for name in shared if name in keywords}
-        return workflow(*arguments, **keywords, request=search_request(**options))
-
-    wrapper.__signature__ = signature  # type: ignore[attr-defined]
-    wrapper.__doc__ = f"{inspect.getdoc(workflow)}\n\n{inspect.getdoc(search_request)}"
-    return wrapper

@@ -1,15 +1,4 @@
-"""What every searching workflow runs in: a plan, its results folder and its workers.
-
-@takes_search_options
-def study(experiment=None, *, settings=None, request: Request) -> Study:
-    base = request.experiment(experiment)
-    settings = request.parameter("settings", settings, base.settings)
-    arms = [request.arm(name, ..., runs=5) for name in settings]
-    with open_session("study", request, arms, {"settings": settings}, base) as session:
-        evolutions = session.search()
-        parts = session.map(analyse, chunks)
-        session.write_text("report.html", page)
-"""
+"""What every searching workflow runs in: a plan, its results folder and its workers."""
 
 from __future__ import annotations
 
@@ -146,7 +135,7 @@ def open_session(
     """
     from gems_lang.runs.searching import check_plan
 
-    arms = tuple(arms)
+    arms, options = tuple(arms), request.options
     plan = Plan(command, arms, request.seed, experiment or arms[0].experiment, parameters or {})
     manifest = request.out and Manifest.of(request.out, plan, request.record())
     if request.saved and manifest:
@@ -157,21 +146,21 @@ def open_session(
         folder = _hold(stack, request) if early else None
         request.watcher.planned(plan)
         check_plan(plan, request.watcher)
-        workers = stack.enter_context(
-            open_workers(request.jobs, request.scheduler, request.watcher)
-        )
+        jobs, scheduler = options.get("jobs"), options.get("scheduler")
+        workers = stack.enter_context(open_workers(jobs, scheduler, request.watcher))
         folder = folder or _hold(stack, request)
         if folder and manifest and not request.saved:
-            if request.force:
+            if options.get("force"):
                 folder.clear()
             folder.write(MANIFEST, manifest.text().encode())
-        yield Session(plan, folder, workers, request.callback)
+        yield Session(plan, folder, workers, options.get("callback"))
 
 
 def _hold(stack: ExitStack, request: Request) -> Folder | None:
     if request.out is None:
         return None
-    folder = stack.enter_context(locked_folder(request.out, request.force))
-    if not request.saved and not request.force:
+    force = request.options.get("force", False)
+    folder = stack.enter_context(locked_folder(request.out, force))
+    if not request.saved and not force:
         folder.check_unused()
     return folder

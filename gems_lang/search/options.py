@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from numbers import Real
+from typing import Literal, get_args
 
 from gems_lang.errors import GemsError, closest_or_all, whole_number
 from gems_lang.language.limits import MAX_NUMBER
 from gems_lang.language.program import Program
 
-SEARCHES = ("archive", "phased")
+Search = Literal["archive", "phased"]
+SEARCHES = get_args(Search)
 DEFAULT_GENERATIONS = 250
 MAX_POPULATION = 1_000_000
 
@@ -23,7 +26,7 @@ class SearchOptions:
     evolves with the programs.
     """
 
-    search: str = "archive"
+    search: Search = "archive"
     population: int = 5000
     generations: int | None = None
     evaluations: int | None = None
@@ -33,15 +36,16 @@ class SearchOptions:
 
     def __post_init__(self) -> None:
         if self.search not in SEARCHES:
-            hint = closest_or_all(self.search, SEARCHES, "searches")
+            hint = closest_or_all(str(self.search), SEARCHES, "searches")
             raise GemsError(f"unknown search {self.search}.{hint}")
         whole_number("population", self.population, 2, MAX_POPULATION)
         if self.generations is not None:
             whole_number("generations", self.generations, 0, MAX_NUMBER)
         if self.evaluations is not None:
             whole_number("evaluations", self.evaluations, 1, MAX_NUMBER * MAX_POPULATION)
-        if self.seconds is not None and not 0 < self.seconds < math.inf:
-            raise GemsError(f"seconds must be a number above 0, not {self.seconds}.")
+        seconds = self.seconds
+        if seconds is not None and not (isinstance(seconds, Real) and 0 < seconds < math.inf):
+            raise GemsError(f"seconds must be a number above 0, not {seconds!r}.")
         if self.time_bounds and self.search == "phased":
             raise GemsError(
                 "the papers' phased search keeps operator times fixed; use the default."

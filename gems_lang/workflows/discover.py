@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from gems_lang.analysis.strategy.findings import Findings
 from gems_lang.analysis.validation.uncertainty import rivals_among
@@ -14,7 +14,8 @@ from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
 from gems_lang.language.text import File
 from gems_lang.runs.evolution import Evolution
-from gems_lang.runs.request import Request, takes_search_options
+from gems_lang.runs.options import Options
+from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.scores import score_each
 from gems_lang.views.plots.curves import fit_figure
@@ -91,14 +92,18 @@ class Discovery(Outcome):
         return f"<Discovery of {self.evolution.experiment.name}: {', '.join(found)}>"
 
 
-@takes_search_options
 def discover(
-    experiment: Experiment | File | None = None, *, rules: RuleFiles = None, request: Request
+    experiment: Experiment | File | None = None,
+    *,
+    rules: RuleFiles = None,
+    **options: Unpack[Options],
 ) -> Discovery:
     """Find the strategies that fit an experiment's human data. By default there are three runs.
 
     rules         files of rewrite rules, for the simplifier to add to its own
+    options       the search, its budget and its folder: see help(gems.Options)
     """
+    request = Request.of(options)
     chosen = request.experiment(experiment)
     arms = [request.arm("", chosen, runs=_RUNS)]
     parameters = rules_parameter(request, rules, arms)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Unpack
 
 from gems_lang.analysis.validation.prediction import Error, error_of, human_figures, model_figures
 from gems_lang.errors import GemsError
@@ -15,8 +15,9 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
 from gems_lang.language.text import File
 from gems_lang.runs.evolution import Evolution
+from gems_lang.runs.options import Options
 from gems_lang.runs.plan import Arm
-from gems_lang.runs.request import Request, takes_search_options
+from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session, open_session
 from gems_lang.views.text.accounts import (
     ERROR_HEADER,
@@ -134,19 +135,20 @@ class Individuals(Assessment):
         return Table("Each participant", header, rows, ERROR_NOTE, left=2)
 
 
-@takes_search_options
 def individuals(
     experiment: Experiment | File | None = None,
     *,
     participants: Iterable[str] | None = None,
-    request: Request,
+    **options: Unpack[Options],
 ) -> Individuals:
     """Search for each participant's own model. An effect is demanded only of those who show a
     reliable pattern.
 
     participants  only these, as the data name them
     generations   is 50 for each participant unless a limit is given
+    options       the search, its budget and its folder: see help(gems.Options)
     """
+    request = Request.of(options)
     whole = request.experiment(experiment)
     trials = human_trials(whole)
     if trials is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
@@ -23,7 +23,8 @@ from gems_lang.language.reading.parsing import as_program
 from gems_lang.language.text import File
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.manifest import program_data, program_from
-from gems_lang.runs.request import Request, takes_search_options
+from gems_lang.runs.options import Options
+from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.scores import evaluate
 from gems_lang.workflows.assessment import Fitted, fitted_models
@@ -55,7 +56,6 @@ def named_models(models: Known) -> dict[str, Program]:
     return named
 
 
-@takes_search_options
 def recover(
     models: Known | None = None,
     experiment: Experiment | File | None = None,
@@ -67,8 +67,7 @@ def recover(
     participant_spread: float | None = None,
     condition_spread: float | None = None,
     error_spread: float | None = None,
-    allow_code: bool = False,
-    request: Request,
+    **options: Unpack[Options],
 ) -> Recovery:
     """Test whether the search finds known models again in data simulated from them, and whether
     it claims effects in data with shuffled labels.
@@ -80,10 +79,11 @@ def recover(
     trial_spread, participant_spread, condition_spread, error_spread
                   its noise, as in `Sample`. Size and noise are by default those of the
                   experiment's trial-level data, if it has any
-    allow_code    run the Python operators that the experiment names
     generations   is 50 for each study unless a limit is given
+    options       the search, its budget and its folder: see help(gems.Options)
     """
-    known, whole = _known(models, experiment, request, allow_code)
+    request = Request.of(options)
+    known, whole = _known(models, experiment, request)
     asked = {
         "participants": participants,
         "trials": trials,
@@ -111,7 +111,7 @@ def recover(
 
 
 def _known(
-    models: Known | None, experiment: Experiment | File | None, request: Request, allow_code: bool
+    models: Known | None, experiment: Experiment | File | None, request: Request
 ) -> tuple[dict[str, Program], Experiment]:
     if models is None:
         known = {name: program_from(d) for name, d in request.parameter("known", None, {}).items()}
@@ -126,8 +126,8 @@ def _known(
     if experiment is None and not request.saved and contexts:
         if len(contexts) > 1:
             raise GemsError("the known models belong to different settings. Name one with -e.")
-        experiment = experiment_of(contexts.pop(), allow_code=allow_code)
-    whole = request.experiment(experiment, allow_code)
+        experiment = experiment_of(contexts.pop(), allow_code=request.allow_code)
+    whole = request.experiment(experiment)
     for name, model in known.items():
         quickest = min(one.response_time for one in evaluate(model, whole).conditions)
         if quickest < FASTEST_PLAUSIBLE_MS * 2:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Unpack
 
 from gems_lang.analysis.similarity.run_separation import run_separation
 from gems_lang.analysis.similarity.silhouettes import separation
@@ -15,8 +15,9 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import PAGE_WIDTH, counted
 from gems_lang.language.text import File
 from gems_lang.runs.evolution import Evolution
+from gems_lang.runs.options import Options
 from gems_lang.runs.plan import Plan
-from gems_lang.runs.request import Request, takes_search_options
+from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session, open_session
 from gems_lang.runs.settings import (
     Settings,
@@ -98,28 +99,29 @@ class Study(Outcome):
         return f"<Study of {', with '.join(found)}>"
 
 
-@takes_search_options
 def study(
     experiment: Experiment | File | None = None,
     *,
     settings: Settings | None = None,
     sweep: Sweep | None = None,
     rules: RuleFiles = None,
-    request: Request,
+    **options: Unpack[Options],
 ) -> Study:
     """Compare the models of several settings. By default the first has five runs, the others one.
 
     settings      names, or runs by name, as in {"base": 5, "timings-1": 2} (all the experiment's)
     sweep         values to try, as in {"timings.stm": [30, 50, 70]}, with three runs each
     rules         files of rewrite rules, for the simplifier to add to its own
+    options       the search, its budget and its folder: see help(gems.Options)
     """
+    request = Request.of(options)
     base = request.experiment(experiment)
     swept = request.parameter("sweep", parse_sweep(sweep), [])
     usual = default_settings(base, bool(swept))
     named = request.parameter("settings", parse_settings(settings, base), usual)
     arms = arms_of(request, base, named, swept)
     parameters = {"settings": named, "sweep": swept} | rules_parameter(request, rules, arms)
-    parameters["evolve_times"] = bound_texts(request.evolve_times)
+    parameters["evolve_times"] = bound_texts(request.asked.get("evolve_times", ()))
     with open_session("study", request, arms, parameters, base) as session:
         return conclude(session, session.search())
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -26,8 +26,10 @@ from gems_lang.language.formatting import percent
 from gems_lang.language.text import File
 from gems_lang.machine.tables import user_operators
 from gems_lang.runs.evolution import Evolution
+from gems_lang.runs.folder import MANIFEST
 from gems_lang.runs.manifest import Manifest
-from gems_lang.runs.request import Request, takes_search_options
+from gems_lang.runs.options import Options
+from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.scores import Score, evaluate
 from gems_lang.views.text.accounts import (
@@ -194,15 +196,13 @@ class Validation(Assessment):
         ]
 
 
-@takes_search_options
 def validate(
     experiment: Experiment | File | None = None,
     *,
-    hold_out: str | None = None,
+    hold_out: Literal["participants", "conditions", "trials"] | None = None,
     folds: int | None = None,
     results: File | None = None,
-    allow_code: bool = False,
-    request: Request,
+    **options: Unpack[Options],
 ) -> Validation:
     """Test whether discovered models predict data that they were not fitted to.
 
@@ -211,14 +211,19 @@ def validate(
     folds         into how many parts to split them (5; for conditions, up to 6)
     results       the folder of a search to validate, whose experiment and options are used. Its
                   report shows the validation if `out` is its subfolder "validation"
-    allow_code    run the Python operators that the experiment names
     generations   is 100 for each fold unless a limit is given
+    options       the search, its budget and its folder: see help(gems.Options)
     """
+    request = Request.of(options)
+    # A results folder may have been moved with its validation inside it.
+    if request.out and request.parameter("validates", None):
+        around = request.out.resolve().parent
+        results = around if (around / MANIFEST).exists() else None
     parent = None if results is None else _searched(results, experiment)
     if parent and not request.saved:
         request = request.following(parent)
-        experiment = parent.experiment(allow_code=allow_code)
-    whole = request.experiment(experiment, allow_code)
+        experiment = parent.experiment(allow_code=request.allow_code)
+    whole = request.experiment(experiment)
     unit = choose(request.parameter("hold_out", hold_out) or usual_unit(whole), UNITS, "unit")
     parts = splits(whole, unit, request.parameter("folds", folds), request.seed)
     arms = [
@@ -233,10 +238,10 @@ def validate(
     if parent and request.out and request.out.resolve() == _beside(parent):
         shown = report(
             parent.path.parent,
-            jobs=request.jobs,
-            scheduler=request.scheduler,
+            jobs=options.get("jobs"),
+            scheduler=options.get("scheduler"),
             operators=user_operators(whole),
-            allow_code=allow_code,
+            allow_code=request.allow_code,
             watcher=request.watcher,
         )
         request.watcher.note(f"{shown.report} now shows this validation.")

@@ -1,6 +1,6 @@
-import inspect
 import pickle
 
+import numpy as np
 import pandas as pd
 import pytest
 from command import gems
@@ -59,17 +59,25 @@ def test_the_callback_sees_each_generation_and_can_stop_the_search():
     assert found.models
 
 
-def test_options_show_in_the_signature_and_misspelt_ones_are_corrected():
-    assert {"experiment", "seed", "resume"} <= set(inspect.signature(evolve).parameters)
+def test_a_misspelt_or_mistyped_option_is_refused():
     with pytest.raises(GemsError, match="Did you mean generations"):
         evolve(generation=3)
+    with pytest.raises(GemsError, match="seconds must be a number"):
+        evolve(seconds="3")
+
+
+def test_numpy_numbers_count_as_python_ones(tmp_path):
+    plain = SMALL | {"evaluations": 500, "runs": 2, "jobs": 1}
+    evolve(lenient(), out="plain", **plain)
+    evolve(lenient(), out="numpy", **{name: np.int16(value) for name, value in plain.items()})
+    assert outputs(tmp_path / "numpy") == outputs(tmp_path / "plain")
 
 
 def test_arms_get_streams_and_safe_folders_of_their_own(tmp_path):
-    from gems_lang.runs.request import search_request
+    from gems_lang.runs.request import Request
     from gems_lang.runs.session import open_session
 
-    request = search_request(out="out", jobs=1, **SMALL)
+    request = Request.of({"out": "out", "jobs": 1, **SMALL})
     names = ["../up", "a/b", "A:b", "…", "x" * 300]
     with open_session("test", request, [request.arm(n, lenient()) for n in names]) as session:
         found = session.search()

@@ -17,7 +17,7 @@ from gems_lang.experiments.custom import operator
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.files import read
 from gems_lang.runs import dask_workers, searching, slices
-from gems_lang.runs.request import search_request
+from gems_lang.runs.request import Request
 from gems_lang.runs.results import load_results
 from gems_lang.runs.session import open_session, open_workers
 from gems_lang.workflows.evolve import evolve
@@ -59,7 +59,7 @@ def awaken(session):
 
 def test_workers_give_the_same_bytes_and_every_record(expected, short_slices, tmp_path):
     seen = []
-    request = search_request(out=tmp_path, jobs=2, callback=seen.append, **STUDY)
+    request = Request.of({"out": tmp_path, "jobs": 2, "callback": seen.append, **STUDY})
     arms = [request.arm(n, experiment("dmts", n, LENIENT)) for n in ("base", "timings-1")]
     with open_session("compare", request, arms) as session:
         awaken(session)

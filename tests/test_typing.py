@@ -1,0 +1,45 @@
+"""What mypy makes of users' calls."""
+
+import inspect
+import os
+import re
+from pathlib import Path
+from typing import get_type_hints
+
+import pytest
+
+import gems_lang as gems
+from gems_lang.cli.search_options import SearchFlags
+
+ROOT = Path(__file__).parents[1]
+FUNCTIONS = [name for name in gems.__all__ if inspect.isfunction(getattr(gems, name))]
+RIGHT = [
+    'gems.discover("dmts", seed=1, search="phased", rules="own.rules", out="here").strategies',
+    'gems.evolve(start=["(NIL)"], seconds=2, callback=lambda record: record.run > 1).models',
+    'gems.validate(hold_out="trials", allow_code=True)',
+]
+WRONG = [
+    'gems.discover(seed="1")',
+    'gems.study(search="phasd")',
+    "gems.evolve(population=2.5)",
+    "gems.evolve().modles",
+    'gems.validate(hold_out="people")',
+]
+
+
+def test_mypy_rejects_every_misspelt_or_mistyped_keyword_and_choice(tmp_path, monkeypatch):
+    api = pytest.importorskip("mypy.api")
+    misspelt = [f"gems.{name}(*anything, sede=1)" for name in FUNCTIONS]
+    lines = ["import typing, gems_lang as gems", "anything: typing.Any", *RIGHT, *WRONG, *misspelt]
+    script = tmp_path / "calls.py"
+    script.write_text("\n".join(lines))
+    monkeypatch.chdir(ROOT)
+    monkeypatch.setitem(os.environ, "MYPYPATH", str(ROOT))
+    out, *_ = api.run([str(script), "--follow-imports=silent"])
+    refused = {lines[int(number) - 1] for number in re.findall(r"calls\.py:(\d+): error", out)}
+    assert refused == {*WRONG, *misspelt}
+
+
+def test_the_command_line_has_every_option_that_it_can_spell():
+    others = gems.Options.__annotations__.keys() ^ get_type_hints(SearchFlags).keys()
+    assert others == {"callback", "watcher", "allow_code"}
