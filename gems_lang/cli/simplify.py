@@ -13,6 +13,7 @@ from gems_lang.cli.reading import models_to_read, numbers_text
 from gems_lang.errors import GemsError
 from gems_lang.language.files import format_models
 from gems_lang.language.formatting import counted
+from gems_lang.language.nodes import sketch
 from gems_lang.rewriting.reading import read_rules
 from gems_lang.rewriting.rewriter import Rewritten, rewrite
 from gems_lang.rewriting.simplify import (
@@ -23,7 +24,6 @@ from gems_lang.rewriting.simplify import (
     simplify_all,
 )
 from gems_lang.rewriting.steps import Stop
-from gems_lang.rewriting.terms import sketch, term_of
 from gems_lang.scoring.scores import score_each
 from gems_lang.views.text.scoring import score_lines
 
@@ -97,7 +97,7 @@ def _print_models(groups: list[Merged], results: Results, explain: bool, unverif
     for note, group in zip(notes, groups, strict=True):
         note += [_UNVERIFIED] if unverified and note is notes[0] else []
         for index in group.members if explain else ():
-            note += ["", f"Model {index + 1}: {sketch(term_of(results[index].original))}"]
+            note += ["", f"Model {index + 1}: {sketch(results[index].original.node)}"]
             steps = [f"{number}. {step}" for number, step in enumerate(results[index].steps, 1)]
             note += steps or ["No rule applies."]
     print(format_models(programs, notes=map("\n".join, notes)), end="")

@@ -1,49 +1,105 @@
-"""Typed views of a program's nodes, for `match`. A view copies nothing, however deep the tree."""
+"""The typed tree: immutable nodes to build, walk, match and transform.
+
+Nothing here recurses, so the depth of a tree does not matter.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+from numbers import Integral
+from typing import Any, Self, overload
 
-from gems_lang.language.forms import loop_count, sequence_length, wait_ms
+from gems_lang.errors import GemsError
+from gems_lang.language.forms import checked_name, loop_count, sequence_length, wait_ms
+from gems_lang.language.limits import MAX_NODES, TOO_LARGE, broken_limit
 from gems_lang.language.program import Program
 
+NEW = -1
+"""The position of a node that was built, not taken from a program."""
 
-@dataclass(frozen=True, eq=False, repr=False, match_args=False)
-class Node:
-    """The node at a prefix position of a model. Nodes are equal when their subtrees are."""
 
-    model: Program
+class _Fields:
+    """A node that is still being filled in. `make` then gives it its frozen type."""
+
+    __slots__ = ("_origin", "children", "name", "position", "size")
+
+    name: str
+    children: tuple[Node, ...]
+    size: int
     position: int
+    _origin: Program | None
 
-    @property
-    def name(self) -> str:
-        """The operator's name."""
-        return self.model.names[self.position]
 
-    @property
-    def children(self) -> tuple[Node, ...]:
-        """The children, in order."""
-        return tuple(node_at(self.model, child) for child in self.model.children(self.position))
+class _Frozen(_Fields):
+    """What all nodes have. Two are equal when their subtrees are, wherever they came from."""
+
+    __slots__ = ()
 
     @property
     def program(self) -> Program:
-        """The subtree, as a program."""
-        return self.model.subtree(self.position)
+        """The subtree as a program, of the same experiment as the model that its parts are from."""
+        program = self._flat()
+        if cause := broken_limit(program.names, program.arities):
+            raise GemsError(cause)
+        return program
+
+    def with_children(self, children: Iterable[Node]) -> Node:
+        """The same operator over other children. A sequence may change its length."""
+        if isinstance(self, Sequence):
+            return Sequence(children)
+        return _checked(self.name, children, None)
+
+    def _flat(self) -> Program:
+        if self.size > MAX_NODES:
+            raise GemsError(TOO_LARGE)
+        nodes = list(_walk(self))
+        return from_nodes(nodes, next((n._origin for n in nodes if n._origin is not None), None))
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Node) and self.program == other.program
+        if not isinstance(other, _Frozen):
+            return NotImplemented
+        pairs: list[tuple[_Frozen, _Frozen]] = [(self, other)]
+        while pairs:
+            one, two = pairs.pop()
+            if one is not two:
+                if one.name != two.name or one.size != two.size:
+                    return False
+                if len(one.children) != len(two.children):
+                    return False
+                pairs += zip(one.children, two.children, strict=True)
+        return True
 
     def __hash__(self) -> int:
-        return hash(self.program)
+        if not self.children:
+            return hash(self.name)
+        return hash((self.name, self.size, *[child.name for child in self.children]))
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"a node cannot be changed. Build one with another {name}")
+
+    def __delattr__(self, name: str) -> None:
+        raise AttributeError("a node cannot be changed")
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _restored, (self._flat(), self.position)
+
+    def __str__(self) -> str:
+        return str(self._flat())
 
     def __repr__(self) -> str:
-        return f"<{type(self).__name__} {self.program}>"
+        return f"<{type(self).__name__} {sketch(self)}>"
 
 
-class Conditional(Node):
+class Conditional(_Frozen):
     """(IF test then otherwise)"""
 
+    __slots__ = ()
     __match_args__ = ("test", "then", "otherwise")
+
+    def __new__(cls, test: Node, then: Node, otherwise: Node) -> Self:
+        return _checked("IF", (test, then, otherwise), cls)
 
     @property
     def test(self) -> Node:
@@ -61,16 +117,26 @@ class Conditional(Node):
         return self.children[2]
 
 
-class Sequence(Node):
+class Sequence(_Frozen):
     """(PROGk child ...)"""
 
+    __slots__ = ()
     __match_args__ = ("children",)
 
+    def __new__(cls, children: Iterable[Node]) -> Self:
+        return _checked("PROGN", children, cls)
 
-class Loop(Node):
+
+class Loop(_Frozen):
     """(DOTIMES-count body)"""
 
+    __slots__ = ()
     __match_args__ = ("count", "body")
+
+    def __new__(cls, count: int, body: Node) -> Self:
+        if not isinstance(count, Integral):
+            raise GemsError(f"a loop runs a whole number of times, not {count!r}")
+        return _checked(f"DOTIMES-{int(count)}", (body,), cls)
 
     @property
     def count(self) -> int:
@@ -83,10 +149,18 @@ class Loop(Node):
         return self.children[0]
 
 
-class Wait(Node):
-    """(WAIT-200) or (WAIT-INPUT)"""
+class Wait(_Frozen):
+    """(WAIT-200) or (WAIT-INPUT): a wait of a fixed length."""
 
+    __slots__ = ()
     __match_args__ = ("duration",)
+
+    def __new__(cls, duration: int | str) -> Self:
+        if isinstance(duration, str):
+            return _checked(f"WAIT-{duration.upper().replace('_', '-')}", (), cls)
+        if not isinstance(duration, Integral):
+            raise GemsError(f"a wait is a whole number of ms or a time's name, not {duration!r}")
+        return _checked(f"WAIT-{int(duration)}", (), cls)
 
     @property
     def duration(self) -> int | str:
@@ -95,25 +169,166 @@ class Wait(Node):
         return self.name.removeprefix("WAIT-").lower() if ms is None else ms
 
 
-class Action(Node):
-    """Any other leaf, such as (PUT-STM)."""
+class Action(_Frozen):
+    """Any other leaf, such as (PUT-STM) or (WAIT-FOR-PROBE)."""
 
+    __slots__ = ()
     __match_args__ = ("name",)
 
+    def __new__(cls, name: str) -> Self:
+        return _checked(name, (), cls)
 
-class Operation(Node):
-    """Any other operator with children, such as another system's (ADD X Y)."""
 
+class Operation(_Frozen):
+    """Any other operator with children, such as (REPEAT-UNTIL a) or another system's (ADD X Y)."""
+
+    __slots__ = ()
     __match_args__ = ("name", "children")
 
+    def __new__(cls, name: str, children: Iterable[Node]) -> Self:
+        return _checked(name, children, cls)
 
-def node_at(model: Program, position: int) -> Node:
-    """The typed view of the node at a prefix position."""
-    name = model.names[position]
-    if not model.arities[position]:
-        return (Wait if name.startswith("WAIT-") else Action)(model, position)
-    if name == "IF":
-        return Conditional(model, position)
-    if loop_count(name):
-        return Loop(model, position)
-    return (Sequence if sequence_length(name) else Operation)(model, position)
+
+Node = Conditional | Sequence | Loop | Wait | Action | Operation
+"""Any node. The union is closed, so a type checker can tell whether a `match` covers it."""
+
+Change = Callable[[Node], Node | Iterable[Node] | None]
+
+
+def walk(tree: Node | Program) -> Iterator[Node]:
+    """Every node, in prefix order."""
+    return _walk(_root(tree))
+
+
+@overload
+def transform(tree: Program, change: Change) -> Program: ...
+@overload
+def transform(tree: Node, change: Change) -> Node: ...
+def transform(tree: Node | Program, change: Change) -> Node | Program:
+    """The tree with `change` applied to each node, children first and from left to right.
+
+    `change` returns a node to take the place of the one it is given, or None to keep it. In a
+    sequence it may return a list of any length. A program gives a program of the same experiment.
+    """
+    done: list[list[Node]] = [[]]
+    waiting = [(_root(tree), False)]
+    while waiting:
+        node, entered = waiting.pop()
+        if not entered:
+            done.append([])
+            waiting += [(node, True), *((child, False) for child in node.children[::-1])]
+            continue
+        children = done.pop()
+        if list(map(id, children)) != list(map(id, node.children)):
+            if not isinstance(node, Sequence) and len(children) != len(node.children):
+                raise GemsError(f"only a sequence can gain or lose children, not {node.name}")
+            node = node.with_children(children or [Wait(0)])
+        new = change(node)
+        done[-1] += [node] if new is None else [new] if isinstance(new, Node) else _nodes(new)
+    if len(done[0]) != 1:
+        raise GemsError(f"the root must become one node, not {len(done[0])}")
+    if not isinstance(tree, Program):
+        return done[0][0]
+    program = done[0][0].program
+    return tree.with_nodes(program.names, program.arities)
+
+
+def sketch(node: _Frozen, most: int = 80) -> str:
+    """A subtree on one line, or only its start if it has more than `most` nodes."""
+    text = str(from_nodes(list(islice(_walk(node), most))))
+    return text if node.size <= most else f"{text} ... ({node.size:,} nodes)"
+
+
+def make(name: str, children: tuple[Node, ...] = ()) -> Node:
+    """A node of whichever type its name calls for. The caller vouches for its form."""
+    node: Any = _Fields()
+    size = 1
+    for child in children:
+        size += child.size
+    node.name, node.children, node.size = name, children, size
+    node.position, node._origin = NEW, None
+    node.__class__ = _type_of(name, len(children))
+    return node
+
+
+def nodes_of(program: Program, first: int = 0) -> list[Node]:
+    """The node at each position of a program. Positions count from `first`."""
+    nodes: list[Node] = []
+    built: list[Node] = []
+    position = first + len(program.names)
+    for name, arity in zip(program.names[::-1], program.arities[::-1], strict=True):
+        node: Any = _Fields()
+        position -= 1
+        if arity:
+            last = built[-arity]
+            node.children = tuple(built[: -arity - 1 : -1])
+            node.size = last.position + last.size - position
+            del built[-arity:]
+        else:
+            node.children, node.size = (), 1
+        node.name, node.position, node._origin = name, position, program
+        node.__class__ = _type_of(name, arity)
+        built.append(node)
+        nodes.append(node)
+    return nodes[::-1]
+
+
+def from_nodes(nodes: list[Node], like: Program | None = None) -> Program:
+    """The program whose operators, in prefix order, are these nodes', in `like`'s experiment."""
+    names, arities = tuple([n.name for n in nodes]), tuple([len(n.children) for n in nodes])
+    return Program(names, arities) if like is None else like.with_nodes(names, arities)
+
+
+@lru_cache(maxsize=2**15)
+def _type_of(name: str, arity: int) -> type:
+    if not arity:
+        return Wait if name.startswith("WAIT-") and not name.startswith("WAIT-FOR-") else Action
+    if name == "IF" and arity == 3:
+        return Conditional
+    if arity == 1 and loop_count(name):
+        return Loop
+    return Sequence if sequence_length(name) == arity else Operation
+
+
+def _checked(name: str, children: Iterable[Node], wanted: type | None) -> Any:
+    """A node of the wanted type, unless its name or children are malformed."""
+    if not isinstance(name, str) or not name.strip() or not name.isprintable():
+        raise GemsError(f"an operator's name is a line of text, not {name!r}")
+    listed = _nodes(children)
+    node = make(checked_name(name, len(listed)), listed)
+    if wanted not in (None, type(node)):
+        kind = type(node).__name__
+        raise GemsError(f"{sketch(node, 8)} is a node of type {kind}. Build it with {kind}(…)")
+    return node
+
+
+def _nodes(given: Any) -> tuple[Node, ...]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise GemsError(f"expected a list of nodes, not {given!r}")
+    return tuple(map(_root, given))
+
+
+def _root(tree: object) -> Node:
+    if isinstance(tree, Node):
+        return tree
+    if isinstance(tree, Program):
+        return nodes_of(tree)[0]
+    advice = " Parse the text first" * isinstance(tree, str)
+    raise GemsError(f"expected a node or a program, not {tree!r}.{advice}")
+
+
+def _walk(root: Any) -> Iterator[Node]:
+    waiting = [root]
+    while waiting:
+        node = waiting.pop()
+        yield node
+        waiting += node.children[::-1]
+
+
+def _restored(program: Program, position: int) -> Node:
+    root = nodes_of(program, max(position, 0))[0]
+    return make(root.name, root.children) if position == NEW else root
+
+
+def node_at(program: Program, position: int) -> Node:
+    return nodes_of(program)[position]

@@ -1,4 +1,7 @@
-"""The rule engine: one sweep of some rules over a program, from the root down."""
+"""The rule engine: one sweep of some rules over a program, from the root down.
+
+It knows no operator: a `Notation` says what the heads of patterns stand for.
+"""
 
 from __future__ import annotations
 
@@ -8,21 +11,21 @@ from itertools import takewhile
 from typing import Any
 
 from gems_lang.language.limits import MAX_NODES
+from gems_lang.language.nodes import Node, from_nodes, walk
 from gems_lang.language.program import Program
 from gems_lang.rewriting.patterns import (
     WHOLE,
     Bindings,
-    Node,
+    Form,
+    Notation,
+    Pattern,
     Stretch,
     Variable,
-    WaitTime,
     build,
     matches,
 )
 from gems_lang.rewriting.rules import RELATIONS, Comparison, Guard, Rule
-from gems_lang.rewriting.simplifier.vocabulary import FUNCTIONS, GUARDS
 from gems_lang.rewriting.steps import Rejection, Step, Stop
-from gems_lang.rewriting.terms import Term, from_nodes, walk
 
 Verifier = Callable[[Program], object]
 """Gives its objection to a rewritten program, or None."""
@@ -50,22 +53,25 @@ class RuleSet(dict[str, list[tuple[Rule, list[Any], tuple[Any, ...]]]]):
     The first part is the leading guards on the whole match, which are asked before matching.
     """
 
-    def __init__(self, rules: Iterable[Rule], wait_time: WaitTime) -> None:
-        self.rules, self.wait_time = tuple(rules), wait_time
+    def __init__(self, rules: Iterable[Rule], notation: Notation) -> None:
+        self.rules, self.notation = tuple(rules), notation
+        self._parted = [(rule, *_in_two_parts(rule)) for rule in self.rules]
 
     def __missing__(self, name: str) -> list[tuple[Rule, list[Any], tuple[Any, ...]]]:
-        self[name] = [
-            (rule, *_in_two_parts(rule))
-            for rule in self.rules
-            if not isinstance(rule.pattern, Node) or rule.pattern.fits(name, self.wait_time)
-        ]
+        self[name] = [entry for entry in self._parted if self._could_match(name, *entry[:2])]
         return self[name]
+
+    def _could_match(self, name: str, rule: Rule, early: list[Any]) -> bool:
+        if isinstance(rule.pattern, Form) and not rule.pattern.fits(name, self.notation):
+            return False
+        heads = [ask.heads for ask, wanted in early if wanted and hasattr(ask, "heads")]
+        return all(could_hold(self.notation, name) for could_hold in heads)
 
 
 def _in_two_parts(rule: Rule) -> tuple[list[Any], tuple[Any, ...]]:
     whole = [(WHOLE,), (rule.pattern.name,)] if isinstance(rule.pattern, Variable) else [(WHOLE,)]
     early: Any = takewhile(lambda g: isinstance(g, Guard) and g.variables in whole, rule.guards)
-    asked = [(GUARDS[guard.name], guard.wanted) for guard in early]
+    asked = [(guard.ask, guard.wanted) for guard in early]
     return asked, rule.guards[len(asked) :]
 
 
@@ -86,55 +92,66 @@ class Sweep:
     ) -> None:
         self.rules, self.scene, self.limits = rules, scene, limits
         self.verifier, self.one_step = verifier, one_step
-        self.taken: list[tuple[Rule, int, Term, Term]] = []
+        self.taken: list[tuple[Rule, int, Node, Node]] = []
         self.rejected: list[Rejection] = []
         self.stop, self.work, self.size = Stop.FINISHED, 0, 0
-        self.done: list[Term] = []
-        self.waiting: list[Term] = []
+        self.done: list[Node] = []
+        self.waiting: list[Node] = []
 
-    def run(self, root: Term) -> Program | None:
+    def run(self, root: Node) -> Program | None:
         """The rewritten program, or None if no rule applied."""
         done, waiting, rules = self.done, self.waiting, self.rules
         waiting.append(root)
         self.size = root.size
         while waiting:
-            term = waiting.pop()
-            earlier: list[Term] = []
-            while rules[term.name] and (new := self._rewrite(term, earlier)) is not None:
+            node = waiting.pop()
+            earlier: list[Node] = []
+            while rules[node.name] and (new := self._rewrite(node, earlier)) is not None:
                 # A circle cannot pass through a form that is smaller than its start.
-                earlier = [] if new.size < (earlier or [term])[0].size else [*earlier, term]
-                term = new
-            done.append(term)
-            if term.children:
-                waiting += term.children[::-1]
+                earlier = [] if new.size < (earlier or [node])[0].size else [*earlier, node]
+                node = new
+            done.append(node)
+            if node.children:
+                waiting += node.children[::-1]
         return from_nodes(done) if self.taken else None
 
     @property
     def steps(self) -> list[Step]:
         return [Step(rule.name, rule.reason, at, old, new) for rule, at, old, new in self.taken]
 
-    def _rewrite(self, term: Term, earlier: list[Term]) -> Term | None:
+    def _rewrite(self, node: Node, earlier: list[Node]) -> Node | None:
         """The first rewrite that leads somewhere new. `earlier` has this node's past forms."""
         if self.stop is Stop.WORK_LIMIT or (self.one_step and self.taken):
             return None
         scene = self.scene
-        for rule, early, guards in self.rules[term.name]:
+        for rule, early, guards in self.rules[node.name]:
             for ask, wanted in early:
-                if bool(ask(scene, term)) is not wanted:
+                if bool(ask(scene, node)) is not wanted:
                     break
             else:
-                for bound in self._matches(rule, term):
+                for bound in self._matches(rule.pattern, node):
                     if not guards or all(self._holds(guard, bound) for guard in guards):
-                        new = build(rule.result, bound, self._compute)
+                        new = build(rule.result, bound, self.rules.notation, scene)
                         self.work += len(earlier)
-                        if new is None or new == term or new in earlier:
+                        if new is None or new == node or new in earlier:
                             continue
-                        if self._accepts(rule, term, new):
+                        if self._accepts(rule, node, new):
                             return new
         return None
 
-    def _matches(self, rule: Rule, term: Term) -> Iterator[Bindings]:
-        for bound in matches(rule.pattern, term, self.rules.wait_time):
+    def _matches(self, pattern: Pattern, node: Node) -> Iterable[Bindings]:
+        """The ways to match a node whose head fits. The two commonest patterns have just one."""
+        if type(pattern) is Variable:
+            bound: Bindings = {WHOLE: node, pattern.name: node}
+        elif type(pattern) is Form and (name := pattern.all_children):
+            bound = {WHOLE: node, name: Stretch(node.children, 0, len(node.children))}
+        else:
+            return self._searched(pattern, node)
+        self.work += 1
+        return (bound,) if self.work <= self.limits.work else self._searched(pattern, node)
+
+    def _searched(self, pattern: Pattern, node: Node) -> Iterator[Bindings]:
+        for bound in matches(pattern, node, self.rules.notation):
             self.work += 1
             if self.work > self.limits.work:
                 self.stop = Stop.WORK_LIMIT
@@ -145,16 +162,13 @@ class Sweep:
     def _holds(self, guard: Guard | Comparison, bound: Bindings) -> bool:
         if isinstance(guard, Comparison):
             return RELATIONS[guard.relation](guard.left.value(bound), guard.right.value(bound))
-        ask, values = GUARDS[guard.name], [bound[name] for name in guard.variables]
+        ask, values = guard.ask, [bound[name] for name in guard.variables]
         if isinstance(values[0], Stretch):
             self.work += values[0].stop - values[0].start
-            return all(bool(ask(self.scene, term)) is guard.wanted for term in values[0].terms)
+            return all(bool(ask(self.scene, node)) is guard.wanted for node in values[0].nodes)
         return bool(ask(self.scene, *values)) is guard.wanted
 
-    def _compute(self, function: str, term: Term) -> Term | None:
-        return FUNCTIONS[function](self.scene, term)
-
-    def _accepts(self, rule: Rule, old: Term, new: Term) -> bool:
+    def _accepts(self, rule: Rule, old: Node, new: Node) -> bool:
         self.work += _STEP_WORK + len(new.children)
         size, position = self.size + new.size - old.size, len(self.done)
         if size > max(self.size, self.limits.size):
@@ -162,7 +176,8 @@ class Sweep:
             return False
         if self.verifier:
             self.work += size
-            objection = self.verifier(from_nodes([*self.done, *walk([new, *self.waiting[::-1]])]))
+            rest = [node for part in (new, *self.waiting[::-1]) for node in walk(part)]
+            objection = self.verifier(from_nodes(self.done + rest))
             if objection is not None:
                 step = Step(rule.name, rule.reason, position, old, new)
                 self.rejected.append(Rejection(step, objection))

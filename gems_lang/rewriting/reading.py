@@ -18,11 +18,19 @@ from gems_lang.language.limits import MAX_NUMBER
 from gems_lang.language.names import canonical_name
 from gems_lang.language.program import Program
 from gems_lang.language.text import File, file_label, read_text, with_line_feeds
-from gems_lang.rewriting import patterns
-from gems_lang.rewriting.patterns import WHOLE, Amount, Call, Node, Pattern, Several, Variable
+from gems_lang.rewriting.notation import ANY_SEQUENCE, NUMBERED, ModelNotation
+from gems_lang.rewriting.patterns import (
+    WHOLE,
+    Amount,
+    Call,
+    Form,
+    Pattern,
+    Several,
+    Variable,
+    build,
+)
 from gems_lang.rewriting.rules import Comparison, Example, Guard, Rule
 from gems_lang.rewriting.simplifier.vocabulary import FUNCTIONS, GUARDS, SHAPE_GUARDS
-from gems_lang.rewriting.terms import program_of
 
 MAX_PATTERN_DEPTH = 100
 MAX_AMOUNT_LENGTH = 200
@@ -153,10 +161,10 @@ class _RuleReader:
             raise GemsError(cause, self.place(form))
         return self.node(form, [], depth)
 
-    def node(self, head: Any, parts: list[Any], depth: int) -> Node:
+    def node(self, head: Any, parts: list[Any], depth: int) -> Form:
         name, amount = self.checked(head, canonical_name, str(head)), None
-        if name in patterns.NUMBERED:
-            if len(parts) != 1 + (name == "DOTIMES"):
+        if name in NUMBERED:
+            if len(parts) != 1 + NUMBERED[name]:
                 raise GemsError("write (WAIT ?ms) or (DOTIMES ?count ?body)", self.place(head))
             amount, parts = self.amount(parts[0]), parts[1:]
         children = tuple(self.form(part, depth + 1) for part in parts)
@@ -164,10 +172,10 @@ class _RuleReader:
             arity = None if any(isinstance(c, Several) for c in children) else len(children)
             if arity is not None:
                 name = self.checked(head, checked_name, name, arity)
-            if name != patterns.ANY_SEQUENCE:
+            if name != ANY_SEQUENCE:
                 name = self.checked(head, checked_number, name)
                 self.operators.append((name, arity, self.place(head)))
-        return Node(name, children, amount)
+        return Form(name, children, amount, str(head))
 
     def checked(self, token: Token, check: Any, *arguments: object) -> str:
         try:
@@ -223,7 +231,7 @@ class _RuleReader:
         if self.binding:
             raise GemsError("a function belongs after the =>", self.place(token))
         name = self.known(token, token[1:].lower(), "function", FUNCTIONS)
-        return Call(name, self.variable(variable, variable, _SUBTREE))
+        return Call(FUNCTIONS[name], (self.variable(variable, variable, _SUBTREE),))
 
     def guard(self, tree: Any) -> Guard | Comparison:
         if tree.data == "comparison":
@@ -236,7 +244,7 @@ class _RuleReader:
             cause = f"{name} takes {counted(wanted, 'variable')} and has {len(given)}"
             raise GemsError(cause, self.place(word))
         kinds = (_SUBTREE, _SEVERAL) if wanted == 1 else (_SUBTREE,)
-        return Guard(name, tuple(self.variable(v, v, *kinds) for v in given), not negated)
+        return Guard(GUARDS[name], tuple(self.variable(v, v, *kinds) for v in given), not negated)
 
     def example(self, setting: Token | None, before: Any, after: Any) -> Example:
         words = tuple(setting[1:-1].split()) if setting else ()
@@ -244,7 +252,7 @@ class _RuleReader:
 
     def program(self, form: Any) -> Program:
         self.kinds = {}
-        term = patterns.build(self.whole(form), {}, lambda *_: None)
-        if term is None:
+        node = build(self.whole(form), {}, ModelNotation())
+        if node is None:
             raise GemsError("this example is not a program", self.place(form))
-        return program_of([term])
+        return node.program

@@ -7,15 +7,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gems_lang.errors import GemsError
-from gems_lang.language.forms import wait_ms
 from gems_lang.language.limits import broken_limit
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
 from gems_lang.machine.tabular import Tabular
 from gems_lang.rewriting.engine import LIMITS, Limits, RuleSet, Sweep
+from gems_lang.rewriting.notation import ModelNotation
 from gems_lang.rewriting.reading import Rules, as_rules
 from gems_lang.rewriting.steps import Progress, Rejection, Step, Stop, settle
-from gems_lang.rewriting.terms import term_of
 
 Check = Callable[[Program, Program], bool]
 """Whether a rewritten program (the second) may stand for the original (the first)."""
@@ -46,7 +45,7 @@ def rewrite(
 
     The result is UNVERIFIED unless `check` is given. A step that fails the check is not taken.
     """
-    original, rule_set = as_program(model), RuleSet(as_rules(rules), wait_ms)
+    original, rule_set = as_program(model), RuleSet(as_rules(rules), ModelNotation())
     for name, place in (asked for rule in rule_set.rules for asked in rule.asks):
         raise GemsError(f"{name} needs an experiment, and these rules are run without one", place)
     rejected: dict[str, Rejection] = {}
@@ -59,7 +58,7 @@ def rewrite(
     def advance(program: Program) -> Progress:
         nonlocal limits
         sweep = Sweep(rule_set, None, limits, objection if check else None)
-        changed = sweep.run(term_of(program)) or program
+        changed = sweep.run(program.node) or program
         limits = replace(limits, work=limits.work - sweep.work - program.size)
         for rejection in sweep.rejected:
             rejected.setdefault(rejection.rule, rejection)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from gems_lang.errors import Place
@@ -21,9 +22,13 @@ RELATIONS = {
 
 @dataclass(frozen=True)
 class Guard:
-    """A named question about some subtrees, and the answer that the rule needs."""
+    """A question about some subtrees, and the answer that the rule needs.
 
-    name: str
+    `ask` takes the scene and the subtrees. If it has `heads(notation, name)`, that says which
+    operators it can be true of, and the engine does not try the rule on others.
+    """
+
+    ask: Callable[..., object]
     variables: tuple[str, ...]
     wanted: bool = True
 

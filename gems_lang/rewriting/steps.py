@@ -8,9 +8,9 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from gems_lang.errors import GemsError
+from gems_lang.language.nodes import Node, from_nodes, sketch, walk
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import parse
-from gems_lang.rewriting.terms import Term, program_of, sketch
 
 
 class Stop(StrEnum):
@@ -29,18 +29,18 @@ class Step:
     rule: str
     reason: str
     position: int
-    old: Term
-    new: Term
+    old: Node
+    new: Node
 
     @property
     def before(self) -> Program:
         """The subtree that the rule matched."""
-        return program_of([self.old])
+        return from_nodes(list(walk(self.old)))
 
     @property
     def after(self) -> Program:
         """The subtree that took its place."""
-        return program_of([self.new])
+        return from_nodes(list(walk(self.new)))
 
     def to_json(self) -> dict[str, Any]:
         texts = {"before": str(self.before), "after": str(self.after)}

@@ -10,11 +10,11 @@ import pytest
 from gems_lang.analysis.equivalence import equal
 from gems_lang.errors import GemsError
 from gems_lang.experiments.loading.load import experiment
-from gems_lang.language.forms import wait_ms
 from gems_lang.language.reading.parsing import parse
 from gems_lang.machine.backends.backend import PLAIN
 from gems_lang.machine.machine import Machine
 from gems_lang.rewriting.engine import LIMITS, Limits, RuleSet, Sweep
+from gems_lang.rewriting.notation import ModelNotation
 from gems_lang.rewriting.patterns import matches
 from gems_lang.rewriting.reading import bundled_rules, parse_rules
 from gems_lang.rewriting.rewriter import rewrite
@@ -22,7 +22,6 @@ from gems_lang.rewriting.simplifier.levels import STAGES
 from gems_lang.rewriting.simplifier.scene import Lab, Scene
 from gems_lang.rewriting.simplify import simplify, simplify_all
 from gems_lang.rewriting.steps import Stop, replay
-from gems_lang.rewriting.terms import term_of
 
 BUNDLED = [rule for stage in STAGES for rule in bundled_rules(stage)]
 FILES = sorted((f for f in files("gems_lang.rules").iterdir() if ".rules" in f.name), key=str)
@@ -48,7 +47,7 @@ def test_each_bundled_rule_has_a_reason_and_does_what_its_examples_show(rule):
         name, *overrides = example.setting or ["dmts"]
         task = experiment(name, overrides=overrides)
         scene = Scene(Lab(Machine(task, PLAIN)), example.before)
-        sweep = Sweep(RuleSet([rule], scene.lab.wait_time), scene, LIMITS)
+        sweep = Sweep(RuleSet([rule], ModelNotation(scene.lab.wait_time)), scene, LIMITS)
         assert sweep.run(scene.terms[0]) == example.after
         verdict = equal(example.before, example.after, task)
         assert verdict and verdict.same_strategy
@@ -64,8 +63,8 @@ def test_the_matcher_finds_exactly_the_ways_that_trying_all_cuts_finds():
             for i, j in combinations_with_replacement(range(len(word)), 2)
             if i < j and word[i] == word[j] and word[j + 1 :].startswith(word[:i])
         ]
-        found = matches(rule.pattern, term_of(parse(f"(F {' '.join(word)})")), wait_ms)
-        assert [(len(b["?a"].terms), len(b["?b"].terms)) for b in found if b] == expected
+        found = matches(rule.pattern, parse(f"(F {' '.join(word)})").node, ModelNotation())
+        assert [(len(b["?a"].nodes), len(b["?b"].nodes)) for b in found if b] == expected
         total += len(expected)
     assert total > 200
 

@@ -11,6 +11,7 @@ from gems_lang.language.limits import broken_limit
 from gems_lang.language.program import Program
 from gems_lang.machine.kernels.layout import MAX_STEPS
 from gems_lang.rewriting.engine import LIMITS, Limits, RuleSet, Sweep
+from gems_lang.rewriting.notation import ModelNotation
 from gems_lang.rewriting.reading import bundled_rules
 from gems_lang.rewriting.rules import Rule
 from gems_lang.rewriting.simplifier.scene import Lab, Scene
@@ -40,7 +41,7 @@ class Simplifier:
 
     def __init__(self, lab: Lab, level: str, own_rules: Sequence[Rule], explain: bool) -> None:
         self.lab, self.level, self.explain = lab, level, explain
-        self.own_rules = RuleSet(own_rules, lab.wait_time)
+        self.own_rules = RuleSet(own_rules, ModelNotation(lab.wait_time))
         self._stages: dict[str, RuleSet] = {}
         self._swept: dict[tuple[str, Program], Progress] = {}
         self._conducts: dict[Program, Conduct] = {}
@@ -106,7 +107,7 @@ class Simplifier:
 
     def _stage(self, stage: str, program: Program, limits: Limits) -> Progress:
         if stage not in self._stages:
-            self._stages[stage] = RuleSet(bundled_rules(stage), self.lab.wait_time)
+            self._stages[stage] = RuleSet(bundled_rules(stage), self.own_rules.notation)
         if self._careful:
             return self._sweep(self._stages[stage], program, limits, verified=True)[0]
         if (known := self._swept.get((stage, program))) is None:

@@ -10,58 +10,59 @@ from gems_lang.experiments import effects
 from gems_lang.experiments.model import Operator
 from gems_lang.experiments.operators import spelled
 from gems_lang.language.limits import MAX_NODES
+from gems_lang.language.nodes import NEW, Node, make
+from gems_lang.rewriting.notation import sequence, wait
 from gems_lang.rewriting.simplifier.scene import Scene
 from gems_lang.rewriting.simplifier.usage import UNSET, VARIES
-from gems_lang.rewriting.terms import NEW, Term, sequence, term_of, wait
 
 _LONGEST_ROUND = 16
 
 
-def its_wait(scene: Scene, term: Term) -> Term:
+def its_wait(scene: Scene, term: Node) -> Node:
     """The wait that takes as long as the node's own operator."""
-    return Term(f"WAIT-{spelled(scene.lab[term.name].time)}")
+    return make(f"WAIT-{spelled(scene.lab[term.name].time)}")
 
 
-def all_masked(scene: Scene, term: Term) -> Term | None:
+def all_masked(scene: Scene, term: Node) -> Node | None:
     """The program with all its masked operators as waits, if they cannot go one by one."""
     if scene.lab.mindful.isdisjoint(scene.program.names):
         return None
     names = list(scene.program.names)
-    masked = [node for node in scene.terms if scene.is_masked(node)] if term.at == 0 else []
+    masked = [node for node in scene.terms if scene.is_masked(node)] if term.position == 0 else []
     if not any(node.name in scene.lab.mindful for node in masked):
         return None
     for node in masked:
-        names[node.at] = its_wait(scene, node).name
+        names[node.position] = its_wait(scene, node).name
     return _renamed(scene, names)
 
 
-def _renamed(scene: Scene, names: list[str]) -> Term:
-    built = term_of(replace(scene.program, names=tuple(names)))
-    return Term(built.name, built.children)
+def _renamed(scene: Scene, names: list[str]) -> Node:
+    built = replace(scene.program, names=tuple(names)).node
+    return make(built.name, built.children)
 
 
-def one_wait(scene: Scene, term: Term) -> Term | None:
+def one_wait(scene: Scene, term: Node) -> Node | None:
     """One wait, in ms, for a subtree that only waits."""
     pause = scene.pause(term)
     return None if pause is None else wait(pause)
 
 
-def timeout(scene: Scene, term: Term) -> Term:
+def timeout(scene: Scene, term: Node) -> Node:
     """A wait in which every trial times out."""
     return wait(scene.lab.too_long)
 
 
-def fixed_wait(scene: Scene, term: Term) -> Term | None:
+def fixed_wait(scene: Scene, term: Node) -> Node | None:
     """A plain wait for a wait for a stimulus that always takes the same time."""
-    if term.at == NEW or scene.lab[term.name].effect != effects.WAIT_FOR:
+    if term.position == NEW or scene.lab[term.name].effect != effects.WAIT_FOR:
         return None
-    usage = scene.usages[term.at]
+    usage = scene.usages[term.position]
     if usage.timeouts or max(0, usage.least) != max(0, usage.most):
         return None
     return wait(scene.lab.time(term.name) + max(0, usage.most))
 
 
-def flattened(scene: Scene, term: Term) -> Term | None:
+def flattened(scene: Scene, term: Node) -> Node | None:
     """A sequence with those inside it opened up. Each leaves a wait for its syntax time."""
     lab = scene.lab
     if lab[term.name].effect != effects.SEQUENCE:
@@ -78,11 +79,11 @@ def flattened(scene: Scene, term: Term) -> Term | None:
     return sequence(parts) if opened else None
 
 
-def waits_merged(scene: Scene, term: Term) -> Term | None:
+def waits_merged(scene: Scene, term: Node) -> Node | None:
     """A sequence with each run of waits as one wait, and without those of 0 ms."""
     if scene.lab[term.name].effect != effects.SEQUENCE:
         return None
-    parts: list[Term] = []
+    parts: list[Node] = []
     for acts, run in groupby(term.children, lambda child: scene.pause(child) is None):
         if acts:
             parts += run
@@ -91,24 +92,24 @@ def waits_merged(scene: Scene, term: Term) -> Term | None:
     return sequence(parts or [wait(0)]) if len(parts) < len(term.children) else None
 
 
-def once(scene: Scene, term: Term) -> Term | None:
+def once(scene: Scene, term: Node) -> Node | None:
     """A node's children as a sequence."""
     return sequence(term.children) if term.children else None
 
 
-def unrolled(scene: Scene, term: Term) -> Term | None:
+def unrolled(scene: Scene, term: Node) -> Node | None:
     """A counted loop written out as a sequence."""
     count = scene.lab[term.name].count
     return sequence(term.children * count) if 0 < count < MAX_NODES else None
 
 
-def rolled(scene: Scene, term: Term) -> Term | None:
+def rolled(scene: Scene, term: Node) -> Node | None:
     """A sequence with its repeats as loops, where that is smaller and takes the same time."""
     parts = term.children
     if scene.lab[term.name].effect != effects.SEQUENCE or len(parts) < 2:
         return None
     if _rounds(parts, 0, 1) == len(parts):
-        return Term(f"DOTIMES-{len(parts)}", parts[:1])
+        return make(f"DOTIMES-{len(parts)}", parts[:1])
     if scene.lab.syntax_time or len(set(parts)) == len(parts) or not scene.roomy:
         return None
     kept, start = [], 0
@@ -119,31 +120,31 @@ def rolled(scene: Scene, term: Term) -> Term | None:
     return sequence(kept) if len(kept) < len(parts) else None
 
 
-def _rounds(parts: tuple[Term, ...], start: int, length: int) -> int:
+def _rounds(parts: tuple[Node, ...], start: int, length: int) -> int:
     stop = start + length
     while stop < len(parts) and parts[stop] == parts[stop - length]:
         stop += 1
     return (stop - start) // length
 
 
-def _best_loop(parts: tuple[Term, ...], start: int) -> tuple[Term, int]:
+def _best_loop(parts: tuple[Node, ...], start: int) -> tuple[Node, int]:
     """The loop from `start` that saves the most nodes, or else that part; and the parts used."""
     best, saved = (parts[start], 1), 0
     for length in range(1, min(_LONGEST_ROUND, (len(parts) - start) // 2) + 1):
         if (rounds := _rounds(parts, start, length)) > 1:
             body = parts[start : start + length]
-            loop = Term(f"DOTIMES-{rounds}", body if length == 1 else (sequence(body),))
+            loop = make(f"DOTIMES-{rounds}", body if length == 1 else (sequence(body),))
             if (saving := rounds * sum(part.size for part in body) - loop.size) > saved:
                 best, saved = (loop, rounds * length), saving
     return best
 
 
-def without_fillers(scene: Scene, term: Term) -> Term | None:
+def without_fillers(scene: Scene, term: Node) -> Node | None:
     """The program with waits for the pushes whose items are never read, and its slots closed up."""
     lab, names = scene.lab, list(scene.program.names)
     stores = [at for at, name in enumerate(names) if lab[name].effect == effects.STORE]
     fillers = [at for at in stores if not scene.flags[at] & ITEM_READ]
-    if term.at != 0 or not fillers:
+    if term.position != 0 or not fillers:
         return None
     for at in fillers:
         names[at] = its_wait(scene, scene.terms[at]).name

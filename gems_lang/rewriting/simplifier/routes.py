@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from gems_lang.experiments import effects
+from gems_lang.language.nodes import Node
 from gems_lang.machine.kernels.layout import NEVER
 from gems_lang.rewriting.simplifier.scene import Scene
-from gems_lang.rewriting.terms import Term
 
 _MAX_FORKS = 12
 _QUICK = {
@@ -27,7 +27,7 @@ class Act(NamedTuple):
     One that `absorbs` waits for a stimulus, so the slack after it is always `slack`.
     """
 
-    term: Term
+    term: Node
     slack: int
     low: int
     high: int
@@ -47,18 +47,18 @@ class Route:
 class _Test(NamedTuple):
     """The moment at which an IF chooses."""
 
-    term: Term
+    term: Node
 
 
-def route_of(scene: Scene, block: Term, copies: int = 0) -> Route:
+def route_of(scene: Scene, block: Node, copies: int = 0) -> Route:
     """A block's route. On each path, at most `copies` IFs have what follows copied into them."""
-    spare = scene.usages[0].spare if block.at == 0 else None
+    spare = scene.usages[0].spare if block.position == 0 else None
     return _route(scene, [block], 0, spare, copies, _MAX_FORKS)
 
 
 def _route(
     scene: Scene,
-    waiting: list[Term | _Test],
+    waiting: list[Node | _Test],
     slack: int,
     spare: int | None,
     copies: int,
@@ -71,11 +71,11 @@ def _route(
         if isinstance(term, _Test):
             branches = []
             for branch in term.term.children[1:]:
-                own = None if spare is None else max(spare, usages[branch.at].spare)
+                own = None if spare is None else max(spare, usages[branch.position].spare)
                 branches.append(_route(scene, [*waiting, branch], slack, own, copies, forks))
-            usage = usages[term.term.at]
+            usage = usages[term.term.position]
             return Route(acts, slack + usage.earliest, slack + usage.latest, tuple(branches))
-        effect = None if usages[term.at].timeouts else lab[term.name].effect
+        effect = None if usages[term.position].timeouts else lab[term.name].effect
         if effect in (effects.WAIT, effects.SEQUENCE):
             slack += lab.time(term.name)
             waiting += term.children[::-1]
@@ -84,8 +84,8 @@ def _route(
         ):
             slack, forks, copies = slack + lab.syntax_time, forks - 1, copies - (not last)
             waiting += [_Test(term), term.children[0]]
-        elif effect == effects.WAIT_FOR and usages[term.at].least >= 0:
-            acts.append(Act(term, slack, -NEVER, slack + usages[term.at].least, absorbs=True))
+        elif effect == effects.WAIT_FOR and usages[term.position].least >= 0:
+            acts.append(Act(term, slack, -NEVER, slack + usages[term.position].least, absorbs=True))
         else:
             low, high = scene.leeway(term)
             acts.append(Act(term, slack, slack + low, slack + high))
@@ -93,11 +93,11 @@ def _route(
     return Route(acts, slack, slack) if exact else Route(acts, -NEVER, slack + (spare or 0))
 
 
-def _only_waits(scene: Scene, waiting: list[Term | _Test]) -> bool:
+def _only_waits(scene: Scene, waiting: list[Node | _Test]) -> bool:
     return all(
-        isinstance(term, Term)
+        isinstance(term, Node)
         and scene.lab[term.name].effect == effects.WAIT
-        and not scene.usages[term.at].timeouts
+        and not scene.usages[term.position].timeouts
         for term in reversed(waiting)
     )
 
@@ -109,7 +109,7 @@ def with_responses_late(scene: Scene, route: Route) -> Route:
     branches = tuple(with_responses_late(scene, branch) for branch in route.branches)
     lab, start = scene.lab, len(route.acts)
     while start and lab[(term := route.acts[start - 1].term).name].effect in _QUICK:
-        if scene.usages[term.at].timeouts:
+        if scene.usages[term.position].timeouts:
             break
         start -= 1
     run = route.acts[start:]

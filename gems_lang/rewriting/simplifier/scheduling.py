@@ -10,10 +10,11 @@ from __future__ import annotations
 from operator import itemgetter
 from typing import Any
 
+from gems_lang.language.nodes import Node, make
 from gems_lang.machine.kernels.layout import NEVER
+from gems_lang.rewriting.notation import sequence, wait
 from gems_lang.rewriting.simplifier.routes import Act, Route, route_of, with_responses_late
 from gems_lang.rewriting.simplifier.scene import Scene
-from gems_lang.rewriting.terms import Term, sequence, wait
 
 _MOST_OPTIONS = 12
 _SEQUENCE, _IF, _ACT, _WAIT, _BRANCHES = range(5)
@@ -24,15 +25,15 @@ Plan = tuple[int, Any, Any] | None
 Options = list[tuple[int, int, int, Plan]]
 
 
-def scheduled(scene: Scene, block: Term) -> Term | None:
+def scheduled(scene: Scene, block: Node) -> Node | None:
     """The block with its waits in their standard places, unless that is larger."""
-    if block.at not in scene.blocks or not scene.roomy:
+    if block.position not in scene.blocks or not scene.roomy:
         return None
-    scene.blocks.remove(block.at)
+    scene.blocks.remove(block.position)
     route = route_of(scene, block)
     tidy = with_responses_late(scene, route)
     for order in (tidy,) if tidy == route else (tidy, route):
-        unmoved: list[Term] = []
+        unmoved: list[Node] = []
         laid = _laid_out(order, scene.lab.syntax_time, unmoved)
         if laid is not None and laid.size <= block.size:
             _open_blocks(scene, unmoved)
@@ -41,11 +42,11 @@ def scheduled(scene: Scene, block: Term) -> Term | None:
     return None
 
 
-def branched(scene: Scene, block: Term) -> Term | None:
+def branched(scene: Scene, block: Node) -> Node | None:
     """The block with what follows its first IF copied into both branches."""
-    if block.at not in scene.blocks or not _follows_an_if(scene, block) or not scene.roomy:
+    if block.position not in scene.blocks or not _follows_an_if(scene, block) or not scene.roomy:
         return None
-    scene.blocks.remove(block.at)
+    scene.blocks.remove(block.position)
     plain, copied = route_of(scene, block), route_of(scene, block, copies=1)
     laid = None if copied == plain else _laid_out(copied, scene.lab.syntax_time, [])
     if laid is None:
@@ -53,21 +54,23 @@ def branched(scene: Scene, block: Term) -> Term | None:
     return laid
 
 
-def _follows_an_if(scene: Scene, block: Term) -> bool:
+def _follows_an_if(scene: Scene, block: Node) -> bool:
     """A quick test that spares most programs a trace. Only the whole program gets it."""
-    ends = (term.at + term.size for term in scene.terms if term.name == "IF")
-    return block.at > 0 or any(end < block.size for end in ends)
+    ends = (term.position + term.size for term in scene.terms if term.name == "IF")
+    return block.position > 0 or any(end < block.size for end in ends)
 
 
-def _terms(route: Route) -> list[Term]:
+def _terms(route: Route) -> list[Node]:
     return [act.term for act in route.acts] + [t for way in route.branches for t in _terms(way)]
 
 
-def _open_blocks(scene: Scene, unmoved: list[Term]) -> None:
-    scene.blocks.update(child.at for term in unmoved for child in term.children if child.children)
+def _open_blocks(scene: Scene, unmoved: list[Node]) -> None:
+    scene.blocks.update(
+        child.position for term in unmoved for child in term.children if child.children
+    )
 
 
-def _laid_out(route: Route, syntax: int, unmoved: list[Term]) -> Term | None:
+def _laid_out(route: Route, syntax: int, unmoved: list[Node]) -> Node | None:
     for _, low, high, plan in _options(route, syntax):
         if low <= 0 <= high:
             return _built(plan, 0, syntax, unmoved)
@@ -155,14 +158,14 @@ def _best(options: Options) -> Options:
     return kept[:_MOST_OPTIONS]
 
 
-def _built(plan: Plan, slack: int, syntax: int, unmoved: list[Term]) -> Term:
+def _built(plan: Plan, slack: int, syntax: int, unmoved: list[Node]) -> Node:
     """Carry a plan out. The acts that keep their clock are added to `unmoved`."""
     kinds: list[int] = []
-    children: list[list[Term]] = [[]]
+    children: list[list[Node]] = [[]]
 
     def close() -> None:
         parts = children.pop()
-        children[-1].append(Term("IF", tuple(parts)) if kinds.pop() == _IF else sequence(parts))
+        children[-1].append(make("IF", tuple(parts)) if kinds.pop() == _IF else sequence(parts))
 
     while plan is not None:
         kind, value, plan = plan

@@ -9,116 +9,121 @@ from collections.abc import Callable
 
 from gems_lang.analysis.dataflow.flow import EXECUTED
 from gems_lang.experiments import effects
+from gems_lang.language.nodes import NEW, Node
 from gems_lang.rewriting.simplifier import reshaping, scheduling
 from gems_lang.rewriting.simplifier.scene import Scene
-from gems_lang.rewriting.terms import NEW, Term
 
 MAX_UNROLLED = 600
 _WRITE_NO_ITEM = {*effects.WAITS, *effects.CONTROLS, effects.RESPOND, effects.RESPOND_WITH}
 
 
-def leaf(scene: object, term: Term) -> bool:
+def leaf(scene: object, term: Node) -> bool:
     """It has no children."""
     return not term.children
 
 
-def same(scene: object, one: Term, other: Term) -> bool:
+def same(scene: object, one: Node, other: Node) -> bool:
     """The two subtrees are identical."""
     return one == other
 
 
-def wait(scene: Scene, term: Term) -> bool:
+def wait(scene: Scene, term: Node) -> bool:
     """It is a wait of a fixed length."""
     return scene.lab[term.name].effect == effects.WAIT
 
 
-def waits_for(scene: Scene, term: Term) -> bool:
+def waits_for(scene: Scene, term: Node) -> bool:
     """It waits for a stimulus."""
     return scene.lab[term.name].effect == effects.WAIT_FOR
 
 
-def only_waits(scene: Scene, term: Term) -> bool:
+def only_waits(scene: Scene, term: Node) -> bool:
     """It holds nothing but waits, sequences and counted loops."""
     return scene.pause(term) is not None
 
 
-def straight(scene: Scene, term: Term) -> bool:
+def straight(scene: Scene, term: Node) -> bool:
     """It holds no test and no for-each."""
-    return term.at != NEW and scene.forks_before[term.at] == scene.forks_before[term.at + term.size]
+    return (
+        term.position != NEW
+        and scene.forks_before[term.position] == scene.forks_before[term.position + term.size]
+    )
 
 
-def instant(scene: Scene, term: Term) -> bool:
+def instant(scene: Scene, term: Node) -> bool:
     """Its own operator takes no time."""
     return scene.lab.time(term.name) == 0
 
 
-def root(scene: Scene, term: Term) -> bool:
+def root(scene: Scene, term: Node) -> bool:
     """It is the whole program."""
-    return term.at == 0
+    return term.position == 0
 
 
-def block(scene: Scene, term: Term) -> bool:
+def block(scene: Scene, term: Node) -> bool:
     """It is the whole program, a loop's body, or part of an IF after which more is done."""
-    return term.at in scene.blocks
+    return term.position in scene.blocks
 
 
-def short(scene: Scene, term: Term) -> bool:
+def short(scene: Scene, term: Node) -> bool:
     """It would have at most 600 nodes with its counted loops written out."""
-    return term.at != NEW and scene.unrolled_sizes[term.at] <= MAX_UNROLLED
+    return term.position != NEW and scene.unrolled_sizes[term.position] <= MAX_UNROLLED
 
 
-def dead(scene: Scene, term: Term) -> bool:
+def dead(scene: Scene, term: Node) -> bool:
     """It never runs."""
-    return term.at != NEW and not scene.flags[term.at] & EXECUTED
+    return term.position != NEW and not scene.flags[term.position] & EXECUTED
 
 
-def masked(scene: Scene, term: Term) -> bool:
+def masked(scene: Scene, term: Node) -> bool:
     """It acts, but its effect never reaches the response, a test or a duration."""
     return scene.is_masked(term)
 
 
-def redundant(scene: Scene, term: Term) -> bool:
+def redundant(scene: Scene, term: Node) -> bool:
     """It writes the attended item or STM, and always leaves them as they were."""
-    if term.at == NEW or scene.lab[term.name].effect in _WRITE_NO_ITEM:
+    if term.position == NEW or scene.lab[term.name].effect in _WRITE_NO_ITEM:
         return False
-    return not scene.usages[term.at].changes
+    return not scene.usages[term.position].changes
 
 
-def empty(scene: Scene, term: Term) -> bool:
+def empty(scene: Scene, term: Node) -> bool:
     """It is a control node that runs, but never any of its children, and looks at no item."""
-    if not term.children or term.at == NEW or not dead(scene, term.children[0]):
+    if not term.children or term.position == NEW or not dead(scene, term.children[0]):
         return False
-    return not dead(scene, term) and not scene.usages[term.at].turns
+    return not dead(scene, term) and not scene.usages[term.position].turns
 
 
-def runs_once(scene: Scene, term: Term) -> bool:
+def runs_once(scene: Scene, term: Node) -> bool:
     """It is a repeat that takes the syntax time, and whose first test always passes."""
-    if term.at == NEW or scene.lab[term.name].effect != effects.REPEAT_UNTIL:
+    if term.position == NEW or scene.lab[term.name].effect != effects.REPEAT_UNTIL:
         return False
-    return scene.lab.time(term.name) == scene.lab.syntax_time and not scene.usages[term.at].turns
+    return (
+        scene.lab.time(term.name) == scene.lab.syntax_time and not scene.usages[term.position].turns
+    )
 
 
-def times_out(scene: Scene, term: Term) -> bool:
+def times_out(scene: Scene, term: Node) -> bool:
     """Some trial times out inside it."""
-    return term.at != NEW and scene.timeouts(term) > 0
+    return term.position != NEW and scene.timeouts(term) > 0
 
 
-def in_time(scene: Scene, term: Term) -> bool:
+def in_time(scene: Scene, term: Node) -> bool:
     """No trial times out anywhere in the program."""
     return scene.timeouts(scene.terms[0]) == 0
 
 
-def never_ends(scene: Scene, term: Term) -> bool:
+def never_ends(scene: Scene, term: Node) -> bool:
     """Every trial that enters it times out inside it."""
-    return times_out(scene, term) and scene.timeouts(term) == scene.usages[term.at].entries
+    return times_out(scene, term) and scene.timeouts(term) == scene.usages[term.position].entries
 
 
-def needless(scene: Scene, term: Term) -> bool:
+def needless(scene: Scene, term: Node) -> bool:
     """Its test is no part of the strategy: it is never decisive, and cannot affect a repeat."""
-    return term.at != NEW and term.at not in scene.telling_tests
+    return term.position != NEW and term.position not in scene.telling_tests
 
 
-def keeps_test(scene: Scene, term: Term) -> bool:
+def keeps_test(scene: Scene, term: Node) -> bool:
     """It only stores, and nothing is ever forgotten, so a test gives the same after it."""
     stores = scene.lab[term.name].effect == effects.STORE
     return stores and all(at is None for trial in scene.experiment.trials for at in trial.forgotten)
@@ -147,6 +152,6 @@ _FUNCTIONS = (
     scheduling.branched,
 )
 GUARDS: dict[str, Callable[..., bool]] = {f.__name__.replace("_", "-"): f for f in _GUARDS}
-FUNCTIONS: dict[str, Callable[[Scene, Term], Term | None]] = {
+FUNCTIONS: dict[str, Callable[[Scene, Node], Node | None]] = {
     f.__name__.replace("_", "-"): f for f in _FUNCTIONS
 }
