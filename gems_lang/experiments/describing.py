@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from gems_lang.experiments.keys import Table
+from gems_lang.experiments.keys import Table, listing
 from gems_lang.experiments.model import Condition, Contrast, Experiment, Measure, Operator, Time
 from gems_lang.language.formatting import counted, text_table
 
@@ -146,7 +146,11 @@ def describe_trials(experiment: Experiment, everything: bool = False) -> str:
             rows.append((condition.name, f"{share:.1%}", "", f"and {len(rest)} more", ""))
     title = f"Trials ({len(experiment.trials)} distinct; each stands for all that behave like it)"
     several = len(experiment.conditions) > 1
-    return "\n".join([title, *aligned(rows if several else [row[1:] for row in rows])])
+    lines = [title, *aligned(rows if several else [row[1:] for row in rows])]
+    if sampled := sorted({one.condition for one in experiment.trials if one.sampled}):
+        names = listing(experiment.conditions[index].name for index in sampled)
+        lines.append(f"A balanced sample stands for the many trials of: {names}.")
+    return "\n".join(lines)
 
 
 def describe_operators(experiment: Experiment) -> str:

@@ -14,10 +14,10 @@ from gems_lang.experiments.items import (
     EMPTY,
     FIRST_NUMBER,
     FIRST_SYMBOL,
-    NUMBER_SCALE,
-    NUMBER_ZERO,
     TRUE,
     Item,
+    code_of,
+    number_of,
     plain,
 )
 from gems_lang.experiments.keys import Table, choose
@@ -125,7 +125,11 @@ class Trial:
     `forgotten` holds, for each stimulus, the clock at which its items vanish from attention and
     STM, or None. `correct` counts responses from 1; 0 means that it is right to withhold one.
     `weight` is relative to the other trials of the same condition. `label` says what was
-    presented, and `noise` how perception or memory departed from that, if it did.
+    presented, and `noise` how perception or memory departed from that, if it did. `sampled`
+    says that the condition has too many classes to list, so that a sample stands for them.
+
+    Where the data say what was shown, a class and its noisy variants share `presented`: the index
+    in `Experiment.trials` of the first of them. Elsewhere it is -1.
     """
 
     condition: int
@@ -135,6 +139,27 @@ class Trial:
     weight: float
     label: str
     noise: str = ""
+    sampled: bool = False
+    presented: int = -1
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """How alike each two items are, from 0 to 1. `source` says in words where that comes from."""
+
+    items: tuple[Item, ...]
+    values: tuple[tuple[float, ...], ...]
+    source: str = ""
+
+    def between(self, one: Item, other: Item) -> float:
+        """The likeness of two items. One that is not in the table is like itself alone."""
+        if one in self._places and other in self._places:
+            return self.values[self._places[one]][self._places[other]]
+        return float(one == other)
+
+    @cached_property
+    def _places(self) -> dict[Item, int]:
+        return {item: place for place, item in enumerate(self.items)}
 
 
 @dataclass(frozen=True)
@@ -192,6 +217,7 @@ class Experiment:
 
     `operators` holds those with names of their own. The families that every experiment has
     (waits, IF, PROGk, DOTIMES-n) are found by `gems_lang.experiments.operators.operator_named`.
+    `display_trials` gives the class of each display that the human data record, if they do.
     `definition` is the experiment file's content with all that it refers to filled in; it is
     shared between experiments, and must not be changed.
     """
@@ -212,6 +238,8 @@ class Experiment:
     statistic: Literal["mean", "median"] = "mean"
     correct_only: bool = False
     true_item: Item | None = None
+    likeness: Likeness | None = None
+    display_trials: tuple[int, ...] = ()
     settings: tuple[str, ...] = ("base",)
     definition: Table = field(default_factory=dict)
 
@@ -241,7 +269,7 @@ class Experiment:
             return TRUE
         if isinstance(item, str):
             return self._symbol_codes[item]
-        return NUMBER_ZERO + round(item * NUMBER_SCALE)
+        return code_of(item)
 
     def item(self, code: int) -> Item | None:
         """The item that a code stands for, to show it: None for empty, and "true" for true."""
@@ -251,7 +279,7 @@ class Experiment:
             return "true" if self.true_item is None else self.true_item
         if code < FIRST_NUMBER:
             return self.symbols[code - FIRST_SYMBOL]
-        return plain((int(code) - NUMBER_ZERO) / NUMBER_SCALE)
+        return plain(number_of(int(code)))
 
     def with_timings(self, timings: Mapping[str, int]) -> Experiment:
         """The same experiment with some operator times replaced."""

@@ -68,8 +68,8 @@ def test_limits(task):
         task(overrides=[f"stimuli.s{number}.onset=0" for number in range(31)])
     with pytest.raises(GemsError, match="at most 64 items"):
         task(top=f'table = [{{ cue = {list(range(65))}, correct = "no" }}]')
-    with pytest.raises(GemsError, match="3 decimals"):
-        task(top='table = [{ cue = 0.12345, correct = "no" }]')
+    with pytest.raises(GemsError, match="out of range"):
+        task(top='table = [{ cue = 2e6, correct = "no" }]')
 
 
 ODD = [0, -1, 1, 2, 0.5, 10**9, 10**400, float("nan"), True, False, "", "$", "$x", "left", "none"]

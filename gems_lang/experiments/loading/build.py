@@ -10,7 +10,7 @@ from statistics import fmean
 from gems_lang.errors import GemsError, did_you_mean
 from gems_lang.experiments import effects
 from gems_lang.experiments.contrasts import build_contrasts
-from gems_lang.experiments.items import FIRST_NUMBER, LARGEST_NUMBER, NUMBER_SCALE, Item, plain
+from gems_lang.experiments.items import FIRST_NUMBER, LARGEST_NUMBER, Item, plain
 from gems_lang.experiments.keys import Mistake, Table, refuse_repeats, required, suggestion
 from gems_lang.experiments.model import (
     MEASURES,
@@ -117,11 +117,10 @@ def _symbols(
         ]
     )
     for number in (item for item in items if not isinstance(item, str)):
-        held = abs(number) <= LARGEST_NUMBER and round(number * NUMBER_SCALE) / NUMBER_SCALE
-        if abs(number) > LARGEST_NUMBER or held != number:
+        if abs(number) > LARGEST_NUMBER:
             raise Mistake(
-                f"the item {number} is out of range: a number may have 3 decimals, and reach "
-                f"±{LARGEST_NUMBER:,}. Round it, or change its unit.",
+                f"the item {number} is out of range: a number may reach ±{LARGEST_NUMBER:,}. "
+                "Change its unit.",
                 ("trials" if "trials" in definition else "table",),
             )
     if len(items) >= FIRST_NUMBER // 2:

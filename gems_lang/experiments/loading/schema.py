@@ -187,6 +187,7 @@ class Definition(Clock, total=False):
     trials: Annotated[list[Block], Field(max_length=limits.MOST_TRIALS)]
     table: Word | Annotated[list[dict[str, Cell]], Field(max_length=limits.MOST_TRIALS)]
     fold: bool
+    most_classes: Annotated[int, Field(ge=1, le=limits.MOST_TRIALS)]
     noise: dict[str, Noise]
     stm_slots: Slot
     timings: dict[TimingName, Ms]

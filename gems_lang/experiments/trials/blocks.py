@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
-from gems_lang.experiments.items import Item, plain
+from gems_lang.experiments.items import Item, held
 from gems_lang.experiments.keys import (
     Key,
     Mistake,
@@ -19,11 +19,28 @@ from gems_lang.experiments.keys import (
 )
 from gems_lang.experiments.limits import LONGEST_LIST
 from gems_lang.experiments.trials.conditions import Levels, whole_number
-from gems_lang.experiments.trials.draws import Draw, Drawn, Items, orders, outcomes, refuse_too_many
+from gems_lang.experiments.trials.draws import (
+    Dealer,
+    Draw,
+    Drawn,
+    Items,
+    alike_orders,
+    arranged,
+    dealt,
+    options_of,
+    orders,
+    outcomes,
+    refuse_too_many,
+)
 
 Shown = tuple[Items, ...]
+Presentation = tuple[Shown, int, int]
+"""The items, the correct response's number, and how many equally likely trials these stand for."""
 
 WITHHOLD = "none"
+
+# A sample may be this many times its intended size, to cross its main choices in full.
+_ROOM_FOR_BALANCE = 4
 
 
 @dataclass(frozen=True)
@@ -73,29 +90,78 @@ def _is_variable(value: object) -> bool:
     return isinstance(value, str) and value.startswith("$")
 
 
-def presentations(
-    block: Block, levels: Levels, definition: Table, told_apart: Callable[[Item], bool]
-) -> Iterator[tuple[Shown, int, int]]:
-    """What a block shows in one cell of the design: the items, the correct response's number,
-    and how many equally likely trials this one stands for."""
+def listed(
+    block: Block,
+    levels: Levels,
+    definition: Table,
+    told_apart: Callable[[Item], bool],
+    most: int,
+) -> list[Presentation]:
+    """All that a block shows in one cell of the design. Raises TooMany past `most`."""
     draws = _draws(block, levels, definition)
     named = _named_items(block, levels, draws)
-    constants: Drawn = {factor: (level,) for factor, level in levels.items()}
-    stimuli = list(definition["stimuli"])
-    key = (*block.key, "shuffle")
-    shuffled = [choose(name, stimuli, "stimulus", key) for name in block.entry.get("shuffle", [])]
-    for drawn, ways in outcomes(draws, lambda item: item in named or told_apart(item)):
-        values = constants | drawn
-        shown = _shown(block, values, definition["stimuli"])
-        correct = _correct(block, values, definition["responses"])
-        arrangements = [
-            orders(items, key) if name in shuffled else [(items, 1)]
+    shuffled, key = _shuffled(block, definition), (*block.key, "shuffle")
+    found: list[Presentation] = []
+    for drawn, ways in outcomes(draws, lambda item: item in named or told_apart(item), most):
+        shown, correct = _outcome(block, levels, drawn, definition)
+        lists = [
+            orders(items, key, most) if name in shuffled else [items]
             for name, items in shown.items()
         ]
-        refuse_too_many(math.prod(map(len, arrangements)), key)
-        for arranged in itertools.product(*arrangements):
-            lists, counts = zip(*arranged, strict=True)
-            yield lists, correct, ways * math.prod(counts)
+        refuse_too_many(len(found) + math.prod(map(len, lists)), key, most)
+        ways *= math.prod(alike_orders(shown[name]) for name in shuffled)
+        found += [(one, correct, ways) for one in itertools.product(*lists)]
+    return found
+
+
+def sampled(block: Block, levels: Levels, definition: Table, size: int) -> list[Presentation]:
+    """About `size` of a block's trials, the same each time, and balanced in what matters most."""
+    draws, shuffled = _draws(block, levels, definition), _shuffled(block, definition)
+    crossed, combinations = [], 1
+    for place, options in _main_choices(block, levels, draws, definition):
+        if combinations == 1 or combinations * options <= _ROOM_FOR_BALANCE * size:
+            crossed.append(place)
+            combinations *= options
+    dealer, found = Dealer(crossed), []
+    for number in range(combinations * max(1, size // combinations)):
+        dealer.start(number)
+        shown, correct = _outcome(block, levels, dealt(draws, dealer), definition)
+        for name in shuffled:
+            others = {item for other, items in shown.items() if other != name for item in items}
+            shown[name] = arranged(shown[name], others, name, dealer)
+        found.append((tuple(shown.values()), correct, 1))
+    return found
+
+
+def _main_choices(
+    block: Block, levels: Levels, draws: list[Draw], definition: Table
+) -> Iterator[tuple[Hashable, int]]:
+    """The choices that a sample should cross, with their numbers of options: the position in each
+    shuffled list, the draws that name a response or place, and those from an earlier draw."""
+    drawn = dealt(draws, Dealer())
+    shown, _ = _outcome(block, levels, drawn, definition)
+    for name in _shuffled(block, definition):
+        yield name, len(shown[name]) or 1
+    naming = _naming(block, draws)
+    before: Drawn = {}
+    for draw in draws:
+        if draw.count and (draw in naming or draw.among is not None):
+            yield (draw.variable, 0), len(options_of(draw, before))
+        before[draw.variable] = drawn[draw.variable]
+
+
+def _shuffled(block: Block, definition: Table) -> list[str]:
+    key, names = (*block.key, "shuffle"), block.entry.get("shuffle", [])
+    return [*dict.fromkeys(choose(name, definition["stimuli"], "stimulus", key) for name in names)]
+
+
+def _outcome(
+    block: Block, levels: Levels, drawn: Drawn, definition: Table
+) -> tuple[dict[str, Items], int]:
+    values: Drawn = {factor: (level,) for factor, level in levels.items()}
+    values |= drawn
+    shown = _shown(block, values, definition["stimuli"])
+    return shown, _correct(block, values, definition["responses"])
 
 
 def _draws(block: Block, levels: Levels, definition: Table) -> list[Draw]:
@@ -117,7 +183,7 @@ def _draws(block: Block, levels: Levels, definition: Table) -> list[Draw]:
         refuse_repeats(pool, key)
         count = whole_number(table.get("count", 1), levels, (*key, "count"), LONGEST_LIST)
         repeats = table.get("repeats", False)
-        draws[variable] = Draw(variable, tuple(map(plain, pool)), among, count, repeats, key)
+        draws[variable] = Draw(variable, tuple(map(held, pool)), among, count, repeats, key)
     return list(draws.values())
 
 
@@ -128,12 +194,18 @@ def _named_items(block: Block, levels: Levels, draws: list[Draw]) -> set[Item]:
     named = {item for value in show.values() for item in as_list(value)}
     words = {str(item).casefold() for item in named}
     named |= {level for factor, level in levels.items() if f"${factor}".casefold() in words}
-    naming = {str(word).casefold() for word in (*show, block.entry.get("correct"))}
+    return named.union(*(draw.pool for draw in _naming(block, draws)))
+
+
+def _naming(block: Block, draws: list[Draw]) -> list[Draw]:
+    """The draws whose items may come to name a stimulus or the correct response."""
+    words = (*block.entry.get("show", {}), block.entry.get("correct"))
+    naming, found = {str(word).casefold() for word in words}, []
     for draw in reversed(draws):
         if f"${draw.variable}".casefold() in naming:
-            named.update(draw.pool)
+            found.append(draw)
             naming.add(f"${draw.among}".casefold())
-    return named
+    return found
 
 
 def _filled(value: Item | list[Item], values: Drawn, key: Key) -> Items:
@@ -142,7 +214,7 @@ def _filled(value: Item | list[Item], values: Drawn, key: Key) -> Items:
         if _is_variable(one):
             items += values[choose(one[1:], values, "variable or factor", key)]
         elif one != "":
-            items.append(plain(one))
+            items.append(held(one))
     return tuple(items)
 
 

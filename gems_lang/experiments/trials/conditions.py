@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import ast
 import itertools
 import math
-from collections.abc import Mapping
+import operator
+import re
+from collections.abc import Callable, Mapping
 
 from gems_lang.experiments.items import Item, plain
 from gems_lang.experiments.keys import (
@@ -23,6 +26,15 @@ Levels = dict[str, Item]
 
 _ONLY_CONDITION = "all"
 _DEFAULT_DEADLINE = 10_000
+_LONGEST_SUM = 200
+_ANY_NAME = r"\w*"
+_ARITHMETIC: dict[type, Callable[[float, float], float]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+}
 
 
 def factors_of(definition: Table) -> dict[str, list[Item]]:
@@ -83,16 +95,45 @@ def build_conditions(definition: Table) -> tuple[Condition, ...]:
 
 
 def whole_number(value: Item, levels: Levels, key: Key, most: int) -> int:
-    """A count or a time, written as a number or as $factor."""
-    if isinstance(value, str) and value.startswith("$"):
-        value = levels[choose(value[1:], levels, "factor", key)]
-    if not isinstance(value, int) or not 0 <= value <= most:
+    """A count or a time: a number, a $factor, or arithmetic on them, such as "$size - 1"."""
+    found = _worked_out(value, levels, key) if isinstance(value, str) else value
+    if not isinstance(found, int) or not 0 <= found <= most:
+        here = "" if found == value else f", which is {found} here"
+        hint = " To round down, divide with //." if "/" in str(value) else ""
         raise Mistake(
             f"expected a whole number from 0 to {most:,}, or a $factor with such levels, "
-            f"not {value}",
+            f"not {value}{here}.{hint}",
             key,
         )
-    return value
+    return found
+
+
+def _worked_out(text: str, levels: Levels, key: Key) -> Item:
+    """The value of some arithmetic on factors, or the text itself if it is none."""
+    if "$" not in text or len(text) > _LONGEST_SUM:
+        return text
+    # A factor's name may hold a hyphen or a space, so the known names are tried first.
+    names = [rf"{re.escape(name)}(?!\w)" for name in sorted(levels, key=len, reverse=True)]
+    filled = re.sub(
+        rf"(?i)\$({'|'.join([*names, _ANY_NAME])})",
+        lambda match: repr(levels[choose(match[1], levels, "factor", key)]),
+        text,
+    )
+    try:
+        return plain(round(_value(ast.parse(filled.strip(), mode="eval").body), 9))
+    except (SyntaxError, ValueError, ArithmeticError):
+        return text
+
+
+def _value(node: ast.expr) -> float:
+    match node:
+        case ast.Constant(int(number) | float(number)):
+            return number
+        case ast.UnaryOp(ast.USub(), operand):
+            return -_value(operand)
+        case ast.BinOp(left, sign, right) if type(sign) in _ARITHMETIC:
+            return _ARITHMETIC[type(sign)](_value(left), _value(right))
+    raise ValueError("not arithmetic")
 
 
 class _Timeline:
@@ -154,7 +195,7 @@ class _Timeline:
 
     def _moment(self, field: str, default: int) -> int:
         value = (self.definition | self.own).get(field, default)
-        if isinstance(value, str) and not value.startswith("$"):
+        if isinstance(value, str) and "$" not in value:
             return self.onsets[choose(value, self.onsets, "stimulus", self._key(field))]
         return whole_number(value, self.levels, self._key(field), LONGEST_TIME)
 

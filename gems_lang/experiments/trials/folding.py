@@ -1,21 +1,31 @@
 """An experiment's trials: generated, given noise, and folded into classes that behave alike.
 
 A model can only move items and compare them, so two trials that differ by a renaming of items
-behave alike, unless an operator or a confusion matrix tells those items apart.
+behave alike, unless an operator or a confusion matrix tells those items apart. Where the
+classes would still be too many, a fixed, balanced sample stands for them.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from gems_lang.experiments import effects
 from gems_lang.experiments.items import Item
 from gems_lang.experiments.keys import Key, Mistake, Table
+from gems_lang.experiments.limits import MOST_TRIALS
 from gems_lang.experiments.model import Condition, Operator, Trial
-from gems_lang.experiments.trials.blocks import Block, Shown, blocks_of, presentations
+from gems_lang.experiments.trials.blocks import (
+    Block,
+    Presentation,
+    Shown,
+    blocks_of,
+    listed,
+    sampled,
+)
 from gems_lang.experiments.trials.conditions import (
     Levels,
     crossing,
@@ -24,12 +34,16 @@ from gems_lang.experiments.trials.conditions import (
     pooled_factors,
     selection,
 )
-from gems_lang.experiments.trials.draws import refuse_too_many
-from gems_lang.experiments.trials.noise import confusable, noise_of
+from gems_lang.experiments.trials.draws import TooMany, refuse_too_many
+from gems_lang.experiments.trials.noise import Confusion, Noise, confusable, noise_of, noisy
 
 ToldApart = Callable[[Item], bool]
 
 _LARGEST_EXACT_COUNT = 2**53
+# A search's cost grows with the classes. The conditions share this many, and each gets a few.
+_MOST_CLASSES = 500
+_FEWEST_CLASSES = 24
+_WORTH_LISTING = 1500
 
 
 def build_trials(
@@ -37,9 +51,10 @@ def build_trials(
 ) -> tuple[Trial, ...]:
     """The classes of trials, by condition; within each, those free of noise come first."""
     noise = noise_of(definition)
-    told_apart = _told_apart(definition, list(operators.values()), confusable(noise))
+    told_apart = _told_apart(definition, list(operators.values()))
+    names = list(design(definition))
     choices = factors_of(definition)
-    choices.setdefault("condition", list(design(definition)))
+    choices.setdefault("condition", list(names))
     blocks = [
         (block, selection(block.entry.get("when", {}), choices, (*block.key, "when")))
         for block in blocks_of(definition)
@@ -50,6 +65,7 @@ def build_trials(
         ("noise", name): selection(table.get("when", {}), unpooled, ("noise", name, "when"))
         for name, table in definition.get("noise", {}).items()
     }
+    allowed = max(_FEWEST_CLASSES, definition.get("most_classes", _MOST_CLASSES) // len(names))
     trials: list[Trial] = []
     for index, condition in enumerate(conditions):
         cells = [{"condition": condition.name} | dict(condition.levels) | cell for cell in pooled]
@@ -59,23 +75,99 @@ def build_trials(
                 f"condition {condition.name} has no trials. Add some, or check each when.",
                 blocks[0][0].key[:1],
             )
-        found = _merged(_presented(index, parts, definition, told_apart), told_apart, ("trials",))
-        for source in (one for one in noise if _holds(struck[one.key], cells[0])):
-            variants = (variant for one in found for variant in source.variants(one, condition))
-            found = _merged(variants, told_apart, source.key)
-        trials += found
+        sources = [one for one in noise if _holds(struck[one.key], cells[0])]
+        recipe = _Recipe(
+            definition, index, condition, parts, sources, told_apart, confusable(noise)
+        )
+        trials += recipe.classes(allowed) if definition.get("fold", True) else recipe.whole()
         refuse_too_many(len(trials), ("trials",))
     return tuple(trials)
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    """What one condition's trials are made from. A part is a block in one cell of the design."""
+
+    definition: Table
+    index: int
+    condition: Condition
+    parts: list[tuple[Block, Levels]]
+    noise: list[Noise]
+    told_apart: ToldApart
+    confusable: set[Item]
+
+    def classes(self, allowed: int) -> list[Trial]:
+        """Every class if they are no more than `allowed`, and else those of a sample."""
+        with suppress(TooMany):
+            found = self.whole(min(MOST_TRIALS, max(_WORTH_LISTING, 4 * allowed)))
+            if len(found) <= allowed:
+                return found
+        # A sample that folds well can afford to be larger, and so more exact.
+        size = min(allowed, _WORTH_LISTING) // 2
+        found = self._sample(size)
+        while len(found) < size < min(4 * allowed, _WORTH_LISTING):
+            size *= 2
+            if len(larger := self._sample(size)) > allowed:
+                break
+            found = larger
+        return found
+
+    def whole(self, most: int = MOST_TRIALS) -> list[Trial]:
+        """Every class. Raises TooMany if a step would list more than `most`."""
+        shown = [listed(*part, self.definition, self._stands_out, most) for part in self.parts]
+        found = merged(self._weighted(shown), self._stands_out, ("trials",))
+        for source in self.noise:
+            if isinstance(source, Confusion):
+                refuse_too_many(sum(map(source.count, found)), source.key, most)
+            variants = (
+                variant for one in found for variant in source.variants(one, self.condition)
+            )
+            found = merged(variants, self._stands_out, source.key)
+        return found
+
+    def _sample(self, size: int) -> list[Trial]:
+        each, shown, is_sample = max(1, size // len(self.parts)), [], False
+        for part in self.parts:
+            try:
+                shown.append(listed(*part, self.definition, self._stands_out, each))
+            except TooMany:
+                shown.append(sampled(*part, self.definition, each))
+                is_sample = True
+        found = merged(self._weighted(shown), self._stands_out, ("trials",))
+        for source in self.noise:
+            variants, is_partial = noisy(found, source, self.condition, size)
+            is_sample |= is_partial
+            found = merged(variants, self._stands_out, source.key)
+        # Once the noise has acted, only the operators tell items apart.
+        found = merged(found, self.told_apart, ("trials",))
+        return [replace(trial, sampled=is_sample) for trial in found]
+
+    def _stands_out(self, item: Item) -> bool:
+        return item in self.confusable or self.told_apart(item)
+
+    def _weighted(self, shown: list[list[Presentation]]) -> Iterator[Trial]:
+        """Each part gets its block's weight, spread evenly over its trials."""
+        shares: list[tuple[Shown, int, Fraction, Fraction]] = []
+        for (block, _), found in zip(self.parts, shown, strict=True):
+            each = Fraction(str(block.entry.get("weight", 1))) / sum(ways for *_, ways in found)
+            shares += [(items, correct, each * ways, each) for items, correct, ways in found]
+        scale = Fraction(math.lcm(*{each.denominator for *_, each in shares}))
+        total = sum(share for _, _, share, _ in shares)
+        if scale * total > _LARGEST_EXACT_COUNT:
+            scale = 1 / Fraction(total)
+        names = list(self.definition["stimuli"])
+        for items, correct, share, _ in shares:
+            yield plain_trial(self.index, names, items, correct, float(share * scale))
 
 
 def _holds(when: Mapping[str, Collection[Item]], cell: Levels) -> bool:
     return all(cell[factor] in levels for factor, levels in when.items())
 
 
-def _told_apart(definition: Table, operators: list[Operator], confused: set[Item]) -> ToldApart:
+def _told_apart(definition: Table, operators: list[Operator]) -> ToldApart:
     if not definition.get("fold", True) or any(one.tells_items_apart for one in operators):
         return lambda item: True
-    return told_apart_by(operators, {*confused, definition.get("true_item", "")})
+    return told_apart_by(operators, {definition.get("true_item", "")})
 
 
 def told_apart_by(operators: list[Operator], others: set[Item]) -> ToldApart:
@@ -85,36 +177,17 @@ def told_apart_by(operators: list[Operator], others: set[Item]) -> ToldApart:
     return lambda item: item in named or (ordered and not isinstance(item, str))
 
 
-def _presented(
-    condition: int, parts: list[tuple[Block, Levels]], definition: Table, told_apart: ToldApart
-) -> Iterator[Trial]:
-    """Each part gets its block's weight, spread evenly over its trials."""
-    shares: list[tuple[Shown, int, Fraction, Fraction]] = []
-    for block, levels in parts:
-        found = []
-        for presentation in presentations(block, levels, definition, told_apart):
-            found.append(presentation)
-            refuse_too_many(len(shares) + len(found), block.key)
-        each = Fraction(str(block.entry.get("weight", 1))) / sum(ways for _, _, ways in found)
-        shares += [(shown, correct, each * ways, each) for shown, correct, ways in found]
-    scale = Fraction(math.lcm(*{each.denominator for *_, each in shares}))
-    total = sum(share for _, _, share, _ in shares)
-    if scale * total > _LARGEST_EXACT_COUNT:
-        scale = 1 / Fraction(total)
-    names = list(definition["stimuli"])
-    remembered = (None,) * len(names)
-    for shown, correct, share, _ in shares:
-        weight = float(share * scale)
-        yield Trial(condition, shown, remembered, correct, weight, _label(names, shown))
-
-
-def _label(names: list[str], shown: Shown) -> str:
+def plain_trial(
+    condition: int, stimuli: list[str], shown: Shown, correct: int, weight: float
+) -> Trial:
+    """A trial that is free of noise."""
     parts = [
         f"{name} {' '.join(map(str, items))}"
-        for name, items in zip(names, shown, strict=True)
+        for name, items in zip(stimuli, shown, strict=True)
         if items
     ]
-    return ", ".join(parts) or "nothing shown"
+    label = ", ".join(parts) or "nothing shown"
+    return Trial(condition, shown, (None,) * len(shown), correct, weight, label)
 
 
 def appearance(trial: Trial, told_apart: ToldApart) -> Hashable:
@@ -130,7 +203,8 @@ def appearance(trial: Trial, told_apart: ToldApart) -> Hashable:
     return shown, trial.forgotten
 
 
-def _merged(trials: Iterable[Trial], told_apart: ToldApart, key: Key) -> list[Trial]:
+def merged(trials: Iterable[Trial], told_apart: ToldApart, key: Key) -> list[Trial]:
+    """One trial for each class, with the weight of all its members."""
     classes: dict[Hashable, Trial] = {}
     for trial in trials:
         if trial.weight <= 0:

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import bisect
+import itertools
+import math
+from collections import Counter
+from collections.abc import ItemsView, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from gems_lang.experiments.items import Item, plain, written
@@ -18,10 +22,12 @@ from gems_lang.experiments.keys import (
     required,
 )
 from gems_lang.experiments.model import Condition, Trial
-from gems_lang.experiments.trials.draws import refuse_too_many
+from gems_lang.experiments.trials.draws import Dealer, Value, refuse_too_many
 
 # Published confusion matrices are rounded, so their rows add up to 1 only roughly.
 _ROUNDING = 0.02
+# Its multiples, less their whole parts, spread most evenly from 0 to 1.
+_GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
 def _variant(trial: Trial, share: float, note: str) -> Trial:
@@ -60,21 +66,63 @@ class Confusion:
 
     def variants(self, trial: Trial, condition: Condition) -> Iterator[Trial]:
         """The trial under every way of seeing the stimulus's items, the right way first."""
-        found = [trial]
-        for position in range(len(trial.shown[self.stimulus])):
-            found = [seen for one in found for seen in self._seen(one, position)]
-            refuse_too_many(len(found), self.key)
-        yield from found
+        rows = [[(item, self._right(item)), *self._row(item)] for item in self._items(trial)]
+        for way in itertools.product(*rows):
+            seen = [item for item, _ in way]
+            yield self._seen(trial, seen, math.prod(chance for _, chance in way))
 
-    def _seen(self, trial: Trial, position: int) -> Iterator[Trial]:
-        items = trial.shown[self.stimulus]
-        row = self.errors.get(items[position], {})
-        yield _variant(trial, max(0.0, round(1 - sum(row.values()), 12)), "")
-        for other, probability in row.items():
-            shown = list(trial.shown)
-            shown[self.stimulus] = (*items[:position], other, *items[position + 1 :])
-            note = f"{self.name} {items[position]} seen as {other}"
-            yield _variant(replace(trial, shown=tuple(shown)), probability, note)
+    def count(self, trial: Trial) -> int:
+        """How many variants a trial has."""
+        return math.prod(1 + len(self._row(item)) for item in self._items(trial))
+
+    def sample(self, trials: Sequence[Trial], each: int) -> Iterator[Trial]:
+        """Each trial seen rightly, with its exact weight, and `each` ways of seeing it wrongly,
+        which share the rest. Among trials with one pattern of equal items, the first mistakes are
+        spread evenly over their chances."""
+        dealer, patterns = Dealer(), [_pattern(trial) for trial in trials]
+        alike = Counter(patterns)
+        shift = {pattern: (at * _GOLDEN_RATIO + 0.5) % 1 for at, pattern in enumerate(alike)}
+        for trial, pattern in zip(trials, patterns, strict=True):
+            items = self._items(trial)
+            firsts, right = [], 1.0
+            for at, item in enumerate(items):
+                firsts += [((at, other), right * chance) for other, chance in self._row(item)]
+                right *= self._right(item)
+            yield self._seen(trial, items, right)
+            offset = (dealer.choice(pattern, alike[pattern]) + shift[pattern]) / alike[pattern]
+            for number in range(each if right < 1 else 0):
+                at, other = _picked(firsts, (offset + number) / each * (1 - right))
+                later = [
+                    _picked([*self._row(item), (item, 1.0)], dealer.random())
+                    for item in items[at + 1 :]
+                ]
+                yield self._seen(trial, [*items[:at], other, *later], (1 - right) / each)
+
+    def _items(self, trial: Trial) -> tuple[Item, ...]:
+        return trial.shown[self.stimulus]
+
+    def _row(self, item: Item) -> ItemsView[Item, float]:
+        return self.errors.get(item, {}).items()
+
+    def _right(self, item: Item) -> float:
+        return max(0.0, round(1 - sum(chance for _, chance in self._row(item)), 12))
+
+    def _seen(self, trial: Trial, seen: Sequence[Item], share: float) -> Trial:
+        pairs = zip(self._items(trial), seen, strict=True)
+        note = "; ".join(f"{self.name} {a} seen as {b}" for a, b in pairs if a != b)
+        shown = (*trial.shown[: self.stimulus], tuple(seen), *trial.shown[self.stimulus + 1 :])
+        return _variant(replace(trial, shown=shown), share, note)
+
+
+def _pattern(trial: Trial) -> tuple[int, ...]:
+    items = sum(trial.shown, ())
+    return trial.correct, *map(items.index, items)
+
+
+def _picked(chances: Sequence[tuple[Value, float]], point: float) -> Value:
+    """The value in whose chance a point falls, when the chances are laid end to end."""
+    ends = list(itertools.accumulate(chance for _, chance in chances))
+    return chances[min(bisect.bisect(ends, point), len(ends) - 1)][0]
 
 
 @dataclass(frozen=True)
@@ -118,6 +166,15 @@ _PARAMETERS = {
     "confused": ("matrix", "neighbours", "probability"),
     "forgotten": ("rate", "step", "until"),
 }
+
+
+def noisy(
+    trials: Sequence[Trial], source: Noise, condition: Condition, size: int
+) -> tuple[Iterator[Trial], bool]:
+    """Some trials' variants, and whether they are only a sample, of about `size` confusions."""
+    if isinstance(source, Confusion) and sum(map(source.count, trials)) > size + len(trials):
+        return source.sample(trials, max(1, size // len(trials))), True
+    return (variant for one in trials for variant in source.variants(one, condition)), False
 
 
 def noise_of(definition: Table) -> list[Noise]:

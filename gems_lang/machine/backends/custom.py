@@ -17,9 +17,9 @@ from gems_lang.experiments.items import (
     FIRST_NUMBER,
     FIRST_SYMBOL,
     LARGEST_NUMBER,
-    NUMBER_SCALE,
-    NUMBER_ZERO,
     TRUE,
+    code_of,
+    number_of,
 )
 from gems_lang.language.limits import MAX_NUMBER
 from gems_lang.machine.backends.backend import kernel
@@ -28,11 +28,14 @@ _SYMBOLS = 4.0 * LARGEST_NUMBER
 
 Link = Callable[[int, int, int, int], tuple[int, int]]
 
+kernel(code_of)
+kernel(number_of)
+
 
 @kernel
 def decode(item: int) -> float:
     if item >= FIRST_NUMBER:
-        return (item - NUMBER_ZERO) / NUMBER_SCALE
+        return number_of(item)
     if item >= FIRST_SYMBOL:
         return _SYMBOLS + item
     return 1.0 if item == TRUE else math.nan
@@ -46,7 +49,7 @@ def encode(value: float, is_truth: bool, extra: float) -> tuple[int, int]:
     if is_truth or math.isnan(value):
         return TRUE if value == 1 else EMPTY, round(extra)
     if abs(value) <= LARGEST_NUMBER:
-        return NUMBER_ZERO + round(value * NUMBER_SCALE), round(extra)
+        return code_of(value), round(extra)
     if not FIRST_SYMBOL <= value - _SYMBOLS < FIRST_NUMBER:
         raise GemsError("a Python operator must return a number within ±1,000,000.")
     return round(value - _SYMBOLS), round(extra)
