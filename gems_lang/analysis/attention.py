@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from gems_lang.analysis.machines import machines_for
+from gems_lang.analysis.machines import trace_of
 from gems_lang.analysis.strategy.decisions import plain_trials
 from gems_lang.analysis.wording import sentence, stimuli_named
 from gems_lang.experiments.effects import WAIT_FOR
@@ -15,7 +15,7 @@ from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
 from gems_lang.machine.backends.backend import kernel
 from gems_lang.machine.kernels.layout import ENTERED, NEXT_ITEM, Event, Ops, Outcome
-from gems_lang.machine.machine import Machine
+from gems_lang.machine.traces import Trace
 from gems_lang.scoring.scores import Given
 
 
@@ -81,12 +81,13 @@ def tally_looks(
             visited, previous = visited | 1 << event.stimulus, event.stimulus
 
 
-def attention_in(machine: Machine) -> Attention:
-    """The attention of the program that a machine traced last."""
-    backend, experiment = machine.backend, machine.experiment
+def attention_in(trace: Trace) -> Attention:
+    """The attention that a trace shows."""
+    backend, experiment = trace.backend, trace.experiment
     trials, room = plain_trials(experiment), backend.blanks(Tally, len(experiment.stimuli))
-    traced = (machine.log.events, machine.scratch.outcomes)
-    backend.call(tally_looks, *traced, backend.integers(trials), machine.ops, room)
+    backend.call(
+        tally_looks, trace.events, trace.outcomes, backend.integers(trials), trace.ops, room
+    )
     in_order = sorted(enumerate(backend.read(Tally, room)), key=lambda entry: entry[1].first)
     tallies = {stimulus: tally for stimulus, tally in in_order if tally.trials}
     scans = any(tally.returns for tally in tallies.values())
@@ -96,10 +97,7 @@ def attention_in(machine: Machine) -> Attention:
 
 def attention(model: Program | str, experiment: Given = None) -> Attention:
     """Where a model looks, and when."""
-    program = as_program(model)
-    [machine] = machines_for([program], experiment)
-    machine.trace(program)
-    return attention_in(machine)
+    return attention_in(trace_of(as_program(model), experiment))
 
 
 def _described(experiment: Experiment, tallies: dict[int, Tally], scans: bool, trials: int) -> str:

@@ -6,16 +6,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from gems_lang.analysis.machines import machines_for
+from gems_lang.analysis.machines import traces_of
 from gems_lang.analysis.models import experiment_of
-from gems_lang.analysis.strategy.decisions import Course, Strategy, course_of, strategy_in
+from gems_lang.analysis.strategy.decisions import Course, Strategy, strategy_in
 from gems_lang.errors import GemsError
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment, Trial
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
-from gems_lang.machine.machine import Machine
 from gems_lang.machine.tabular import Tabular
+from gems_lang.machine.traces import Trace, response_time_of
 from gems_lang.scoring.scores import Given
 
 
@@ -78,24 +78,19 @@ class Equality(Tabular):
         return [self.to_json() | {"difference": self.difference and str(self.difference)}]
 
 
-def conduct_in(machine: Machine, course: Course) -> Conduct:
-    """The behaviour and strategy of a course that this machine has just run."""
-    experiment = machine.experiment
-    names, conditions = (None, *experiment.responses), experiment.conditions
+def conduct_in(trace: Trace, marks: Course | None = None) -> Conduct:
+    """The behaviour and strategy that a trace shows. `marks` spares working its course out."""
+    experiment, names = trace.experiment, (None, *trace.experiment.responses)
     behaviour = [
-        Behaviour(names[end.response], max(0, end.clock - conditions[trial.condition].origin))
-        for trial, end in zip(experiment.trials, course.outcomes, strict=True)
+        Behaviour(names[ending.response], response_time_of(ending, trial, experiment))
+        for trial, ending in zip(experiment.trials, trace.endings, strict=True)
     ]
-    return Conduct(tuple(behaviour), strategy_in(machine, course))
+    return Conduct(tuple(behaviour), strategy_in(trace, marks))
 
 
 def conducts_of(programs: Sequence[Program], experiment: Given = None) -> list[Conduct]:
     """Each model's behaviour and strategy, in order."""
-    conducts = []
-    for program, machine in zip(programs, machines_for(programs, experiment), strict=True):
-        machine.trace(program)
-        conducts.append(conduct_in(machine, course_of(machine)))
-    return conducts
+    return [conduct_in(trace) for trace in traces_of(programs, experiment)]
 
 
 def compare(first: Conduct, second: Conduct, experiment: Experiment) -> Equality:

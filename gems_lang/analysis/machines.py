@@ -1,11 +1,12 @@
-"""Machines for tracing many models, which may belong to different experiments."""
+"""Machines and traces for many models, which may belong to different experiments."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from gems_lang.language.program import Program
 from gems_lang.machine.machine import Machine
+from gems_lang.machine.traces import Trace
 from gems_lang.machine.workload import TRACING, backend_to_run
 from gems_lang.scoring.scores import Given, by_experiment
 
@@ -19,3 +20,13 @@ def machines_for(programs: Sequence[Program], given: Given, traces: int = 1) -> 
     for experiment, group in groups.items():
         machines |= dict.fromkeys(group, Machine(experiment, backend))
     return [machines[index] for index in range(len(programs))]
+
+
+def traces_of(programs: Sequence[Program], given: Given = None) -> Iterator[Trace]:
+    """Each model's trace, one at a time, since each can be long."""
+    return map(Machine.trace, machines_for(programs, given), programs)
+
+
+def trace_of(program: Program, given: Given = None, *, with_stm: bool = False) -> Trace:
+    """What a model does on each class of trials."""
+    return machines_for([program], given)[0].trace(program, with_stm=with_stm)

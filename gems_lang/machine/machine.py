@@ -34,6 +34,7 @@ from gems_lang.machine.kernels.layout import (
     Tables,
 )
 from gems_lang.machine.tables import build_tables, mappings, op_row, user_operators
+from gems_lang.machine.traces import Trace
 
 MAX_ROWS = ROW_MASK + 1
 MAX_EVENTS = 20_000_000
@@ -97,8 +98,8 @@ def check_operators(programs: Sequence[Program], experiment: Experiment) -> None
 class Machine:
     """Holds an experiment's tables and working space. A machine serves one thread.
 
-    `operators[row]` and `ops[row]` describe each operator met so far. Results that stay in
-    `scratch` and `log` hold until the next call.
+    `operators[row]` and `ops[row]` describe each operator met so far. `scratch` is for kernels
+    to work in, and holds no result.
     """
 
     def __init__(self, experiment: Experiment, backend: Backend) -> None:
@@ -121,7 +122,7 @@ class Machine:
             outcomes=backend.blanks(Outcome, len(experiment.trials)),
             means=backend.blanks(Mean, len(experiment.conditions)),
         )
-        self.log = Log(backend.blanks(Event, 0), backend.zeros(0), backend.zeros(1))
+        self._events = backend.blanks(Event, 0)
         self._ranges = mappings(experiment)[1]
         self._rows: dict[tuple[str, int], int] = {}
         self._op_rows: list[Op] = []
@@ -164,14 +165,17 @@ class Machine:
             raise
 
     def score(self, programs: Sequence[Program]) -> Batch:
-        """Score programs. The last one's outcomes stay in `scratch`."""
+        """Score programs."""
         bounds = accumulate((program.size for program in programs), initial=0)
         return self.score_rows(self.rows(programs), self.backend.integers(bounds))
 
-    def score_rows(self, code: Any, bounds: Any) -> Batch:
-        """Score the programs whose operator rows lie between `bounds`. It overwrites `code`."""
-        backend, count = self.backend, len(bounds) - 1
-        malformed = backend.call(link_batch, code, bounds, self.ops)
+    def score_rows(self, code: Any, bounds: Any, ops: Any = None) -> Batch:
+        """Score the programs whose rows, of `ops` if given, lie between `bounds`.
+
+        It overwrites `code`.
+        """
+        backend, count, ops = self.backend, len(bounds) - 1, self.ops if ops is None else ops
+        malformed = backend.call(link_batch, code, bounds, ops)
         if malformed >= 0:
             raise GemsError(f"the operators of model {malformed} do not make exactly one program.")
         batch = Batch(
@@ -179,34 +183,40 @@ class Machine:
             backend.floats([0.0] * count),
             backend.blanks(Mean, count * len(self.experiment.conditions)),
         )
-        arguments = (code, bounds, self.ops, self.tables, self.scratch, *batch, self.callback)
+        arguments = (code, bounds, ops, self.tables, self.scratch, *batch, self.callback)
         backend.call(score_batch, *arguments)
         return batch
 
-    def trace(self, program: Program, *, with_stm: bool = False) -> Any:
-        """Run a program with a trace, and return its code, in which the cells that ran are marked.
+    def endings(self, program: Program) -> list[Outcome]:
+        """How a program ends on each class of trials. This is much quicker than a trace."""
+        self.score([program])
+        return self.backend.read(Outcome, self.scratch.outcomes)
 
-        Trial t's events are those of `log.events` from `scratch.outcomes[t - 1].events` (or 0)
-        up to `scratch.outcomes[t].events`.
-        """
-        code = self.rows([program])
+    def trace(self, program: Program, *, with_stm: bool = False) -> Trace:
+        """What a program does on each class of trials."""
+        backend, code = self.backend, self.rows([program])
         slots = self.experiment.stm_slots if with_stm else 0
-        needed = 2 * program.size * len(self.experiment.trials)
+        needed = min(MAX_EVENTS, 2 * program.size * len(self.experiment.trials))
         while True:
-            self._reserve_events(min(needed, MAX_EVENTS), slots)
-            arguments = (code, self.ops, self.tables, self.scratch, self.log, self.callback)
-            self.backend.call(trace_program, *arguments)
-            needed = self.log.used[0]
-            if needed <= len(self.log.events):
-                return code
+            if len(self._events) < needed:
+                self._events = backend.blanks(Event, needed)
+            log = Log(self._events, backend.zeros(slots * len(self._events)), backend.zeros(1))
+            arguments = (code, self.ops, self.tables, self.scratch, log, self.callback)
+            backend.call(trace_program, *arguments)
+            if (needed := int(log.used[0])) <= len(log.events):
+                break
             if needed > MAX_EVENTS:
                 cause = f"this model's trace has {needed:,} steps; the limit is {MAX_EVENTS:,}."
                 raise GemsError(cause, program.place())
-
-    def _reserve_events(self, count: int, slots: int) -> None:
-        events, stm, counter = self.log
-        if len(events) < count:
-            events = self.backend.blanks(Event, count)
-        if len(stm) != slots * len(events):
-            stm = self.backend.zeros(slots * len(events))
-        self.log = Log(events, stm, counter)
+        return Trace(
+            program,
+            self.experiment,
+            backend,
+            self.tables,
+            self.operators,
+            self.ops,
+            code,
+            backend.copy(log.events[:needed]),
+            backend.copy(self.scratch.outcomes),
+            log.stm[: needed * slots],
+        )

@@ -1,16 +1,16 @@
-"""Traces as Python values: what a program did, step by step, on each class of trials."""
+"""A trace: what one program did, step by step, on each class of trials."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
-from gems_lang.experiments.model import Experiment, Trial
+from gems_lang.experiments.model import Experiment, Operator, Trial
 from gems_lang.language.program import Program
-from gems_lang.machine.kernels.fitness import response_time
-from gems_lang.machine.kernels.layout import ITEM_MASK, Event, Outcome, Run
-from gems_lang.machine.machine import Machine
-from gems_lang.machine.workload import TRACING, backend_to_run
+from gems_lang.machine.backends.backend import Backend
+from gems_lang.machine.kernels.layout import ITEM_MASK, TIMED_OUT, Event, Outcome, Tables
 
 
 @dataclass(frozen=True)
@@ -23,34 +23,59 @@ class TrialTrace:
     response: int
     response_time: int
 
+    @property
+    def timed_out(self) -> bool:
+        return self.events[-1].kind == TIMED_OUT
+
+
+@dataclass(frozen=True, eq=False)
+class Trace(Sequence[TrialTrace]):
+    """A sequence with an entry for each class of trials. Later runs do not change it.
+
+    Kernels read the same through `backend`: trial t has the `events` from `outcomes[t - 1].events`
+    (or 0) up to `outcomes[t].events`, and an event's `row` indexes `ops` and `operators`.
+    """
+
+    program: Program
+    experiment: Experiment
+    backend: Backend
+    tables: Tables
+    operators: Sequence[Operator]
+    ops: Any
+    code: Any
+    events: Any
+    outcomes: Any
+    stm: Any
+
+    @cached_property
+    def endings(self) -> list[Outcome]:
+        """How each trial ended."""
+        return self.backend.read(Outcome, self.outcomes)
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+    def __getitem__(self, index: int) -> TrialTrace:  # type: ignore[override]
+        index = range(len(self))[index]
+        trial, ending = self.experiment.trials[index], self.endings[index]
+        start, slots = self.endings[index - 1].events if index else 0, self.experiment.stm_slots
+        values = [int(value) for value in self.stm[start * slots : ending.events * slots]]
+        return TrialTrace(
+            trial,
+            self.backend.read(Event, self.events[start : ending.events]),
+            [tuple(values[first : first + slots]) for first in range(0, len(values), slots)],
+            ending.response,
+            response_time_of(ending, trial, self.experiment),
+        )
+
+    def __iter__(self) -> Iterator[TrialTrace]:
+        return map(self.__getitem__, range(len(self)))
+
+
+def response_time_of(ending: Outcome, trial: Trial, experiment: Experiment) -> int:
+    return max(0, ending.clock - experiment.conditions[trial.condition].origin)
+
 
 def item_code(value: int) -> int:
     """The item in one of a trace's values."""
     return value & ITEM_MASK
-
-
-def trace_trials(program: Program, experiment: Experiment) -> list[TrialTrace]:
-    """A program's trace on each of the experiment's classes of trials."""
-    return list(each_trace(program, experiment))
-
-
-def each_trace(
-    program: Program,
-    experiment: Experiment,
-    chosen: Iterable[int] | None = None,
-    *,
-    with_stm: bool = False,
-) -> Iterator[TrialTrace]:
-    """The traces one at a time, since each can be long; or only those with the chosen indices."""
-    machine = Machine(experiment, backend_to_run({experiment: [program]}, TRACING))
-    machine.trace(program, with_stm=with_stm)
-    log, read, slots = machine.log, machine.backend.read, experiment.stm_slots
-    runs, outcomes = read(Run, machine.tables.runs), read(Outcome, machine.scratch.outcomes)
-    starts = [0, *(outcome.events for outcome in outcomes[:-1])]
-    for index in range(len(runs)) if chosen is None else chosen:
-        start, outcome = starts[index], outcomes[index]
-        values = [int(value) for value in log.stm[start * slots : outcome.events * slots]]
-        stm = [tuple(values[first : first + slots]) for first in range(0, len(values), slots)]
-        events = read(Event, log.events[start : outcome.events])
-        time = response_time(runs[index], outcome)
-        yield TrialTrace(experiment.trials[index], events, stm, outcome.response, time)

@@ -11,13 +11,14 @@ from shorthand import strategy_of
 
 from gems_lang.analysis.dataflow.roles import roles
 from gems_lang.analysis.equivalence import conducts_of, equal
+from gems_lang.analysis.machines import trace_of
 from gems_lang.analysis.strategy.decisions import Decision, Timed, plain_trials, strategies_of
 from gems_lang.errors import GemsError
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.files import read
 from gems_lang.language.reading.parsing import parse
 from gems_lang.machine.kernels.layout import SOURCE_SHIFT, TESTED
-from gems_lang.machine.traces import item_code, trace_trials
+from gems_lang.machine.traces import item_code
 
 STORE = "(INPUT-TARGET) (PUT-STM) (WAIT-{}) (INPUT-LEFT) (PUT-STM)"
 DECIDE = "(IF (COMPARE-1-2) (RESPOND-LEFT) (RESPOND-RIGHT))"
@@ -43,7 +44,7 @@ def test_the_two_published_models_decide_differently():
 
 def decisive_tests(program, task):
     """Each trial's decisive tests, straight from their definition."""
-    traces = trace_trials(program, task)
+    traces = trace_of(program, task)
     tests = [[e.current for e in trace.events if e.kind == TESTED] for trace in traces]
     ways = [[bool(item_code(value)) for value in own] for own in tests]
 

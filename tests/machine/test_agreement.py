@@ -10,12 +10,13 @@ from naive import run_naive
 from random_experiments import count_up, experiments, same_as_stored
 from random_programs import random_program
 
+from gems_lang.analysis.machines import trace_of
 from gems_lang.experiments.loading.layers import bundled_names
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.reading.parsing import parse
 from gems_lang.machine.backends.backend import PLAIN, compiled
+from gems_lang.machine.kernels.layout import ENTERED
 from gems_lang.machine.machine import Machine
-from gems_lang.machine.traces import trace_trials
 from gems_lang.scoring.scores import score_each
 
 
@@ -46,9 +47,7 @@ def weighted_median(values, weights):
 
 
 def is_brief(program, task):
-    machine = Machine(task, compiled())
-    machine.score([program])
-    return machine.scratch.outcomes["steps"].max() < 500
+    return max(ending.steps for ending in Machine(task, compiled()).endings(program)) < 500
 
 
 def check(programs, folded, unfolded):
@@ -61,7 +60,7 @@ def check(programs, folded, unfolded):
             means = [figure for c in score.conditions for figure in (c.accuracy, c.response_time)]
             assert means == expected, program
         assert one.fitness == pytest.approx(other.fitness, abs=1e-12)
-        traced = [(trace.response, trace.response_time) for trace in trace_trials(program, folded)]
+        traced = [(trace.response, trace.response_time) for trace in trace_of(program, folded)]
         assert traced == [run_naive(program, folded, trial) for trial in folded.trials], program
 
 
@@ -88,6 +87,16 @@ def test_an_endless_repeat_times_out_by_its_steps():
     for backend in (PLAIN, compiled()):
         [score] = score_each([program], task, backend)
         assert (score.accuracy, score.response_time) == (0, 8500)
+
+
+@pytest.mark.parametrize("backend", [lambda: PLAIN, compiled])
+def test_a_trace_outlasts_later_runs(backend):
+    machine = Machine(experiment(), backend())
+    first = machine.trace(parse("(PROG2 (WAIT-1500) (RESPOND-LEFT))"), with_stm=True)
+    machine.trace(parse("(PROG2 (INPUT-TARGET) (PUT-STM))"), with_stm=True)
+    assert (first[-1].response, first[-1].response_time) == (1, 140)
+    assert [event.clock for event in first[0].events if event.kind == ENTERED] == [0, 1500, 1640]
+    assert set(first[0].stm) == {(0, 0, 0)}
 
 
 def test_with_python_operators():

@@ -21,7 +21,7 @@ from gems_lang.machine.kernels.layout import (
     Outcome,
     Run,
 )
-from gems_lang.machine.machine import Machine
+from gems_lang.machine.traces import Trace
 
 # What is known of a node.
 EXECUTED = 1
@@ -105,9 +105,10 @@ def flag_nodes(
             start = stop
 
 
-def flags_of(machine: Machine, size: int) -> Any:
-    """The flags of each node of the program that a machine traced last."""
-    flags = machine.backend.zeros(size)
-    traced = (machine.log.events, machine.scratch.outcomes, machine.tables.runs, machine.ops)
-    machine.backend.call(flag_nodes, *traced, flags)
+def flags_of(trace: Trace) -> Any:
+    """The flags of each node."""
+    flags = trace.backend.zeros(trace.program.size)
+    trace.backend.call(
+        flag_nodes, trace.events, trace.outcomes, trace.tables.runs, trace.ops, flags
+    )
     return flags

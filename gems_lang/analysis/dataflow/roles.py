@@ -5,7 +5,7 @@ from __future__ import annotations
 from enum import StrEnum
 
 from gems_lang.analysis.dataflow.flow import EXECUTED, MATTERS, flags_of
-from gems_lang.analysis.machines import machines_for
+from gems_lang.analysis.machines import trace_of
 from gems_lang.experiments.effects import CONTROLS, WAITS
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
@@ -32,11 +32,8 @@ def role_of(flags: int, effect: int) -> Role:
 
 def roles(program: Program | str, experiment: Given = None) -> tuple[Role, ...]:
     """The role of each node, in prefix order."""
-    program = as_program(program)
-    [machine] = machines_for([program], experiment)
-    code = machine.trace(program)
-    flags = flags_of(machine, program.size)
+    trace = trace_of(as_program(program), experiment)
     return tuple(
-        role_of(known, machine.operators[cell & ROW_MASK].effect)
-        for known, cell in zip(flags, code, strict=True)
+        role_of(known, trace.operators[cell & ROW_MASK].effect)
+        for known, cell in zip(flags_of(trace), trace.code, strict=True)
     )

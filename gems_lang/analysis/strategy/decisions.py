@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
-from gems_lang.analysis.machines import machines_for
+from gems_lang.analysis.machines import traces_of
 from gems_lang.analysis.models import Models, as_programs
 from gems_lang.analysis.strategy.decisive import DECISIVE, DELAY, RESPONSE, Mark, marks_of
 from gems_lang.experiments.model import Experiment
-from gems_lang.machine.kernels.layout import Outcome
-from gems_lang.machine.machine import Machine
+from gems_lang.machine.traces import Trace
 from gems_lang.scoring.scores import Given
 
 Sources = tuple[int, ...]
@@ -48,11 +47,8 @@ class Strategy:
     timed: tuple[Timed, ...] = ()
 
 
-class Course(NamedTuple):
-    """How each trial ended, and the marks of each plain trial."""
-
-    outcomes: list[Outcome]
-    marks: dict[int, list[Mark]]
+Course = dict[int, list[Mark]]
+"""The marks of each plain trial."""
 
 
 def plain_trials(experiment: Experiment) -> list[int]:
@@ -66,13 +62,12 @@ def plain_trials(experiment: Experiment) -> list[int]:
     return [i for i, trial in enumerate(trials) if not trial.noise or trial.condition not in clean]
 
 
-def course_of(machine: Machine) -> Course:
-    """The course of the program that a machine traced last."""
-    outcomes = machine.backend.read(Outcome, machine.scratch.outcomes)
-    marks: dict[int, list[Mark]] = {trial: [] for trial in plain_trials(machine.experiment)}
-    for mark in marks_of(machine, list(marks)):
-        marks[mark.trial].append(mark)
-    return Course(outcomes, marks)
+def course_of(trace: Trace) -> Course:
+    """The few events of a trace on which its strategy rests."""
+    course: Course = {trial: [] for trial in plain_trials(trace.experiment)}
+    for mark in marks_of(trace, list(course)):
+        course[mark.trial].append(mark)
+    return course
 
 
 @lru_cache(maxsize=1024)
@@ -90,23 +85,18 @@ def _decision(trial: int, marks: list[Mark], response: int) -> Decision:
     return Decision(trial, tests, 0, False)
 
 
-def strategy_in(machine: Machine, course: Course) -> Strategy:
-    """The strategy of a course that this machine has just run."""
+def strategy_in(trace: Trace, course: Course | None = None) -> Strategy:
+    """The strategy that a trace shows. `course` spares working that out."""
     decisions, slow = [], defaultdict[str, int](int)
-    for trial, marks in course.marks.items():
-        decisions.append(_decision(trial, marks, course.outcomes[trial].response))
+    for trial, marks in (course or course_of(trace)).items():
+        decisions.append(_decision(trial, marks, trace.endings[trial].response))
         for mark in marks:
             if mark.kind == DELAY:
-                slow[machine.operators[mark.row].name] |= mark.sources
+                slow[trace.operators[mark.row].name] |= mark.sources
     timed = [Timed(name, _sources(slow[name])) for name in sorted(slow)]
     return Strategy(tuple(decisions), tuple(timed))
 
 
 def strategies_of(programs: Models, experiment: Given = None) -> list[Strategy]:
     """Each model's strategy, in order. By default each runs under the experiment it remembers."""
-    models = as_programs(programs)
-    strategies = []
-    for model, machine in zip(models, machines_for(models, experiment), strict=True):
-        machine.trace(model)
-        strategies.append(strategy_in(machine, course_of(machine)))
-    return strategies
+    return [strategy_in(trace) for trace in traces_of(as_programs(programs), experiment)]

@@ -21,7 +21,7 @@ from gems_lang.machine.kernels.layout import (
     Ops,
     Outcome,
 )
-from gems_lang.machine.machine import Machine
+from gems_lang.machine.traces import Trace
 
 # The kinds of mark.
 SPLIT = 0  # A test that parts trials which had run alike, and which all end with one response.
@@ -194,10 +194,10 @@ def list_marks(
     return count
 
 
-def marks_of(machine: Machine, trials: Sequence[int]) -> list[Mark]:
-    """The marks on some trials of the program that a machine traced last."""
-    backend, room = machine.backend, 4 * len(trials)
-    traced = (backend.integers(trials), machine.log.events, machine.scratch.outcomes, machine.ops)
+def marks_of(trace: Trace, trials: Sequence[int]) -> list[Mark]:
+    """The marks on some trials."""
+    backend, room = trace.backend, 4 * len(trials)
+    traced = (backend.integers(trials), trace.events, trace.outcomes, trace.ops)
     while True:
         marks = backend.blanks(Mark, room)
         count = backend.call(list_marks, *traced, backend.blanks(Walk, len(trials)), marks)

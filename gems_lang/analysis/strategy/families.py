@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from gems_lang.analysis.machines import machines_for
-from gems_lang.analysis.strategy.decisions import Sources, Strategy, course_of
+from gems_lang.analysis.strategy.decisions import Sources, Strategy, plain_trials
 from gems_lang.analysis.strategy.mechanism import Mechanism
 from gems_lang.language.forms import loop_count
 from gems_lang.language.program import Program
@@ -46,11 +46,10 @@ def clearest(
 def influences(program: Program) -> Sources:
     """The stimuli for which changing nothing else changes the time of the same response."""
     [machine] = machines_for([program], None)
-    machine.trace(program)
-    experiment, course = machine.experiment, course_of(machine)
+    experiment, endings = machine.experiment, machine.endings(program)
     times: dict[tuple[int, Hashable], set[int]] = defaultdict(set)
-    for index in course.marks:
-        trial, outcome = experiment.trials[index], course.outcomes[index]
+    for index in plain_trials(experiment):
+        trial, outcome = experiment.trials[index], endings[index]
         condition = experiment.conditions[trial.condition]
         for stimulus in range(len(trial.shown)) if outcome.response else ():
             others = trial.shown[:stimulus], trial.shown[stimulus + 1 :]

@@ -9,9 +9,9 @@ from functools import cache
 from typing import Any
 
 from gems_lang.analysis.attention import attention_in
-from gems_lang.analysis.machines import machines_for
+from gems_lang.analysis.machines import traces_of
 from gems_lang.analysis.models import Models, as_programs, experiment_of
-from gems_lang.analysis.strategy.decisions import Strategy, course_of, plain_trials, strategy_in
+from gems_lang.analysis.strategy.decisions import Strategy, plain_trials, strategy_in
 from gems_lang.analysis.strategy.descriptions import describe_all
 from gems_lang.analysis.strategy.families import effort
 from gems_lang.experiments.model import Experiment
@@ -83,10 +83,9 @@ def strategies(models: Models | Program, experiment: Given = None) -> Strategies
     task_of = cache(lambda own: tasks.setdefault(_task(own), own))
     found: dict[Experiment, dict[Strategy, list[int]]] = defaultdict(lambda: defaultdict(list))
     looks = []
-    for index, machine in enumerate(machines_for(programs, None)):
-        machine.trace(programs[index])
-        found[task_of(machine.experiment)][strategy_in(machine, course_of(machine))].append(index)
-        looks.append(attention_in(machine).description)
+    for index, trace in enumerate(traces_of(programs)):
+        found[task_of(trace.experiment)][strategy_in(trace)].append(index)
+        looks.append(attention_in(trace).description)
     scores = score_each(programs)
     groups = [
         _group(strategy, description, members[strategy], scores, looks)

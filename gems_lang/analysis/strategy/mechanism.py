@@ -9,15 +9,13 @@ from __future__ import annotations
 from collections import Counter
 
 from gems_lang.analysis.dataflow.flow import added_time
+from gems_lang.analysis.machines import trace_of
 from gems_lang.analysis.strategy.decisions import plain_trials
 from gems_lang.experiments.effects import REPEAT_UNTIL, WAIT_FOR
-from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import Condition
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
-from gems_lang.machine.backends.backend import PLAIN
-from gems_lang.machine.kernels.layout import ENTERED, NEXT_ITEM, TESTED, TIMED_OUT, Event, Outcome
-from gems_lang.machine.machine import Machine
+from gems_lang.machine.kernels.layout import ENTERED, NEXT_ITEM, TESTED
+from gems_lang.machine.traces import Trace, TrialTrace
 from gems_lang.scoring.scores import Given
 
 Mechanism = tuple[str, ...]
@@ -26,29 +24,23 @@ Mechanism = tuple[str, ...]
 
 def mechanism_of(model: Program | str, experiment: Given = None) -> Mechanism:
     """The scans, loops and user's operators whose share of response time differs between trials."""
-    program = as_program(model)
-    machine = Machine(experiment_for(program, experiment), PLAIN)
-    machine.trace(program)
-    own, ends = machine.experiment, [0]
-    ends += [outcome.events for outcome in PLAIN.read(Outcome, machine.scratch.outcomes)]
-    tallies = []
-    for trial in plain_trials(own):
-        events = PLAIN.read(Event, machine.log.events[ends[trial] : ends[trial + 1]])
-        if not events or events[-1].kind != TIMED_OUT:
-            tallies.append(_steps(machine, events, own.conditions[own.trials[trial].condition]))
+    trace = trace_of(as_program(model), experiment)
+    trials = map(trace.__getitem__, plain_trials(trace.experiment))
+    tallies = [_steps(trace, trial) for trial in trials if not trial.timed_out]
     names = set().union(*tallies)
     return tuple(sorted(name for name in names if len({tally[name] for tally in tallies}) > 1))
 
 
-def _steps(machine: Machine, events: list[Event], condition: Condition) -> Counter[str]:
+def _steps(trace: Trace, trial: TrialTrace) -> Counter[str]:
     """How many items or rounds each operator took since the model last had time to spare."""
     steps: Counter[str] = Counter()
-    for event in events:
-        operator = machine.operators[event.row]
+    condition = trace.experiment.conditions[trial.trial.condition]
+    for event in trial.events:
+        operator = trace.operators[event.row]
         if event.kind == ENTERED and operator.effect == WAIT_FOR:
             if event.clock == condition.windows[operator.stimulus][0]:
                 steps.clear()
-        elif event.kind == ENTERED and added_time(event, machine.ops[event.row]):
+        elif event.kind == ENTERED and added_time(event, trace.ops[event.row]):
             steps[operator.name] += event.items
         elif event.kind == NEXT_ITEM or (event.kind == TESTED and operator.effect == REPEAT_UNTIL):
             steps[operator.name] += 1

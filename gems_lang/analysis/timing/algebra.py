@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from gems_lang.analysis.machines import trace_of
 from gems_lang.analysis.timing.linear import Form, negated, shifted
 from gems_lang.experiments import effects
 from gems_lang.experiments.model import Experiment, Operator, Time, Trial
 from gems_lang.experiments.operators import operator_named
 from gems_lang.language.program import Program
 from gems_lang.machine.kernels.layout import ENTERED, NEXT_ITEM, TESTED, TIMED_OUT, Event
-from gems_lang.machine.traces import TrialTrace, each_trace, item_code
+from gems_lang.machine.traces import TrialTrace, item_code
 
 _BLIND_TO_MEMORY = effects.WAITS | effects.CONTROLS | {effects.RESPOND}
 
@@ -31,7 +32,7 @@ class TrialPath:
 
 def trial_paths(program: Program, experiment: Experiment) -> list[TrialPath]:
     """A program's path on each class of trials, under the experiment's times."""
-    traces = each_trace(program, experiment)
+    traces = trace_of(replace(program, times=()), experiment)
     named = {name: operator_named(experiment, name) for name in set(program.names)}
     operators = [named[name] for name in program.names]
     return [_Reader(experiment, trace).path(operators) for trace in traces]

@@ -49,7 +49,6 @@ class Sweep:
             for field, time in (("time", operator.time), ("item_time", operator.item_time)):
                 if time in names:
                     ops[field][:, row] = points[:, names.index(time)]
-        machine.ops = ops.ravel()
         firsts = np.arange(count, dtype=self._code.dtype)[:, None] * len(self._ops)
         bounds = np.arange(count + 1, dtype=np.int64) * len(self._code)
-        return machine.score_rows((firsts + self._code).ravel(), bounds).fitness
+        return machine.score_rows((firsts + self._code).ravel(), bounds, ops.ravel()).fitness

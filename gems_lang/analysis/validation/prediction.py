@@ -10,8 +10,7 @@ import numpy as np
 from gems_lang.analysis.machines import machines_for
 from gems_lang.experiments.model import MEASURES, Experiment
 from gems_lang.language.program import Program
-from gems_lang.machine.kernels.fitness import response_time
-from gems_lang.machine.kernels.layout import Outcome, Run
+from gems_lang.machine.traces import response_time_of
 from gems_lang.scoring.scores import Score
 
 Figures = np.ndarray
@@ -52,10 +51,9 @@ def trial_endings(
 ) -> Iterator[list[tuple[int, int]]]:
     """For each model, its response and response time on each class of trials."""
     for program, machine in zip(programs, machines_for(programs, experiment), strict=True):
-        machine.score([program])
-        runs = machine.backend.read(Run, machine.tables.runs)
-        pairs = zip(runs, machine.backend.read(Outcome, machine.scratch.outcomes), strict=True)
-        yield [(outcome.response, response_time(run, outcome)) for run, outcome in pairs]
+        own = machine.experiment
+        pairs = zip(machine.endings(program), own.trials, strict=True)
+        yield [(ending.response, response_time_of(ending, trial, own)) for ending, trial in pairs]
 
 
 def row_means(figures: Figures) -> np.ndarray:

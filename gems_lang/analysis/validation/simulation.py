@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gems_lang.analysis.machines import trace_of
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import human_trials
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
-from gems_lang.machine.traces import trace_trials
 from gems_lang.scoring.scores import Given
 
 if TYPE_CHECKING:
@@ -126,7 +126,7 @@ def simulate(
         centre = -variance / 2 if own.statistic == "mean" else 0
         return random.lognormal(centre, math.sqrt(variance), owner.max() + 1)[owner]
 
-    traces = trace_trials(program, own)
+    traces = list(trace_of(program, own))
     drawn = _drawn_classes(own, frame.condition.to_numpy(), person, sample.error_spread, random)
     times = np.array(
         [one.response_time if one.response or one.trial.correct else math.nan for one in traces]

@@ -57,6 +57,9 @@ class Backend(Protocol):
     def read(self, kind: type[Record], table: Any) -> list[Record]:
         """A table's records, as Python values that later calls do not change."""
 
+    def copy(self, table: Any) -> Any:
+        """A table of the same records, which later calls do not change."""
+
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Run a kernel."""
 
@@ -86,6 +89,9 @@ class Plain:
 
     def read(self, kind: type[Record], table: Any) -> list[Record]:
         return [kind(**vars(row)) for row in table]
+
+    def copy(self, table: Any) -> list[Any]:
+        return [type(row)(**vars(row)) for row in table]
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         return function(*arguments)

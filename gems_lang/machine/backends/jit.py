@@ -109,6 +109,10 @@ class Compiled:
     def read(self, kind: type[Record], table: Any) -> list[Record]:
         return [kind(*row) for row in table.tolist()]
 
+    def copy(self, table: Any) -> np.ndarray:
+        # NumPy copies records field by field, which is many times slower than copying bytes.
+        return table.view(np.uint8).copy().view(table.dtype)
+
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Run a kernel. A callback, if it takes one, is its last argument."""
         if not is_jitted(arguments[-1]):

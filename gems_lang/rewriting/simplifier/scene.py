@@ -15,9 +15,10 @@ from gems_lang.experiments import effects
 from gems_lang.experiments.model import Experiment, Operator
 from gems_lang.experiments.operators import operator_named
 from gems_lang.language.program import Program
-from gems_lang.machine.kernels.layout import MAX_STEPS, Outcome
+from gems_lang.machine.kernels.layout import MAX_STEPS
 from gems_lang.machine.machine import Machine
 from gems_lang.machine.tables import mappings, op_row
+from gems_lang.machine.traces import Trace
 from gems_lang.rewriting.simplifier.usage import Usage, survey
 from gems_lang.rewriting.terms import NEW, Term, terms_of
 
@@ -25,7 +26,7 @@ _FORKS = (effects.BRANCH, effects.REPEAT_UNTIL, effects.FOR_EACH)
 
 
 class Lab(dict[str, Operator]):
-    """A machine that remembers which program it traced last, and its operators by name.
+    """A machine, and its operators by name.
 
     A wait of `too_long` ms times any trial out. `mindful` names the operators of `minds_input`.
     """
@@ -36,7 +37,6 @@ class Lab(dict[str, Operator]):
         self.too_long = max(condition.limit for condition in self.experiment.conditions) + 1
         ranges, own = mappings(self.experiment)[1], self.experiment.operators.values()
         self.mindful = {op.name for op in own if minds_input(op_row(self.experiment, op, ranges))}
-        self._traced: Program | None = None
 
     def __missing__(self, name: str) -> Operator:
         self[name] = operator_named(self.experiment, name)
@@ -49,14 +49,6 @@ class Lab(dict[str, Operator]):
     def wait_time(self, name: str) -> int | None:
         """The ms of a plain wait, or None for any other operator."""
         return self.time(name) if self[name].effect == effects.WAIT else None
-
-    def traced(self, program: Program) -> Machine:
-        """The machine, with this program's trace in its log."""
-        if program is not self._traced:
-            self._traced = None
-            self.machine.trace(program)
-            self._traced = program
-        return self.machine
 
 
 class Scene:
@@ -76,8 +68,12 @@ class Scene:
         return terms_of(self.program)
 
     @cached_property
+    def trace(self) -> Trace:
+        return self.lab.machine.trace(self.program)
+
+    @cached_property
     def _flags(self) -> Any:
-        return flags_of(self.lab.traced(self.program), self.program.size)
+        return flags_of(self.trace)
 
     @cached_property
     def flags(self) -> list[int]:
@@ -91,34 +87,29 @@ class Scene:
 
     @cached_property
     def usages(self) -> list[Usage]:
-        machine = self.lab.traced(self.program)
-        usages = machine.backend.blanks(Usage, self.program.size)
-        traced = (machine.log.events, machine.scratch.outcomes, machine.ops, machine.tables)
-        machine.backend.call(survey, *traced, self._flags, usages)
-        return machine.backend.read(Usage, usages)
+        trace = self.trace
+        usages = trace.backend.blanks(Usage, self.program.size)
+        traced = (trace.events, trace.outcomes, trace.ops, trace.tables)
+        trace.backend.call(survey, *traced, self._flags, usages)
+        return trace.backend.read(Usage, usages)
 
     @cached_property
     def course(self) -> Course:
-        return course_of(self.lab.traced(self.program))
+        return course_of(self.trace)
 
     @cached_property
     def conduct(self) -> Conduct:
-        return conduct_in(self.lab.traced(self.program), self.course)
-
-    @cached_property
-    def outcomes(self) -> list[Outcome]:
-        machine = self.lab.traced(self.program)
-        return machine.backend.read(Outcome, machine.scratch.outcomes)
+        return conduct_in(self.trace, self.course)
 
     @cached_property
     def most_steps(self) -> int:
         """The most nodes that any trial enters."""
-        return max(outcome.steps for outcome in self.outcomes)
+        return max(outcome.steps for outcome in self.trace.endings)
 
     @cached_property
     def _timeouts_before(self) -> list[int] | None:
         conditions = self.experiment.conditions
-        ends = zip(self.experiment.trials, self.outcomes, strict=True)
+        ends = zip(self.experiment.trials, self.trace.endings, strict=True)
         if all(outcome.clock < conditions[trial.condition].limit for trial, outcome in ends):
             return None
         return list(accumulate((usage.timeouts for usage in self.usages), initial=0))
@@ -179,9 +170,7 @@ class Scene:
         """The tests that the strategy rests on. With a repeat, that is all that split trials."""
         repeats = any(self.lab[n].effect == effects.REPEAT_UNTIL for n in set(self.program.names))
         kinds = (DECISIVE, SPLIT) if repeats else (DECISIVE,)
-        return {
-            m.position for marks in self.course.marks.values() for m in marks if m.kind in kinds
-        }
+        return {m.position for marks in self.course.values() for m in marks if m.kind in kinds}
 
     @property
     def roomy(self) -> bool:

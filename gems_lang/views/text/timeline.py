@@ -7,9 +7,9 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from gems_lang.analysis.dataflow.roles import Role
+from gems_lang.analysis.machines import trace_of
 from gems_lang.experiments import effects
 from gems_lang.experiments.items import EMPTY, TRUE
-from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment, Operator, Trial
 from gems_lang.experiments.operators import operator_named
 from gems_lang.language.formatting import ms, printable, text_table
@@ -18,7 +18,7 @@ from gems_lang.language.reading.parsing import as_program
 from gems_lang.machine.kernels import layout
 from gems_lang.machine.kernels.layout import SOURCE_MASK, Event
 from gems_lang.machine.tabular import Tabular
-from gems_lang.machine.traces import TrialTrace, each_trace, item_code
+from gems_lang.machine.traces import TrialTrace, item_code
 from gems_lang.scoring.scores import Given
 from gems_lang.views.operators import depths, indent
 
@@ -109,11 +109,9 @@ def timelines(
     model: Program | str, experiment: Given = None, trials: Sequence[int] | None = None
 ) -> list[Timeline]:
     """A model's timeline on each class of trials, or on those with the given indices."""
-    program = as_program(model)
-    loaded = experiment_for(program, experiment)
-    chosen = range(len(loaded.trials)) if trials is None else trials
-    traces = each_trace(program, loaded, chosen, with_stm=True)
-    return [_timeline(program, loaded, *pair) for pair in zip(chosen, traces, strict=True)]
+    trace = trace_of(as_program(model), experiment, with_stm=True)
+    chosen = range(len(trace)) if trials is None else trials
+    return [_timeline(trace.program, trace.experiment, index, trace[index]) for index in chosen]
 
 
 def _timeline(program: Program, experiment: Experiment, index: int, trace: TrialTrace) -> Timeline:
@@ -158,7 +156,7 @@ def _timeline(program: Program, experiment: Experiment, index: int, trace: Trial
         responses[trace.response],
         responses[trial.correct],
         trace.response_time,
-        trace.events[-1].kind == layout.TIMED_OUT,
+        trace.timed_out,
     )
 
 
