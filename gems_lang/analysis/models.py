@@ -27,6 +27,23 @@ def experiment_of(
     return experiment_for(Program((), (), context=context), given, allow_code=allow_code)
 
 
+def shared_experiment(
+    models: Iterable[Program], given: Given = None, *, allow_code: bool = False
+) -> Experiment:
+    """`given`, or else the experiment of all the models that name one, or else the default."""
+    contexts = dict.fromkeys(model.context for model in models if model.context and given is None)
+    found = [experiment_of(context, allow_code=allow_code) for context in contexts]
+    first, *others = found or [experiment_of(None, given, allow_code=allow_code)]
+    for other in others:
+        if other != first:
+            raise GemsError(
+                f"these models belong to different settings ({first.origin.label}; "
+                f"{other.origin.label}). Give them separately, or name one experiment for all: "
+                "in a command, with -e and --setting."
+            )
+    return first
+
+
 def under_one_experiment(
     models: Models | Program, experiment: Given
 ) -> tuple[list[Program], Experiment]:
@@ -34,9 +51,7 @@ def under_one_experiment(
     programs = as_programs(models)
     if not programs:
         raise GemsError("there are no models here. Give at least one.")
-    if experiment is None and len({program.context for program in programs}) > 1:
-        raise GemsError("these models belong to different settings. Name one experiment for all.")
-    own = experiment_of(programs[0].context, experiment)
+    own = shared_experiment(programs, experiment)
     context = own.context
     return [program.with_context(context) for program in programs], own
 

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+import json
+import operator
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,11 +14,13 @@ from gems_lang.experiments.loading.layers import Layer
 from gems_lang.experiments.loading.overrides import Overrides, override_layers, override_texts
 from gems_lang.experiments.loading.resolving import Assembly
 from gems_lang.experiments.model import Experiment, Human
+from gems_lang.language.program import Context
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 _METHOD = ("statistic", "correct_only")
+_DERIVED = {"human", "fitness", "effects", "keep"}
 
 
 def _rebuilt(
@@ -26,6 +30,58 @@ def _rebuilt(
     given = {name: one for name, one in experiment.operators.items() if one.function}
     assembly = Assembly([Layer(definition, experiment.name), *override_layers(overrides)])
     return assembly.experiment(origin, experiment.settings, given, allow_code=False)
+
+
+def _derived(base: Experiment, built: Experiment, *tables: str) -> Experiment:
+    """`built`, with an origin that says which of its tables replace those of `base`."""
+    return marked_as_derived(built, {*derived_tables(base), *tables})
+
+
+def derived_tables(experiment: Experiment) -> list[str]:
+    """The tables in which an experiment departs from the one that its origin names."""
+    return sorted(json.loads(experiment.origin.derived or "{}").keys() - {"after"})
+
+
+def marked_as_derived(experiment: Experiment, tables: Iterable[str]) -> Experiment:
+    """The experiment, with these tables in its origin, so that a model file can hold them."""
+    own = {name: experiment.definition.get(name, {}) for name in sorted(tables)}
+    if not own:
+        return experiment
+    if "human" in own:
+        own["human"] = _anonymous(own["human"])
+    text = json.dumps({"after": len(experiment.origin.overrides)} | own, separators=(",", ":"))
+    return replace(experiment, origin=replace(experiment.origin, derived=text))
+
+
+def _anonymous(human: Table) -> Table:
+    """Human data that name nobody. The numbers sort as the labels do, so sums are the same."""
+    kept = {key: value for key, value in human.items() if key != "credit"}
+    if "trials" not in kept:
+        return kept
+    labels = kept["trials"]["participant"]
+    people = sorted(set(labels))
+    width = len(str(len(people)))
+    numbers = {label: f"{number:0{width}}" for number, label in enumerate(people, 1)}
+    return kept | {"trials": kept["trials"] | {"participant": [numbers[one] for one in labels]}}
+
+
+def derive_again(origin: Context, load: Callable[[tuple[str, ...]], Experiment]) -> Experiment:
+    """The derived experiment of a model file. `load` gives the named one, under some overrides."""
+    try:
+        tables = json.loads(origin.derived)
+        after = operator.index(tables.pop("after"))
+        if not tables.keys() <= _DERIVED or tables.get("human", {}).keys() & {"data", "columns"}:
+            raise KeyError
+        kept = list(map(str.strip, tables.get("keep", ())))
+    except (ValueError, TypeError, AttributeError, KeyError, RecursionError):
+        raise GemsError("the value of derived is damaged, or was not written by gems") from None
+    base = load(origin.overrides[:after])
+    if tables.keys() == {"keep"}:
+        built = with_conditions(base, kept)
+    else:
+        built = _rebuilt(base, base.definition | tables)
+    changed = with_overrides(built, origin.overrides[after:])
+    return replace(changed, origin=replace(changed.origin, derived=origin.derived))
 
 
 def with_overrides(experiment: Experiment, overrides: Overrides) -> Experiment:
@@ -71,9 +127,10 @@ def with_humans(
         human["trials"] = as_columns(humans, names)
     definition = experiment.definition | {"human": human}
     if not reliable_only:
-        return _rebuilt(experiment, definition)
+        return _derived(experiment, _rebuilt(experiment, definition), "human")
     fitness = {k: v for k, v in definition.get("fitness", {}).items() if k != "patterns"}
-    return _with_reliable_effects(_rebuilt(experiment, definition | {"fitness": fitness}))
+    built = _with_reliable_effects(_rebuilt(experiment, definition | {"fitness": fitness}))
+    return _derived(experiment, built, "human", "fitness", "effects")
 
 
 def figures_only(experiment: Experiment, credit: str = "") -> Experiment:
@@ -84,7 +141,8 @@ def figures_only(experiment: Experiment, credit: str = "") -> Experiment:
     human["conditions"] = {one.name: _figures(one.human) for one in experiment.conditions}
     patterns = {"patterns": list(experiment.fitness.patterns)}
     fitness = experiment.definition.get("fitness", {}) | patterns
-    return _rebuilt(experiment, experiment.definition | {"human": human, "fitness": fitness})
+    built = _rebuilt(experiment, experiment.definition | {"human": human, "fitness": fitness})
+    return _derived(experiment, built, "human", "fitness")
 
 
 def _figures(human: Human | Mapping[str, float]) -> Table:
@@ -124,4 +182,5 @@ def with_conditions(experiment: Experiment, names: Iterable[str]) -> Experiment:
         human["trials"] = old["trials"]
     else:
         human["conditions"] = {name: _figures(known[name]) for name in kept}
-    return _rebuilt(experiment, experiment.definition | {"human": human, "keep": kept})
+    built = _rebuilt(experiment, experiment.definition | {"human": human, "keep": kept})
+    return _derived(experiment, built, "keep")

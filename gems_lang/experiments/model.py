@@ -211,7 +211,7 @@ class SearchSpace:
         return not any(fnmatchcase(name, pattern.upper()) for pattern in self.exclude)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, repr=False)
 class Experiment:
     """One experiment under one setting. `trials` are sorted by condition.
 
@@ -220,11 +220,13 @@ class Experiment:
     `display_trials` gives the class of each display that the human data record, if they do.
     `definition` is the experiment file's content with all that it refers to filled in; it is
     shared between experiments, and must not be changed.
+
+    Experiments are equal when their content is, whatever file, setting or overrides gave it.
     """
 
     name: str
     description: str
-    origin: Context
+    origin: Context = field(compare=False)
     stimuli: tuple[Stimulus, ...]
     responses: tuple[str, ...]
     symbols: tuple[str, ...]
@@ -240,13 +242,22 @@ class Experiment:
     true_item: Item | None = None
     likeness: Likeness | None = None
     display_trials: tuple[int, ...] = ()
-    settings: tuple[str, ...] = ("base",)
+    settings: tuple[str, ...] = field(default=("base",), compare=False)
     definition: Table = field(default_factory=dict)
 
+    def __hash__(self) -> int:
+        return self._hash
+
+    @cached_property
+    def _hash(self) -> int:
+        # Only numbers, since the hash of a text differs between processes and this is pickled.
+        figures = (one.human.accuracy or one.human.response_time or 0 for one in self.conditions)
+        return hash((len(self.trials), sum(self.timings.values()), *figures))
+
     @property
-    def context(self) -> Context:
+    def context(self) -> LoadedContext:
         """What a model of this experiment remembers."""
-        return replace(self.origin, loaded=self)
+        return LoadedContext(**vars(self.origin), loaded=self)
 
     def milliseconds(self, time: Time) -> int:
         """An operator's time under these timings."""
@@ -292,6 +303,8 @@ class Experiment:
                 )
             changed[choose(name, self.timings, "timing")] = int(ms)
         replaced = tuple(f"timings.{name}=" for name in changed)
+        # A derived origin counts the overrides that came before it, so there none is dropped.
+        replaced = () if self.origin.derived else replaced
         overrides = [text for text in self.origin.overrides if not text.startswith(replaced)]
         overrides += [f"timings.{name}={ms}" for name, ms in changed.items()]
         merged = {**self.timings, **changed}
@@ -309,3 +322,10 @@ class Experiment:
     def __repr__(self) -> str:
         changes = "".join(f", {text}" for text in self.origin.overrides)
         return f"<Experiment {self.name}, setting {self.origin.setting}{changes}>"
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoadedContext(Context):
+    """A model's experiment, by name and in full. A file gives the name alone."""
+
+    loaded: Experiment = field(repr=False)

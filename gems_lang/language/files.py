@@ -5,10 +5,13 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from pathlib import Path
+from typing import Literal, get_args
 
 from gems_lang.errors import GemsError, closest_or_all, on_one_line
 from gems_lang.language import headers
+from gems_lang.language.limits import MAX_FILE_BYTES
 from gems_lang.language.printing import as_calls, as_json, indented, one_line
 from gems_lang.language.program import Context, Program
 from gems_lang.language.reading.parsing import parse_all
@@ -16,13 +19,14 @@ from gems_lang.language.saving import save_text
 from gems_lang.language.text import STDIN, File, file_label, read_text
 
 Printer = Callable[[Program], str]
+FileStyle = Literal["line", "indented", "calls", "json", "json-tree"]
 
 _TEXT_STYLES: dict[str, Printer] = {"line": one_line, "indented": indented, "calls": as_calls}
 _JSON_STYLES: dict[str, Printer] = {
     "json": lambda model: json.dumps(str(model)),
     "json-tree": as_json,
 }
-STYLES = (*_TEXT_STYLES, *_JSON_STYLES)
+STYLES: tuple[FileStyle, ...] = get_args(FileStyle)
 
 
 def read(path: File, *, arities: Mapping[str, int] | None = None) -> list[Program]:
@@ -38,7 +42,7 @@ def format_models(
     *,
     context: Context | None = None,
     notes: Iterable[str | None] | None = None,
-    style: str = "line",
+    style: FileStyle = "line",
     folder: File | None = None,
 ) -> str:
     """The text of a model file, in one of `STYLES`.
@@ -69,7 +73,7 @@ def write(
     *,
     context: Context | None = None,
     notes: Iterable[str | None] | None = None,
-    style: str | None = None,
+    style: FileStyle | None = None,
     force: bool = False,
 ) -> None:
     """Save models as a model file: JSON if its name ends in .json, else one to a line.
@@ -79,6 +83,11 @@ def write(
     target = Path(os.path.realpath(path))
     style = style or ("json" if target.suffix.lower() == ".json" else "line")
     text = format_models(models, context=context, notes=notes, style=style, folder=target.parent)
+    if len(text) > MAX_FILE_BYTES:
+        raise GemsError(
+            f"these models make a file of over {MAX_FILE_BYTES >> 20} MiB, which is too large to "
+            "read back. Write fewer to each file"
+        )
     save_text(text, path, force=force)
 
 
@@ -89,15 +98,15 @@ def _lines(
     folder: File | None,
 ) -> Iterator[str]:
     # Even "no experiment" is written, so that a file joined to another keeps out of its context.
-    current = context or (noted[0][0].context if noted else None)
-    version = headers.format_for(*(model for model, _ in noted))
-    yield headers.context_comment(current, folder, version)
+    version = headers.format_for(*(model for model, _ in noted), context=context)
+    comment_for = cache(lambda one: headers.context_comment(one, folder, version))
+    current = comment_for(context or (noted[0][0].context if noted else None))
+    yield current
     for index, (model, note) in enumerate(noted):
         if index and style == "indented":
             yield ""
-        if context is None and model.context != current:
-            current = model.context
-            yield headers.context_comment(current, folder, version)
+        if (comment := comment_for(context or model.context)) != current:
+            yield (current := comment)
         yield from map(_comment, (note or "").splitlines())
         yield from headers.value_comments(model)
         yield _TEXT_STYLES[style](model)
@@ -115,11 +124,12 @@ def _record(
     printer: Printer,
     folder: File | None,
 ) -> str:
-    fields: dict[str, object] = {"format": headers.format_for(model)}
+    fields: dict[str, object] = {"format": headers.format_for(model, context=context)}
     if context := context or model.context:
         fields["experiment"] = headers.portable_name(context, folder)
         fields["setting"] = context.setting
         fields["overrides"] = context.overrides
+        fields |= {"derived": context.derived} if context.derived else {}
     fields |= model.own_values()
     if note:
         fields["note"] = note

@@ -24,14 +24,14 @@ from gems_lang.language.reading.sources import Passage
 from gems_lang.language.text import File
 
 _FORMATS = ("1", "2")
-_KEYS = ("format", "experiment", "setting", "set")
+_KEYS = ("format", "experiment", "setting", "set", "derived")
 _PREFIX = re.compile(r";+\s*gems\s*:\s*(?:(times|parameters)(?:\s+|$))?", re.IGNORECASE)
 _OPENING = re.compile(r";++\s*+(\w++)\s*+([:=]?)\s*+(?:--)?(\w*+)\s*+(=?)")
 _KNOWN_PAIR = re.compile(r"\b(?:format|experiment|setting|set)\s*=", re.IGNORECASE)
 _ONLY_PAIRS = re.compile(r";+\s*(?:(?:format|experiment|setting|set)=\S++\s*){2,}", re.IGNORECASE)
 _QUOTED = r'"(?:[^"\\]|\\.)*+"'
 _PAIR = re.compile(rf'({_QUOTED}|[^\s="]++)\s*=\s*({_QUOTED}|[^\s"]\S*+)(?:\s+|$)')
-_BARE = re.compile(r"[\w./+-][\w./+=-]*")
+_BARE = re.compile(r"[\w./+-][\w./+=-]*|\{[!-~]*")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _NOT_IN_A_PATH = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")
 _EXAMPLE = "; gems: experiment=dmts setting=base set=timings.input=80"
@@ -45,9 +45,11 @@ class OwnValues:
     values: dict[str, Any]
 
 
-def format_for(*models: Program) -> int:
+def format_for(*models: Program, context: Context | None = None) -> int:
     """The earliest format that holds these models, so that older versions read all they can."""
-    return 2 if any(model.parameters for model in models) else 1
+    contexts = [context] if context else [model.context for model in models]
+    is_derived = any(one and one.derived for one in contexts)
+    return 2 if is_derived or any(model.parameters for model in models) else 1
 
 
 def is_path(experiment: str) -> bool:
@@ -79,6 +81,7 @@ def context_comment(context: Context | None, folder: File | None, version: int =
     if context is not None:
         pairs += [("experiment", portable_name(context, folder)), ("setting", context.setting)]
         pairs += [("set", override) for override in context.overrides]
+        pairs += [("derived", context.derived)] if context.derived else []
     return "; gems: " + " ".join(f"{key}={_quoted(value)}" for key, value in pairs)
 
 
@@ -132,7 +135,8 @@ def context_of(fields: dict[str, str], overrides: list[str], folder: Path | None
     if not overrides and not fields.keys() - {"format"}:
         return None
     experiment = fields.get("experiment", Context.experiment)
-    context = Context(experiment, fields.get("setting", Context.setting), tuple(overrides))
+    setting = fields.get("setting", Context.setting)
+    context = Context(experiment, setting, tuple(overrides), fields.get("derived", ""))
     return located(context, folder)
 
 
@@ -189,6 +193,6 @@ def _pairs(comment: Passage, offset: int) -> Iterator[tuple[str, str, re.Match[s
 
 
 def _quoted(value: str, key: bool = False) -> str:
-    if _BARE.fullmatch(value) and not (key and "=" in value):
+    if _BARE.fullmatch(value) and not (key and ("=" in value or '"' in value)):
         return value
     return json.dumps(value, ensure_ascii=not value.isprintable())

@@ -21,18 +21,19 @@ class Context:
     """The experiment that a model belongs to, as a model file's leading comment gives it.
 
     `experiment` is a bundled name or a file's path. `overrides` are KEY=VALUE texts.
-    `loaded` is the experiment itself, where the model came from one in this process.
+    `derived` says, in JSON, how an experiment made in Python departs from the one so named.
     """
 
     experiment: str = "dmts"
     setting: str = "base"
     overrides: tuple[str, ...] = ()
-    loaded: Any = field(default=None, compare=False, repr=False)
+    derived: str = ""
 
     @property
     def label(self) -> str:
         """What messages call it: "dmts, base, timings.input=80"."""
-        return ", ".join((self.experiment, self.setting, *self.overrides))
+        derived = ["with other people or conditions"] if self.derived else []
+        return ", ".join((self.experiment, self.setting, *self.overrides, *derived))
 
 
 class Source(Protocol):

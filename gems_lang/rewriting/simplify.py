@@ -11,7 +11,7 @@ from typing import Any
 from gems_lang.analysis.machines import machines_for
 from gems_lang.analysis.models import Models, as_programs, experiment_of
 from gems_lang.errors import GemsError, closest_or_all
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.model import Experiment, LoadedContext
 from gems_lang.experiments.operators import operator_named
 from gems_lang.language.program import Context, Program
 from gems_lang.language.reading.parsing import as_program
@@ -90,21 +90,22 @@ def simplify_all(
     """One result for each model, in order. `explain` records the steps now, not when asked for."""
     level, own_rules = checked_level(level), as_rules(rules)
     programs = as_programs(models)
-    simplifiers: dict[Machine, tuple[Simplifier, Context]] = {}
+    simplifiers: dict[Machine, Simplifier] = {}
+    named = dict.fromkeys(program.context for program in programs)
+    contexts = {one: experiment_of(one, experiment).context for one in named}
     results = []
     machines = machines_for(programs, experiment, _TRACES[level])
     for program, machine in zip(programs, machines, strict=True):
         if machine not in simplifiers:
             check_rules(own_rules, machine.experiment)
-            context = experiment_of(program.context, experiment).context
-            simplifiers[machine] = Simplifier(Lab(machine), level, own_rules, explain), context
-        simplifier, context = simplifiers[machine]
+            simplifiers[machine] = Simplifier(Lab(machine), level, own_rules, explain)
+        simplifier = simplifiers[machine]
         try:
             done, rejected = simplifier.simplify(Program(program.names, program.arities))
         except GemsError as error:
             check_operators([program], machine.experiment)
             raise GemsError(error.cause, error.place or program.place()) from error.__cause__
-        original = program.with_context(context)
+        original = program.with_context(contexts[program.context])
         result = original.with_nodes(done.program.names, done.program.arities)
         steps = done.steps if explain else None
         results.append(Simplified(result, original, level, done.stop, rejected, own_rules, steps))
@@ -113,9 +114,11 @@ def simplify_all(
 
 def merge_duplicates(results: Sequence[Simplified | Rewritten]) -> list[Merged]:
     """The distinct results, in order of first appearance. Those of other settings stay apart."""
-    groups: dict[tuple[Program, Context | None], list[int]] = {}
+    groups: dict[tuple[Program, Experiment | Context | None], list[int]] = {}
     for index, result in enumerate(results):
-        groups.setdefault((result.program, result.program.context), []).append(index)
+        context = result.program.context
+        setting = context.loaded if isinstance(context, LoadedContext) else context
+        groups.setdefault((result.program, setting), []).append(index)
     return [
         Merged(program, tuple(members), tuple(results[index].original for index in members))
         for (program, _), members in groups.items()

@@ -27,14 +27,17 @@ from gems_lang.machine.tables import user_operators
 _NOT_COMPARED = ("name", "description", "origin", "settings", "definition", "search")
 
 
-@lru_cache(maxsize=16)
 def portable(experiment: Experiment) -> tuple[str | None, Context]:
     """A TOML text, and the setting and overrides under which it scores models as `experiment` does.
 
     The text is None if a bundled experiment serves. It keeps the file's other settings if it can;
     for an experiment derived in Python, or whose file has since changed, it holds this one alone.
     """
-    origin = experiment.origin
+    return _portable(experiment, replace(experiment.origin, derived=""))
+
+
+@lru_cache(maxsize=16)
+def _portable(experiment: Experiment, origin: Context) -> tuple[str | None, Context]:
     with suppress(GemsError):
         path = find_file(origin.experiment)
         files = [*read_layers(path), Layer({"name": experiment.name}, str(path))]
@@ -61,7 +64,7 @@ def _has_left_its_data(files: Sequence[Layer], experiment: Experiment) -> bool:
 def _alone(experiment: Experiment) -> tuple[str, Context]:
     origin = experiment.origin
     alone: Table = _without_gaps(experiment) | {"settings": {origin.setting: {}}}
-    return _toml(alone), replace(origin, overrides=())
+    return _toml(alone), Context(origin.experiment, origin.setting)
 
 
 def _toml(definition: Table) -> str:

@@ -22,6 +22,7 @@ SEEDS = [
     *(read_text(path) for path in sorted(INPUTS.glob("*/*"))),
     *(format_models(TIMED, context=Context("t.toml", "b", ("a=1",)), style=s) for s in STYLES),
     "(#1=(F (G . #2=((A) B)) (H . #2#)) #1#)",
+    *["; a\n'( ; b\n(A) (F (G x)\n  (B))\n ; gems: times a=1\n (C)) ; end\n(D)\n((E))\n"] * 3,
 ]
 
 
@@ -35,9 +36,13 @@ def damaged(seed, count):
         yield text
 
 
+def where(place):
+    return place.line, place.column
+
+
 def outcome(text):
     try:
-        return [(m, m.context, m.place(m.size - 1).column) for m in parse_all(text)]
+        return [(m, m.context, *where(m.place(m.size - 1))) for m in parse_all(text)]
     except GemsError as error:
         return [(fault.cause, fault.place.line) for fault in getattr(error, "errors", [error])]
 
@@ -58,6 +63,14 @@ def test_every_failure_has_a_position(seed):
                 assert parse(str(model)).names == model.names, text
                 assert model.place(model.size - 1).line <= text.count("\n") + 1, text
     assert 300 < failures < 1400
+
+
+def test_one_list_around_the_programs_needs_no_grammar(monkeypatch):
+    monkeypatch.delattr("gems_lang.language.reading.reader.Reader")
+    models = parse_all("; run 3\n((F (A)\n    (B)) (C)\n ; gems: times a=1\n (G x))")
+    assert list(map(str, models)) == ["(F (A) (B))", "(C)", "(G (X))"]
+    assert [where(model.place()) for model in models] == [(2, 3), (3, 11), (5, 3)]
+    assert models[2].times == (("a", 1),)
 
 
 def test_the_short_cut_agrees_with_the_grammar(monkeypatch):

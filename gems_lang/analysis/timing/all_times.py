@@ -10,11 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from gems_lang.analysis.models import experiment_of, with_times
+from gems_lang.analysis.models import shared_experiment, with_times
 from gems_lang.analysis.timing.algebra import TrialPath, trial_paths
 from gems_lang.analysis.timing.linear import Form, difference, negated, shifted, value_at
 from gems_lang.analysis.timing.regions import UndecidedError, lowest_in_box, point_in, undominated
-from gems_lang.errors import GemsError
 from gems_lang.experiments.bounds import Bounds, TimeBounds, parse_bounds
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment, Trial
@@ -83,9 +82,7 @@ def equal_for_all_times(
     for times that are not yet covered do not settle it.
     """
     models = as_program(a), as_program(b)
-    one, other = (experiment_of(model.context, experiment) for model in models)
-    if one.origin != other.origin:
-        raise GemsError("these models belong to different settings. Name the experiment to use.")
+    one = shared_experiment(models, experiment)
     cover = _Cover(models, one, parse_bounds(bounds, one), effort)
     try:
         found = next(filter(None, map(cover.counterexample_at, cover.points())), None)

@@ -11,6 +11,7 @@ from typing import Any
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.custom import declaration
+from gems_lang.experiments.deriving import derive_again, derived_tables, marked_as_derived
 from gems_lang.experiments.keys import Table
 from gems_lang.experiments.loading.layers import (
     BUNDLED,
@@ -22,8 +23,8 @@ from gems_lang.experiments.loading.layers import (
 )
 from gems_lang.experiments.loading.overrides import Overrides, override_layers, override_texts
 from gems_lang.experiments.loading.resolving import Assembly
-from gems_lang.experiments.model import Experiment, Operator
-from gems_lang.language.program import Context, Program
+from gems_lang.experiments.model import Experiment, LoadedContext, Operator
+from gems_lang.language.program import Context, Program, Times
 
 _DEFAULT = Context()
 _FORMAT = 1
@@ -79,20 +80,20 @@ def experiment_for(
     if isinstance(given, Experiment):
         found = given
     elif isinstance(given, str | Path):
-        found = _current(given, _DEFAULT.setting, (), allow_code)
+        found = _current(Context(str(given)), allow_code)
     elif given is not None:
         raise GemsError(f"expected an experiment, its name or its file, not {type(given).__name__}")
     else:
-        found = context.loaded or _current(
-            context.experiment, context.setting, context.overrides, allow_code
+        found = (
+            context.loaded if isinstance(context, LoadedContext) else _current(context, allow_code)
         )
-    return _timed(found, program.times) if program.times else found
+    return _timed(found, found.origin, program.times) if program.times else found
 
 
 @lru_cache(maxsize=256)
-def _timed(base: Experiment, times: tuple[tuple[str, int], ...]) -> Experiment:
+def _timed(base: Experiment, origin: Context, times: Times) -> Experiment:
     # The times belong to the model, so they are no part of where the experiment came from.
-    return replace(base.with_timings(dict(times)), origin=base.origin)
+    return replace(base.with_timings(dict(times)), origin=origin)
 
 
 @lru_cache(maxsize=64)
@@ -100,14 +101,20 @@ def _cache_entry(*request: object) -> dict[str, Any]:
     return {}
 
 
-def _current(
-    source: str | Path, setting: str, overrides: tuple[str, ...], allow_code: bool
-) -> Experiment:
+def _current(context: Context, allow_code: bool) -> Experiment:
     """A cached experiment, loaded again if any of its files has changed."""
-    is_bundled = source in _bundled() and not overrides
-    entry = _cache_entry(source, setting, overrides, allow_code, is_bundled or Path.cwd())
+    is_bundled = context.experiment in _bundled() and not context.overrides
+    entry = _cache_entry(context, allow_code, is_bundled or Path.cwd())
     if not entry or any(_stamp(file) != stamp for file, stamp in entry["stamps"]):
-        loaded, files = _load(source, setting, override_texts(overrides), [], allow_code)
+        files: list[Path] = []
+
+        def named(overrides: tuple[str, ...]) -> Experiment:
+            texts = override_texts(overrides)
+            loaded, read = _load(context.experiment, context.setting, texts, [], allow_code)
+            files.extend(read)
+            return loaded
+
+        loaded = derive_again(context, named) if context.derived else named(context.overrides)
         entry.update(experiment=loaded, stamps=[(file, _stamp(file)) for file in files])
     return entry["experiment"]
 
@@ -129,8 +136,8 @@ def _stamp(file: Path) -> object:
 
 def to_dict(experiment: Experiment) -> Table:
     """An experiment as JSON-able data, from which `from_dict` rebuilds it with no other file."""
-    origin = experiment.origin
-    return {
+    origin, tables = experiment.origin, derived_tables(experiment)
+    return ({"derived": tables} if tables else {}) | {
         "format": _FORMAT,
         "experiment": origin.experiment,
         "setting": origin.setting,
@@ -151,4 +158,5 @@ def from_dict(
     origin = Context(data["experiment"], data["setting"], tuple(data["overrides"]))
     assembly = Assembly([Layer(data["definition"], "the saved experiment")])
     given = {one.name: one for one in operators}
-    return assembly.experiment(origin, tuple(data["settings"]), given, allow_code)
+    built = assembly.experiment(origin, tuple(data["settings"]), given, allow_code)
+    return marked_as_derived(built, data.get("derived", ()))

@@ -1,6 +1,6 @@
 """The keys of an experiment file and the values that they take."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NotRequired
 
 from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
@@ -206,3 +206,4 @@ class Saved(TypedDict):
     overrides: list[str]
     settings: list[str]
     definition: dict[str, object]
+    derived: NotRequired[list[str]]

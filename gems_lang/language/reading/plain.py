@@ -1,4 +1,4 @@
-"""A short cut for plain S-expressions and calls, the forms in which `gems` writes its own files.
+"""A short cut for plain S-expressions and calls, as `gems` writes them or Lisp prints a list.
 
 It accepts only what is certainly right, and leaves the rest of a file, with every fault, to the
 grammar. Splitting on spaces is many times as fast as parsing, and needs no parser to be built.
@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Generator, Mapping
+from contextlib import suppress
 from functools import lru_cache
 
 from gems_lang.errors import GemsError
@@ -20,6 +21,9 @@ from gems_lang.language.reading.sources import Comment, Passage, Written
 _NAME = r"[A-Za-z0-9+*/<>=_-][A-Za-z0-9+*/<>=_.-]*"
 _SEXPR_WORD = re.compile(rf"(\(?)({_NAME})(\)*)")
 _CALL_WORD = re.compile(rf"({_NAME})(?:(\()|(\)*),?)")
+_LIST_OPENS = re.compile(r"[ \t]*'?\((?=(?:\s|;.*+)*+(?:\(|\Z))")
+# A remark after the last bracket is skipped unless it could be a header.
+_IN_A_LIST = re.compile(r"\s*+(?:(?P<comment>;.*)|(?P<program>\()|\)[ \t]*(?:;[^:=\n]*)?(?:\n|\Z))")
 
 # A name, whether it leaves a bracket open, and how many earlier brackets it closes.
 Word = tuple[str, bool, int]
@@ -33,10 +37,24 @@ def read_plain(
     whole: Passage, syntax: str, arities: Mapping[str, int]
 ) -> Generator[Program | Comment, None, Passage]:
     """Yield the plain programs and comments that a passage starts with, and return the rest."""
+    rest = yield from _plain_lines(whole, syntax, arities)
+    if syntax == "sexpr":
+        with suppress(_NotPlain, GemsError):
+            items, rest = _plain_list(rest, arities)
+            yield from items
+            rest = yield from _plain_lines(rest, syntax, arities)
+    return rest
+
+
+def _plain_lines(
+    whole: Passage, syntax: str, arities: Mapping[str, int]
+) -> Generator[Program | Comment, None, Passage]:
     split = _call_words if syntax == "calls" else _sexpr_words
     lines = whole.text.split("\n")
     first = depth = 0
     for index, line in enumerate(lines):
+        if first == index and _LIST_OPENS.match(line):
+            break
         code, semicolon, remark = line.partition(";")
         depth += code.count("(") - code.count(")")
         if depth > 0 and not semicolon:
@@ -52,6 +70,47 @@ def read_plain(
             yield Comment(whole.part(semicolon + remark, index + 1, len(code) + 1), not has_code)
         first = index + 1
     return whole.part("\n".join(lines[first:]), first + 1, 1)
+
+
+def _plain_list(
+    whole: Passage, arities: Mapping[str, int]
+) -> tuple[list[Program | Comment], Passage]:
+    """What is in the list of programs that a passage starts with, and the lines that follow it."""
+    text = whole.text
+    if not (opening := _LIST_OPENS.match(text)):
+        raise _NotPlain
+    items: list[Program | Comment] = []
+    start = margin = 0
+    line, end = 1, opening.end()
+    while found := _IN_A_LIST.match(text, end):
+        before, start = start, found.start(found.lastgroup) if found.lastgroup else found.end()
+        if breaks := text.count("\n", before, start):
+            line, margin = line + breaks, text.rfind("\n", before, start) + 1
+        if not found.lastgroup:
+            return items, whole.part(text[start:], line, 1)
+        end = _closing(text, start) if found["program"] else found.end()
+        part = whole.part(text[start:end], line, start - margin + 1)
+        if found["program"]:
+            items.append(Program(*_nodes(_sexpr_words(part.text), arities), source=Written(part)))
+        else:
+            items.append(Comment(part, not text[margin:start].strip().strip("(")))
+    raise _NotPlain
+
+
+def _closing(text: str, start: int) -> int:
+    """The end of the bracket that opens here. Each step skips as many closers as are owed."""
+    end, owed = start + 1, 1
+    while owed:
+        closers = _closers(owed).match(text, end) if owed <= MAX_DEPTH else None
+        if closers is None:
+            raise _NotPlain
+        end, owed = closers.end(), text.count("(", end, closers.end())
+    return end
+
+
+@lru_cache(maxsize=256)
+def _closers(count: int) -> re.Pattern[str]:
+    return re.compile(rf"(?:[^)]*+\)){{{count}}}")
 
 
 def _nodes(

@@ -27,7 +27,7 @@ def read_record(
         raise reader.fault(f'this JSON object has no "program".{hint}', record.token)
     fields: dict[str, str] = {
         key: _value(members[key], reader, checked_field, key)
-        for key in ("format", "experiment", "setting")
+        for key in ("format", "experiment", "setting", "derived")
         if key in members
     }
     overrides = members.get("overrides")
