@@ -33,7 +33,12 @@ def shared_experiment(
     """`given`, or else the experiment of all the models that name one, or else the default."""
     contexts = dict.fromkeys(model.context for model in models if model.context and given is None)
     found = [experiment_of(context, allow_code=allow_code) for context in contexts]
-    first, *others = found or [experiment_of(None, given, allow_code=allow_code)]
+    return only_experiment(found or [experiment_of(None, given, allow_code=allow_code)])
+
+
+def only_experiment(experiments: Iterable[Experiment]) -> Experiment:
+    """The one experiment that some models' experiments all equal."""
+    first, *others = experiments
     for other in others:
         if other != first:
             raise GemsError(

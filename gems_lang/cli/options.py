@@ -13,8 +13,8 @@ from typing import Annotated, Any
 
 import typer
 
+from gems_lang.analysis.models import experiment_of, shared_experiment
 from gems_lang.errors import GemsError
-from gems_lang.experiments.loading.load import experiment as load_experiment
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.files import read
 from gems_lang.language.program import Context, Program
@@ -109,12 +109,13 @@ class Choice:
         """The chosen experiment. Naming another one drops the context's setting and overrides."""
         context = context or Context()
         if self.experiment and not _same_source(self.experiment, context.experiment):
-            if context != Context(context.experiment) and not self.setting:
+            if context.label != Context(context.experiment).label and not self.setting:
                 say(f"Using {self.experiment}, base, in place of the file's {context.label}.")
             context = Context(self.experiment)
         overrides = (*context.overrides, *(self.overrides or ()))
         setting = self.setting or context.setting
-        return load_experiment(context.experiment, setting, overrides, allow_code=self.allow_code)
+        chosen = Context(context.experiment, setting, overrides, context.derived)
+        return experiment_of(chosen, allow_code=self.allow_code)
 
     def bind(self, programs: Sequence[Program]) -> list[Program]:
         """The programs, each remembering its loaded experiment and checked against it."""
@@ -140,16 +141,7 @@ class Choice:
 
     def one_experiment(self, programs: Sequence[Program]) -> Experiment:
         """The experiment of bound programs, for a command that can work under only one."""
-        contexts = dict.fromkeys(program.context for program in programs)
-        first, *others = [context.loaded for context in contexts if context] or [self.load()]
-        for other in others:
-            if other.definition != first.definition:
-                raise GemsError(
-                    f"these models belong to different settings ({first.origin.label}; "
-                    f"{other.origin.label}). Give them separately, or choose one with -e and "
-                    "--setting."
-                )
-        return first
+        return shared_experiment(programs) if programs else self.load()
 
 
 EXPERIMENT_OPTIONS: dict[str, Any] = {

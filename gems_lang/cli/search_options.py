@@ -13,6 +13,7 @@ from typing import Annotated, Any, cast
 
 import typer
 
+from gems_lang.analysis.models import only_experiment
 from gems_lang.cli import options
 from gems_lang.cli.call import Call
 from gems_lang.cli.progress import Reporter
@@ -126,12 +127,7 @@ class SearchCall(Call):
             origin = saved.origin
             return choice.load(replace(origin, overrides=()) if choice.overrides else origin)
         contexts = dict.fromkeys(model.context for model in models if model.context)
-        chosen = {one.origin: one for one in map(choice.load, contexts or [None])}
-        if len(chosen) > 1:
-            raise GemsError(
-                "these models belong to different settings. Choose one with -e and --setting."
-            )
-        return chosen.popitem()[1]
+        return only_experiment(map(choice.load, contexts or [None]))
 
     def _how_to_go_on(self, keywords: Options, stop: KeyboardInterrupt) -> str:
         out = str(keywords.get("out"))

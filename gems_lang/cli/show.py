@@ -11,7 +11,7 @@ from gems_lang.cli import options, reading
 from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
 from gems_lang.language import headers
-from gems_lang.language.files import format_models
+from gems_lang.language.files import FileStyle, format_models
 from gems_lang.language.program import Program
 
 
@@ -33,7 +33,9 @@ def command(
     if words:
         print("\n".join(_in_words(models, chosen)), end="")
     else:
-        style = "line" if one_line else "calls" if calls else "json" if as_json else "indented"
+        style: FileStyle = (
+            "line" if one_line else "calls" if calls else "json" if as_json else "indented"
+        )
         print(format_models([models[index] for index in chosen], style=style), end="")
     if not models:
         options.say("0 models")

@@ -10,7 +10,7 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from gems_lang.analysis.models import experiment_of
+from gems_lang.analysis.models import shared_experiment
 from gems_lang.errors import GemsError, did_you_mean, whole_number
 from gems_lang.experiments.bounds import parse_bounds
 from gems_lang.experiments.loading.load import experiment as load_experiment
@@ -71,10 +71,7 @@ class Request:
             return load_experiment(os.fspath(given), allow_code=self.allow_code)
         if given is None and self.saved:
             return self.saved.experiment(allow_code=self.allow_code)
-        contexts = list(dict.fromkeys(p.context for p in self.asked.get("start", ()) if p.context))
-        if given is None and len(contexts) > 1:
-            raise GemsError("the starting models belong to different settings. Name one to search.")
-        return experiment_of(contexts[0] if contexts else None, given, allow_code=self.allow_code)
+        return shared_experiment(self.asked.get("start", ()), given, allow_code=self.allow_code)
 
     def parameter(self, name: str, given: Any, default: Any = None) -> Any:
         """A workflow's own choice: `given`, else the resumed folder's, else `default`."""

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from gems_lang.analysis.models import experiment_of
+from gems_lang.analysis.models import shared_experiment
 from gems_lang.analysis.strategy.mechanism import mechanism_name, mechanism_of
 from gems_lang.analysis.validation.controls import claimed_effects, control_source, has_effects
 from gems_lang.analysis.validation.simulation import Sample, sample_of, shuffled, simulate
@@ -122,11 +122,8 @@ def _known(
             f"name from 1 to {_MOST_KNOWN} known models to simulate, not {len(known):,}: "
             "one for each theory, best each in a file of its own."
         )
-    contexts = {model.context for model in known.values()} - {None}
-    if experiment is None and not request.saved and contexts:
-        if len(contexts) > 1:
-            raise GemsError("the known models belong to different settings. Name one with -e.")
-        experiment = experiment_of(contexts.pop(), allow_code=request.allow_code)
+    if experiment is None and not request.saved and any(one.context for one in known.values()):
+        experiment = shared_experiment(known.values(), allow_code=request.allow_code)
     whole = request.experiment(experiment)
     for name, model in known.items():
         quickest = min(one.response_time for one in evaluate(model, whole).conditions)

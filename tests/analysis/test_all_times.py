@@ -74,4 +74,4 @@ def test_too_little_effort_gives_unknown():
 def test_models_of_different_settings_are_refused():
     other = FIRST.with_context(experiment(setting="timings-1").context)
     with pytest.raises(GemsError, match="different settings"):
-        equal_for_all_times(FIRST, other, "30%")
+        equal_for_all_times(FIRST.with_context(experiment().context), other, "30%")

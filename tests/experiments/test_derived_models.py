@@ -4,6 +4,7 @@ import pickle
 
 import pandas as pd
 import pytest
+from command import gems as command
 
 import gems_lang as gems
 from gems_lang.experiments.deriving import (
@@ -79,6 +80,12 @@ def test_models_of_different_people_do_not_share_a_setting(twins):
     for call in (gems.predict, lambda models: gems.equal(*models)):
         with pytest.raises(gems.GemsError, match="different settings"):
             call(twins)
+
+
+def test_the_command_keeps_them_apart_too(twins, tmp_path):
+    gems.write(twins, tmp_path / "models.gems")
+    scores = [gems.evaluate(model).to_json() for model in twins]
+    assert command("run", tmp_path / "models.gems", "--json").json == scores
 
 
 def test_experiments_are_equal_by_content(twins):
