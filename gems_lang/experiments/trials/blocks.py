@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 
@@ -18,7 +19,16 @@ from gems_lang.experiments.keys import (
     required,
 )
 from gems_lang.experiments.limits import LONGEST_LIST
-from gems_lang.experiments.trials.conditions import Levels, whole_number
+from gems_lang.experiments.trials.conditions import (
+    Levels,
+    crossing,
+    design,
+    is_selected,
+    level_choices,
+    pooled_factors,
+    selection,
+    whole_number,
+)
 from gems_lang.experiments.trials.draws import (
     Dealer,
     Draw,
@@ -50,8 +60,30 @@ class Block:
     entry: Table
     key: Key
 
+    def unshuffled(self) -> Block:
+        """The block with its lists in the order in which it gives them."""
+        return Block(self.entry | {"shuffle": []}, self.key)
 
-def blocks_of(definition: Table) -> list[Block]:
+
+def parts_of(definition: Table) -> dict[str, list[tuple[Block, Levels]]]:
+    """For each condition of the design, its blocks, each in every cell that it applies to."""
+    choices, pooled = level_choices(definition), crossing(pooled_factors(definition))
+    blocks = [
+        (block, selection(block.entry.get("when", {}), choices, (*block.key, "when")))
+        for block in _blocks(definition)
+    ]
+    return {
+        name: [
+            (block, cell)
+            for cell in ({"condition": name} | levels | others for others in pooled)
+            for block, when in blocks
+            if is_selected(cell, when)
+        ]
+        for name, levels in design(definition).items()
+    }
+
+
+def _blocks(definition: Table) -> list[Block]:
     """The generators and the rows of the trial table."""
     blocks = [
         Block(entry, ("trials", index)) for index, entry in enumerate(definition.get("trials", []))
@@ -131,6 +163,16 @@ def sampled(block: Block, levels: Levels, definition: Table, size: int) -> list[
             shown[name] = arranged(shown[name], others, name, dealer)
         found.append((tuple(shown.values()), correct, 1))
     return found
+
+
+def interchangeable(block: Block, levels: Levels, definition: Table) -> dict[Item, frozenset[Item]]:
+    """For each item that a block draws but does not name, all that it could have drawn instead."""
+    draws = _draws(block, levels, definition)
+    named, pools = _named_items(block, levels, draws), [set(draw.pool) for draw in draws]
+    kinds = defaultdict(list)
+    for item in set().union(*pools) - named:
+        kinds[tuple(item in pool for pool in pools)].append(item)
+    return {item: kind for kind in map(frozenset, kinds.values()) for item in kind}
 
 
 def _main_choices(

@@ -218,3 +218,15 @@ def selection(when: Table, choices: Mapping[str, list[Item]], key: Key) -> dict[
             choose(plain(level), choices[factor], factor, (*key, word)) for level in as_list(wanted)
         ]
     return selected
+
+
+def level_choices(definition: Table) -> dict[str, list[Item]]:
+    """What a `when` table can ask for: each factor's levels, and the conditions by name."""
+    choices = factors_of(definition)
+    choices.setdefault("condition", list(design(definition)))
+    return choices
+
+
+def is_selected(cell: Levels, selected: Mapping[str, list[Item]]) -> bool:
+    """Whether a cell of the design has the levels that `selection` gave."""
+    return all(cell[factor] in levels for factor, levels in selected.items())

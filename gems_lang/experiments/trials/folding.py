@@ -8,7 +8,7 @@ classes would still be too many, a fixed, balanced sample stands for them.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -22,15 +22,15 @@ from gems_lang.experiments.trials.blocks import (
     Block,
     Presentation,
     Shown,
-    blocks_of,
     listed,
+    parts_of,
     sampled,
 )
 from gems_lang.experiments.trials.conditions import (
     Levels,
-    crossing,
     design,
-    factors_of,
+    is_selected,
+    level_choices,
     pooled_factors,
     selection,
 )
@@ -53,14 +53,8 @@ def build_trials(
     noise = noise_of(definition)
     told_apart = _told_apart(definition, list(operators.values()))
     names = list(design(definition))
-    choices = factors_of(definition)
-    choices.setdefault("condition", list(names))
-    blocks = [
-        (block, selection(block.entry.get("when", {}), choices, (*block.key, "when")))
-        for block in blocks_of(definition)
-    ]
-    pooled = crossing(pooled_factors(definition))
-    unpooled = {name: own for name, own in choices.items() if name not in pooled[0]}
+    all_parts, pooled = parts_of(definition), pooled_factors(definition)
+    unpooled = {name: own for name, own in level_choices(definition).items() if name not in pooled}
     struck: dict[Key, dict[str, list[Item]]] = {
         ("noise", name): selection(table.get("when", {}), unpooled, ("noise", name, "when"))
         for name, table in definition.get("noise", {}).items()
@@ -68,14 +62,16 @@ def build_trials(
     allowed = max(_FEWEST_CLASSES, definition.get("most_classes", _MOST_CLASSES) // len(names))
     trials: list[Trial] = []
     for index, condition in enumerate(conditions):
-        cells = [{"condition": condition.name} | dict(condition.levels) | cell for cell in pooled]
-        parts = [(block, cell) for cell in cells for block, when in blocks if _holds(when, cell)]
+        cell, parts = (
+            {"condition": condition.name} | dict(condition.levels),
+            all_parts[condition.name],
+        )
         if not parts:
             raise Mistake(
                 f"condition {condition.name} has no trials. Add some, or check each when.",
-                blocks[0][0].key[:1],
+                ("trials" if "trials" in definition else "table",),
             )
-        sources = [one for one in noise if _holds(struck[one.key], cells[0])]
+        sources = [one for one in noise if is_selected(cell, struck[one.key])]
         recipe = _Recipe(
             definition, index, condition, parts, sources, told_apart, confusable(noise)
         )
@@ -158,10 +154,6 @@ class _Recipe:
         names = list(self.definition["stimuli"])
         for items, correct, share, _ in shares:
             yield plain_trial(self.index, names, items, correct, float(share * scale))
-
-
-def _holds(when: Mapping[str, Collection[Item]], cell: Levels) -> bool:
-    return all(cell[factor] in levels for factor, levels in when.items())
 
 
 def _told_apart(definition: Table, operators: list[Operator]) -> ToldApart:
