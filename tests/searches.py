@@ -17,6 +17,7 @@ SMALL = {"population": 100, "generations": 6, "seed": 3}
 SETTINGS = ("base", "timings-1")
 # Too small to find anything: for tests of what surrounds the search.
 TINY = {"population": 200, "generations": 3, "seed": 2, "jobs": 1}
+_OFTEN = "from gems_lang.runs import slices; slices.SHORTEST = slices.LONGEST = 0.01\n"
 TINY_OPTIONS = [f"--{name}={value}" for name, value in TINY.items()]
 
 
@@ -43,9 +44,8 @@ def wait_for(condition, seconds=120):
 
 
 @contextmanager
-def started(code, *arguments):
+def started(code, *arguments, prelude=_OFTEN):
     """Python code in a process group of its own, with checkpoints every few milliseconds."""
-    prelude = "from gems_lang.runs import slices; slices.SHORTEST = slices.LONGEST = 0.01\n"
     process = subprocess.Popen(
         [sys.executable, "-c", prelude + code, *map(str, arguments)],
         env=os.environ | {"PYTHONPATH": str(Path(__file__).parent)},

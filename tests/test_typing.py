@@ -24,6 +24,7 @@ WRONG = [
     "gems.evolve(population=2.5)",
     "gems.evolve().modles",
     'gems.validate(hold_out="people")',
+    'gems.write([], "own.gems", style="indent")',
 ]
 
 

@@ -10,6 +10,7 @@ import typer
 from typer.core import TyperCommand
 
 from gems_lang.cli.options import Choice
+from gems_lang.language.shell import expanded
 
 
 class Call(typer.Context):
@@ -40,6 +41,15 @@ class Command(TyperCommand):
             self.context_class = kind
             self.params += [param for group in kind.groups for param in _params(group)]
             self.callback = lambda **values: own(**{name: values[name] for name in names})
+
+    def invoke(self, ctx: Any) -> Any:
+        # The shells of Windows leave *.gems for the program to expand.
+        for param in self.params:
+            if param.metavar == "FILE" and isinstance(
+                names := ctx.params[param.name], list | tuple
+            ):
+                ctx.params[param.name] = expanded(names)
+        return super().invoke(ctx)
 
 
 def _params(group: Callable[..., Any]) -> list[Any]:

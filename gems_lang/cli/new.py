@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shlex
 from typing import Annotated
 
 import typer
@@ -10,6 +9,7 @@ import typer
 from gems_lang.cli import options
 from gems_lang.experiments.loading.starting import starter_text
 from gems_lang.language.saving import output_format, save_text
+from gems_lang.language.shell import command_line
 
 
 def command(
@@ -31,4 +31,4 @@ def command(
         return
     output_format(file, ("toml",), force=force)
     save_text(text, file, force=force)
-    options.say(f"Wrote {file}. Edit it, then run: gems check {shlex.quote(file)}")
+    options.say(f"Wrote {file}. Edit it, then run: gems check {command_line([file])}")

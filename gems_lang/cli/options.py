@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import functools
-import inspect
 import json
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os.path import realpath
 from typing import Annotated, Any
@@ -142,41 +140,6 @@ class Choice:
     def one_experiment(self, programs: Sequence[Program]) -> Experiment:
         """The experiment of bound programs, for a command that can work under only one."""
         return shared_experiment(programs) if programs else self.load()
-
-
-EXPERIMENT_OPTIONS: dict[str, Any] = {
-    "experiment": ExperimentOption,
-    "setting": SettingOption,
-    "overrides": SetOption,
-    "allow_code": AllowCodeOption,
-}
-"""The option for each field of a `Choice`."""
-
-
-def chooses(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command -e, --setting, --set and --allow-code, which reach it as `choice: Choice`."""
-    own = inspect.signature(command, eval_str=True).parameters.values()
-    kind, usual = inspect.Parameter.KEYWORD_ONLY, vars(Choice())
-    parameters = [one for one in own if one.name != "choice"] + [
-        inspect.Parameter(name, kind, default=usual[name], annotation=annotation)
-        for name, annotation in EXPERIMENT_OPTIONS.items()
-    ]
-
-    @functools.wraps(command)
-    def wrapper(**given: Any) -> None:
-        choice = Choice(**{name: given.pop(name) for name in EXPERIMENT_OPTIONS})
-        command(choice=choice, **given)
-
-    return with_parameters(wrapper, parameters)
-
-
-def with_parameters(
-    wrapper: Callable[..., None], parameters: Sequence[inspect.Parameter]
-) -> Callable[..., None]:
-    """A command that takes any keywords, made to show Typer these as its options."""
-    wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return wrapper
 
 
 def _same_source(given: str, remembered: str) -> bool:

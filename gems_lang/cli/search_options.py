@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +20,7 @@ from gems_lang.errors import GemsError
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
+from gems_lang.language.shell import command_line
 from gems_lang.runs.folder import MANIFEST
 from gems_lang.runs.options import Options
 from gems_lang.runs.request import resumed
@@ -141,4 +141,4 @@ class SearchCall(Call):
         for name in ("scheduler", "jobs"):
             again += [f"--{name}", str(keywords.get(name))] if name in keywords else []
         again += ["--allow-code"] * self.choice.allow_code
-        return f"\nStopped. {kept} saved in {out}. To go on:\n    {shlex.join(again)}"
+        return f"\nStopped. {kept} saved in {out}. To go on:\n    {command_line(again)}"

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from gems_lang.cli import options
+from gems_lang.cli.call import Call
 from gems_lang.cli.reading import models_to_read, numbers_text
 from gems_lang.errors import GemsError
 from gems_lang.language.files import format_models
@@ -35,9 +36,8 @@ _MOST_EXPLAINED_NODES = 20_000_000
 _WORTH_SHARING = 1500
 
 
-@options.chooses
 def command(
-    choice: options.Choice,
+    call: Call,
     files: options.Files,
     level: Annotated[
         str,
@@ -69,8 +69,8 @@ def command(
     rules = [rule for file in rule_files or () for rule in read_rules(file)]
     results: Results
     if unverified:
-        results = [rewrite(model, rules) for model in models_to_read(choice, files, True)]
-    elif len(models := choice.models(files)) < _WORTH_SHARING and jobs is scheduler is None:
+        results = [rewrite(model, rules) for model in models_to_read(call.choice, files, True)]
+    elif len(models := call.choice.models(files)) < _WORTH_SHARING and jobs is scheduler is None:
         results = simplify_all(models, None, level, rules, explain=explain)
     else:
         from gems_lang.cli.progress import Reporter

@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, TypeVar
 
 from gems_lang.errors import GemsError, Place
 from gems_lang.language.text import File
 
+Done = TypeVar("Done")
+
+_PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, 1, 1, 2)
 _TAKEN = "this already exists. Choose another name, or pass --force (in Python, force=True)."
 
 
@@ -48,12 +53,22 @@ def save_bytes(data: bytes, path: File, *, force: bool = False) -> None:
 
 def replace_whole(target: Path, data: bytes, draft: Path) -> None:
     """Write by way of a draft, so that the target holds its old content or all of the new."""
-    draft.unlink(missing_ok=True)
+    patiently(draft.unlink, missing_ok=True)
     try:
         _create(draft, data)
-        draft.replace(target)
+        patiently(draft.replace, target)
     finally:
-        draft.unlink(missing_ok=True)
+        patiently(draft.unlink, missing_ok=True)
+
+
+def patiently(action: Callable[..., Done], *arguments: Any, **keywords: Any) -> Done:
+    """Change a file. Windows refuses while a virus scanner or a backup has it open, so retry."""
+    for pause in _PAUSES:
+        try:
+            return action(*arguments, **keywords)
+        except PermissionError:
+            time.sleep(pause)
+    return action(*arguments, **keywords)
 
 
 def _create(path: Path, data: bytes) -> None:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import pkgutil
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future, wait
 
+from gems_lang import __version__
 from gems_lang.errors import GemsError
 from gems_lang.runs.watcher import Watcher
 from gems_lang.runs.workers import PATIENCE, Result, Workers, submit
@@ -15,6 +17,8 @@ from gems_lang.runs.workers import PATIENCE, Result, Workers, submit
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 1.0
 _GO_ON = "Anything saved is intact: go on with --resume."
+# Asked for through the standard library, since a process without gems can unpickle nothing of ours.
+_VERSION = pkgutil.resolve_name, "gems_lang.runs.slices:__version__"
 _LOGGERS = ("tornado.application", "distributed.client", "distributed.utils")
 
 
@@ -22,6 +26,13 @@ def _is_news(record: logging.LogRecord) -> bool:
     """Dask logs tracebacks when a connection ends; the user gets one clear message instead."""
     error = record.exc_info[1] if record.exc_info else None
     return not isinstance(error, OSError | asyncio.CancelledError)
+
+
+def _check_installed(process: str, answer: object) -> None:
+    """Dask would wait for ever on a process that cannot read its task."""
+    if answer != __version__:
+        has = f"has gems {answer}" if isinstance(answer, str) else f"cannot load gems ({answer})"
+        raise GemsError(f"{process} {has}. Install gems-lang {__version__} there, as here.")
 
 
 class DaskWorkers(Workers):
@@ -40,6 +51,7 @@ class DaskWorkers(Workers):
         self._address, self._counted = address, 0.0
         self._lanes: list[Executor] = []
         self._threads: int | None = None
+        self._checked: set[str] = set()
         try:
             # A client made from a malformed address hangs as the process ends.
             get_address_host_port(address)
@@ -51,6 +63,19 @@ class DaskWorkers(Workers):
             ) from None
         for name in _LOGGERS:
             logging.getLogger(name).addFilter(_is_news)
+        try:
+            self._check_scheduler()
+            self._recount()
+        except GemsError:
+            self.close()
+            raise
+
+    def _check_scheduler(self) -> None:
+        try:
+            answer = self._client.run_on_scheduler(*_VERSION)
+        except Exception as error:
+            answer = error
+        _check_installed(f"the Dask scheduler at {self._address}", answer)
 
     def hire(self, tasks: int, prepare: Callable[[], object]) -> None:
         """Wait until one of the cluster's workers is ready, so that start-up is not timed."""
@@ -69,9 +94,17 @@ class DaskWorkers(Workers):
         if self._client.status != "running":
             raise self._lost()
         try:
-            threads = sum(self._client.nthreads().values())
+            workers = self._client.nthreads()
+            new = [address for address in workers if address not in self._checked]
+            answers = self._client.run(*_VERSION, workers=new, on_error="return") if new else {}
         except (OSError, CancelledError):
             raise self._lost() from None
+        for address, answer in answers.items():
+            # A worker that has just left gives an OSError.
+            if not isinstance(answer, OSError):
+                _check_installed(f"the Dask worker at {address}", answer)
+                self._checked.add(address)
+        threads = sum(workers.values())
         if not threads and self._threads != 0:
             self.watcher.note(f"Waiting for workers to join {self._address}.")
         self._threads, self._counted = threads, time.monotonic()

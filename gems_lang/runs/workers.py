@@ -1,11 +1,10 @@
-"""Other processes that take tasks: joblib's on this machine, or a Dask cluster's."""
+"""Other processes that take tasks: loky's on this machine, or a Dask cluster's."""
 
 from __future__ import annotations
 
 import os
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import suppress
@@ -39,19 +38,22 @@ class Workers:
         self._jobs, self.watcher = jobs, watcher
         self._pools: list[Any] = []
         self._starting: list[Future[Any]] = []
+        self._lifeline: tuple[Any, ...] = ()
 
     def hire(self, tasks: int, prepare: Callable[[], object]) -> None:
         """Start as many processes as these tasks can use. Each first calls `prepare`."""
         if tasks < 2 or self._jobs == 1:
             return
-        from joblib import cpu_count
-        from joblib.externals.loky import ProcessPoolExecutor
+        from multiprocessing import Pipe
 
+        from loky import ProcessPoolExecutor, cpu_count
+
+        self._lifeline = self._lifeline or Pipe(duplex=False)
         # A process inherits this, so Ctrl-C reaches only the caller, even during start-up.
         with handling(signal.SIG_IGN, signal.SIGINT):
             while len(self._pools) < min(tasks, self._jobs or cpu_count()) - 1:
                 pool = ProcessPoolExecutor(
-                    1, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD
+                    1, initializer=_follow, initargs=self._lifeline[:1], env=_ONE_THREAD
                 )
                 self._pools.append(pool)
                 self._starting.append(pool.submit(prepare))
@@ -74,6 +76,8 @@ class Workers:
     def close(self) -> None:
         for pool in self._pools:
             pool.shutdown(kill_workers=True)
+        for end in self._lifeline:
+            end.close()
 
     def map(
         self, function: Callable[[Item], Result], items: Iterable[Item], task: str = "Analysing"
@@ -145,14 +149,17 @@ class _Import:
         pass
 
 
-def _follow(parent: int) -> None:
-    """End this worker when its parent ends, even by a signal that allows no tidying up."""
-    # joblib restarts a worker whose memory has grown, and that one inherits no ignoring of Ctrl-C.
+def _follow(lifeline: Any) -> None:
+    """End this worker when its parent ends, even by a signal that allows no tidying up.
+
+    Only the parent holds the other end of the pipe, which every system closes when it ends.
+    """
+    # loky restarts a worker whose memory has grown, and that one inherits no ignoring of Ctrl-C.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(PATIENCE)
+        with suppress(EOFError, OSError):
+            lifeline.recv_bytes()
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()

@@ -1,7 +1,9 @@
 """Real processes: workers, signals, and a Dask cluster on loopback."""
 
+import json
 import math
 import os
+import re
 import signal
 import socket
 import threading
@@ -99,6 +101,27 @@ def is_alive(process):
         return False
 
 
+def test_workers_end_with_a_killed_command_whose_id_they_still_report(tmp_path):
+    """On Windows, a process keeps its parent's id after the parent has gone."""
+    code = """
+import os, sys, time, searches
+from gems_lang.runs.session import open_workers
+def as_on_windows(parent=os.getpid()):
+    os.getppid = lambda: parent
+with open_workers(2) as workers:
+    workers.hire(2, as_on_windows)
+    searches.wait_for(workers.lanes)
+    open(sys.argv[1], "w").close()
+    time.sleep(600)
+"""
+    with started(code, tmp_path / "ready", prelude="") as process:
+        wait_for((tmp_path / "ready").exists)
+        helpers = psutil.Process(process.pid).children(recursive=True)
+        process.kill()
+        assert helpers
+        wait_for(lambda: not any(map(is_alive, helpers)), 30)
+
+
 @posix
 def test_a_study_killed_at_several_moments_resumes_to_the_same_bytes(expected, tmp_path):
     code = f"""
@@ -176,6 +199,27 @@ def test_a_worker_of_another_version_is_refused(dask, monkeypatch):
     monkeypatch.setattr(searching, "__version__", "0.0.1")
     with pytest.raises(GemsError, match=r"install 0\.0\.1 there"):
         evolve(scheduler=dask.scheduler_address, **SMALL)
+
+
+@pytest.mark.parametrize("process", ["worker", "scheduler"])
+def test_a_cluster_without_the_package_is_refused(process, dask, tmp_path):
+    without = "import sys; sys.modules['gems_lang'] = None; from distributed.cli import dask_"
+    file = tmp_path / "scheduler.json"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    own = {
+        "worker": [dask.scheduler_address, "--no-nanny", "--nthreads", "1"],
+        "scheduler": ["--port", "0", "--scheduler-file", file],
+    }
+    code = f"{without}{process} as command; command.main()"
+    wait_for(lambda: len(dask.scheduler.workers) == 2)
+    with started(code, *own[process], *local, prelude=""):
+        wait_for(lambda: len(dask.scheduler.workers) > 2 or (file.exists() and file.read_text()))
+        address = json.loads(file.read_text())["address"] if file.exists() else own["worker"][0]
+        ran = gems("evolve", "--scheduler", address, "--out", tmp_path / "out")
+    wait_for(lambda: len(dask.scheduler.workers) == 2)
+    assert ran.status == 2
+    assert re.search(f"the Dask {process} at tcp://127.0.0.1:.* cannot load gems", ran.err)
+    assert not (tmp_path / "out").exists()
 
 
 def test_losing_the_scheduler_is_a_clear_error(tmp_path, monkeypatch):
