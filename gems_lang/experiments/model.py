@@ -28,30 +28,26 @@ from gems_lang.language.program import Context
 Time = str | int
 """The name of one of the experiment's timings, or a fixed number of ms."""
 
+Objective = Literal["papers", "evidence"]
+
+MECHANISM_TIMES = ("switch", "priming", "shift")
+"""Times that only the evidence objective has: what changing a prepared response costs, what
+having the same one prepared saves, and what moving attention costs."""
+
 Measure = Literal["accuracy", "response_time"]
 MEASURES: tuple[Measure, ...] = ("accuracy", "response_time")
 
 
 @dataclass(frozen=True)
 class Operator:
-    """An operator as data. `effect` says which of the other fields apply.
+    """An operator as data. The `takes` of its effect's record say which other fields apply.
 
-    ================== =====================================================================
-    LOOK               `stimulus`
-    WAIT_FOR           `stimulus`: waits until it is due, whether or not it then appears
-    FOR_EACH           `stimulus`, and `item_time` for each look
-    RESPOND            `response`
-    RECALL             `slots` (one)
-    COMPARE, GREATER   `slots` (two)
-    LOOP               `count`
-    IS_ITEM            `mapping`: the items for which it is true
-    LOOK_THERE         `mapping`: item to stimulus
-    RESPOND_WITH       `mapping`: item to response
-    SCAN_ALL, ..._MATCH `item_time` for each stored item that is compared
-    CUSTOM             `slots` (up to four; 0 is the attended item), `function`
-    ================== =====================================================================
+    `mapping` gives, for each item that it recognises, a response, a stimulus or 1. `places` gives
+    the same for stimuli. `responses` are a race's two, for low and for high evidence. `count` is a
+    loop's turns, or a threshold's number. A user's operator has a `function`, and reads up to four
+    `slots`, of which 0 is the attended item.
 
-    Stimuli index `Experiment.stimuli` from 0. Responses and slots count from 1.
+    Stimuli and thresholds count from 0. Responses and slots count from 1.
     """
 
     name: str
@@ -63,6 +59,9 @@ class Operator:
     slots: tuple[int, ...] = ()
     count: int = 0
     mapping: tuple[tuple[Item, int], ...] = ()
+    places: tuple[tuple[int, int], ...] = ()
+    responses: tuple[int, ...] = ()
+    criterion: float = 0.0
     item_time: Time = 0
     function: Callable[..., object] | None = None
     description: str = ""
@@ -217,6 +216,7 @@ class Experiment:
 
     `operators` holds those with names of their own. The families that every experiment has
     (waits, IF, PROGk, DOTIMES-n) are found by `gems_lang.experiments.operators.operator_named`.
+    `parameters` are the fitted values of the model that is being run, if there is one.
     `display_trials` gives the class of each display that the human data record, if they do.
     `definition` is the experiment file's content with all that it refers to filled in; it is
     shared between experiments, and must not be changed.
@@ -240,6 +240,8 @@ class Experiment:
     statistic: Literal["mean", "median"] = "mean"
     correct_only: bool = False
     true_item: Item | None = None
+    objective: Objective = "papers"
+    parameters: Mapping[str, float] = field(default_factory=dict)
     likeness: Likeness | None = None
     display_trials: tuple[int, ...] = ()
     settings: tuple[str, ...] = field(default=("base",), compare=False)
@@ -262,6 +264,10 @@ class Experiment:
     def milliseconds(self, time: Time) -> int:
         """An operator's time under these timings."""
         return self.timings[time] if isinstance(time, str) else time
+
+    def has_effect(self, *codes: int) -> bool:
+        """Whether one of its own operators has one of these effects."""
+        return any(operator.effect in codes for operator in self.operators.values())
 
     def share(self, trial: Trial) -> float:
         """How much of its condition a class of trials makes up."""

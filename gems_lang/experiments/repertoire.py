@@ -28,53 +28,7 @@ from gems_lang.experiments.operators import family_member, spelled
 _NAME = re.compile(r"[^\W\d_][^\W_]*(-[^\W_]+)*")
 _RESERVED = re.compile(r"PROG(N|\d+)|(WAIT|DOTIMES)(-\d+)?|QUOTE")
 
-
-@dataclass(frozen=True)
-class _Kind:
-    """An effect as files name it: its code, default time, parameters and phrase."""
-
-    effect: int
-    time: str
-    takes: tuple[str, ...]
-    phrase: str
-    slots: int = 0
-
-
-KINDS = {
-    "look": _Kind(effects.LOOK, "input", ("stimulus",), "look at {stimulus}"),
-    "respond": _Kind(effects.RESPOND, "output", ("response",), "prepare the response {response}"),
-    "store": _Kind(effects.STORE, "stm", (), "put the attended item in STM"),
-    "recall": _Kind(effects.RECALL, "stm", ("slots",), "attend to STM slot {0}", 1),
-    "compare": _Kind(effects.COMPARE, "cognitive", ("slots",), "compare STM slots {0} and {1}", 2),
-    "clear": _Kind(effects.CLEAR, "cognitive", (), "clear attention"),
-    "wait": _Kind(effects.WAIT, "cognitive", (), "wait"),
-    "is-item": _Kind(
-        effects.IS_ITEM, "cognitive", ("items",), "test whether the attended item is {items}"
-    ),
-    "greater": _Kind(
-        effects.GREATER, "cognitive", ("slots",), "test whether STM slot {0} exceeds slot {1}", 2
-    ),
-    "look-there": _Kind(
-        effects.LOOK_THERE, "input", ("mapping",), "look where the attended item points"
-    ),
-    "respond-with": _Kind(
-        effects.RESPOND_WITH, "output", ("mapping",), "prepare the attended item's response"
-    ),
-    "wait-for": _Kind(effects.WAIT_FOR, "cognitive", ("stimulus",), "wait for {stimulus}"),
-    "for-each": _Kind(
-        effects.FOR_EACH, "syntax", ("stimulus", "item_time"), "look at each of {stimulus} in turn"
-    ),
-    "repeat-until": _Kind(effects.REPEAT_UNTIL, "syntax", (), "repeat until the result is true"),
-    "scan-all": _Kind(
-        effects.SCAN_ALL, "cognitive", ("item_time",), "scan all of STM for the attended item"
-    ),
-    "scan-to-match": _Kind(
-        effects.SCAN_TO_MATCH,
-        "cognitive",
-        ("item_time",),
-        "scan STM until the attended item is found",
-    ),
-}
+_DECLARABLE = {one.name: code for code, one in enumerate(effects.EFFECTS) if one.declarable}
 
 
 @dataclass(frozen=True)
@@ -86,12 +40,16 @@ class Repertoire:
     stm_slots: int
     timings: Mapping[str, int]
 
-    def operators(self, declared: Table, given: Mapping[str, Operator]) -> dict[str, Operator]:
-        """All operators by name. `given` are Python operators that are loaded already."""
+    def operators(
+        self, declared: Table, given: Mapping[str, Operator], offered: Table
+    ) -> dict[str, Operator]:
+        """All operators by name. `given` are Python operators that are loaded already, and
+        `offered` declares those that follow from the task."""
         refuse_repeats((spelled(one.name) for one in self.stimuli), ("stimuli",))
         refuse_repeats(map(spelled, self.responses), ("responses",))
         refuse_repeats(map(spelled, declared), ("operators",))
         entries = {name: (table, key) for name, table, key in self._standard()}
+        entries = entries | {n: (t, ()) for n, t in offered.items() if n not in entries}
         for word, table in declared.items():
             name = spelled(word)
             is_whole = table.keys() & {"effect", "python", "given"} or name not in entries
@@ -128,53 +86,88 @@ class Repertoire:
             found = python_operator(name, table, key, given)
             self._check_slots([slot for slot in found.slots if slot], (*key, "reads"))
             return replace(found, time=self._time(found.time, (*key, "time")))
-        effect = choose(required(table, "effect", key, '"is-item"'), KINDS, "effect", key)
-        kind = KINDS[effect]
-        refuse_others(table, ("effect", "time", "description", *kind.takes), key, effect)
-        time = self._time(table.get("time", kind.time), (*key, "time"))
-        arity = int(kind.effect in effects.CONTROLS)
-        fields: dict[str, Any] = {}
-        for parameter in kind.takes:
-            fields |= self._parameter(parameter, kind, table, key)
-        found = Operator(name, kind.effect, time, arity, **fields)
-        return replace(found, description=table.get("description") or self._phrase(found, kind))
+        word = choose(required(table, "effect", key, '"is-item"'), _DECLARABLE, "effect", key)
+        code = _DECLARABLE[word]
+        effect = effects.EFFECTS[code]
+        refuse_others(table, ("effect", "time", "description", *effect.takes), key, word)
+        time = self._time(table.get("time", effect.time), (*key, "time"))
+        # A race counts its own ms as items.
+        fields: dict[str, Any] = {"slots": (1,) * effect.slots, "item_time": 1}
+        fields = fields if code in effects.RACES else {}
+        for parameter in effect.takes:
+            fields |= self._parameter(parameter, code, table, key)
+        if code == effects.SPOT:
+            fields["mapping"] = tuple((item, fields["stimulus"]) for item, _ in fields["mapping"])
+        found = Operator(name, code, time, int(effect.has_children), **fields)
+        return replace(found, description=table.get("description") or self._phrase(found))
 
-    def _parameter(self, name: str, kind: _Kind, table: Table, key: Key) -> dict[str, Any]:
-        at = (*key, name)
+    def _parameter(self, name: str, code: int, table: Table, key: Key) -> dict[str, Any]:
+        at, effect = (*key, name), effects.EFFECTS[code]
         names = [one.name for one in self.stimuli]
         if name == "stimulus":
             stimulus = choose(required(table, name, key, f'"{names[0]}"'), names, name, at)
-            if kind.effect == effects.LOOK and self.stimuli[names.index(stimulus)].is_list:
+            if code == effects.LOOK and self.stimuli[names.index(stimulus)].is_list:
                 raise Mistake(f"{stimulus} is a list. Use the effect for-each.", at)
             return {name: names.index(stimulus)}
+        if name == "stimuli":
+            singles = self._single_stimuli()
+            chosen = [
+                choose(one, singles, "single stimulus", at) for one in table.get(name, singles)
+            ]
+            return {"places": tuple((singles[one], singles[one]) for one in chosen)}
         if name == "response":
-            response = required(table, name, key, f'"{self.responses[0]}"')
-            return {name: self.responses.index(choose(response, self.responses, name, at)) + 1}
+            return {name: self._response(required(table, name, key, f'"{self.responses[0]}"'), at)}
+        if name == "responses":
+            pair = tuple(self._response(one, at) for one in table.get(name, self.responses[:2]))
+            if len(set(pair)) != 2:
+                raise Mistake("a race needs two different responses", at)
+            return {name: pair}
+        if name == "criterion":
+            return {name: float(table.get(name, 0.5 if code == effects.RACE_ALIKE else 0))}
+        if name == "level":
+            return {"count": required(table, name, key, "2") - 1}
         if name == "item_time":
-            default = "input" if kind.effect == effects.FOR_EACH else "cognitive"
-            return {name: self._time(table.get(name, default), at)}
+            return {name: self._time(table.get(name, effect.item_time), at)}
         if name == "items":
             items = as_list(required(table, name, key, '["probe"]'))
             return {"mapping": tuple((plain(item), 1) for item in items)}
         if name == "slots":
-            slots = as_list(table.get(name, [1, 2][: kind.slots]))
-            if len(slots) != kind.slots:
-                raise Mistake(f"give {kind.slots} slots, as in {[1, 2][: kind.slots]}", at)
+            slots = as_list(table.get(name, [1, 2][: effect.slots]))
+            if len(slots) != effect.slots:
+                raise Mistake(f"give {effect.slots} slots, as in {[1, 2][: effect.slots]}", at)
             self._check_slots(slots, at)
             return {name: tuple(slots)}
-        return {name: self._mapping(kind, table.get(name), at)}
+        if code in (effects.LOOK_THERE, effects.RESPOND_WITH):
+            return {name: self._mapping(code, table.get(name), at)}
+        return {"places": self._places(table.get(name), at)}
 
-    def _mapping(self, kind: _Kind, table: Table | None, key: Key) -> tuple[tuple[Item, int], ...]:
-        if kind.effect == effects.LOOK_THERE:
-            what = "single stimulus"
-            numbers = {one.name: at for at, one in enumerate(self.stimuli) if not one.is_list}
+    def _single_stimuli(self) -> dict[str, int]:
+        return {one.name: at for at, one in enumerate(self.stimuli) if not one.is_list}
+
+    def _response(self, word: Item, key: Key) -> int:
+        return self.responses.index(choose(word, self.responses, "response", key)) + 1
+
+    def _mapping(self, code: int, table: Table | None, key: Key) -> tuple[tuple[Item, int], ...]:
+        if code == effects.LOOK_THERE:
+            what, numbers = "single stimulus", self._single_stimuli()
         else:
-            what = "response"
-            numbers = {name: at for at, name in enumerate(self.responses, 1)}
+            what, numbers = "response", {name: at for at, name in enumerate(self.responses, 1)}
         pairs = table.items() if table is not None else ((name, name) for name in numbers)
         return tuple(
             (written(item), numbers[choose(goal, numbers, what, (*key, item))])
             for item, goal in pairs
+        )
+
+    def _places(self, table: Table | None, key: Key) -> tuple[tuple[int, int], ...]:
+        """Each place's response: by default, the one of the same name."""
+        singles = self._single_stimuli()
+        table = table or {name: name for name in singles if name in self.responses}
+        if not table:
+            example = f'{next(iter(singles), "left")} = "{self.responses[0]}"'
+            raise Mistake(f"say which response each place has, as in {{ {example} }}", key)
+        return tuple(
+            (singles[choose(place, singles, "single stimulus", key)], self._response(goal, key))
+            for place, goal in table.items()
         )
 
     def _check_slots(self, slots: list[int], key: Key) -> None:
@@ -188,10 +181,14 @@ class Repertoire:
     def _time(self, time: Time, key: Key) -> Time:
         return choose(time, self.timings, "timing", key) if isinstance(time, str) else time
 
-    def _phrase(self, operator: Operator, kind: _Kind) -> str:
-        return kind.phrase.format(
+    def _phrase(self, operator: Operator) -> str:
+        low, high = (self.responses[one - 1] for one in operator.responses or (0, 0))
+        return effects.EFFECTS[operator.effect].phrase.format(
             *operator.slots,
             stimulus=self.stimuli[operator.stimulus].label,
             response=self.responses[operator.response - 1],
+            low=low,
+            high=high,
+            level=operator.count + 1,
             items=" or ".join(str(item) for item, _ in operator.mapping),
         )

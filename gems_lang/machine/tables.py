@@ -7,19 +7,19 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from gems_lang.experiments import effects
-from gems_lang.experiments.model import Experiment, Operator, Trial
+from gems_lang.experiments.model import MECHANISM_TIMES, Experiment, Operator, Trial
 from gems_lang.machine.backends.backend import Backend
 from gems_lang.machine.kernels import layout
 from gems_lang.machine.kernels.layout import Constants, Demand, Op, Pair, Run, Show, Tables, Target
 
-_MAPPERS = {effects.IS_ITEM, effects.LOOK_THERE, effects.RESPOND_WITH}
-_SCANS = {effects.SCAN_ALL, effects.SCAN_TO_MATCH}
-_READERS = {effects.STORE, effects.BRANCH, effects.REPEAT_UNTIL, *_MAPPERS, *_SCANS}
-_WRITES = {
-    effects.STORE: layout.WRITES_STM,
-    effects.RESPOND: layout.WRITES_RESPONSE,
-    effects.RESPOND_WITH: layout.WRITES_RESPONSE,
-    **dict.fromkeys(effects.WAITS | effects.CONTROLS - {effects.FOR_EACH}, layout.WRITES_NOTHING),
+_ROUTES = {
+    **dict.fromkeys((effects.RESPOND, effects.STORE), layout.PASSING),
+    **dict.fromkeys((effects.RECALL, effects.COMPARE, effects.CLEAR), layout.FROM_MEMORY),
+    effects.LOOK: layout.LOOKING,
+}
+_CONTROL_ROUTES = {
+    **dict.fromkeys((effects.WAIT, effects.SEQUENCE), layout.PASSING),
+    **dict.fromkeys((effects.BRANCH, effects.LOOP), layout.NESTING),
 }
 # Beside a pattern in time, one in accuracy weighs less: it needs noise that few experiments state.
 _SECOND_PATTERN = 0.1
@@ -35,39 +35,92 @@ def mappings(experiment: Experiment) -> tuple[list[Pair], dict[str, tuple[int, i
     pairs: list[Pair] = []
     ranges = {}
     for op in experiment.operators.values():
-        if op.effect in _MAPPERS:
-            ranges[op.name] = (len(pairs), len(pairs) + len(op.mapping))
-            pairs += [Pair(experiment.code(item), value) for item, value in op.mapping]
+        entries = [Pair(experiment.code(item), value) for item, value in op.mapping]
+        entries += [Pair(stimulus, value) for stimulus, value in op.places]
+        if entries:
+            ranges[op.name] = (len(pairs), len(pairs) + len(entries))
+            pairs += entries
     for index, op in enumerate(user_operators(experiment)):
         ranges[op.name] = (len(pairs), len(pairs) + len(op.slots))
         pairs += [*(Pair(place) for place in op.slots), Pair(value=index)]
     return pairs, ranges
 
 
+def _route(experiment: Experiment, effect: int) -> int:
+    """The tight loop knows nothing of failures, or of where attention rests."""
+    if effect in _CONTROL_ROUTES:
+        return _CONTROL_ROUTES[effect]
+    if experiment.objective == "evidence" or experiment.has_effect(effects.RESPOND_HERE):
+        return layout.DISPATCHED
+    return _ROUTES.get(effect, layout.DISPATCHED)
+
+
+def _lingers(experiment: Experiment, effect: effects.Effect) -> bool:
+    times = experiment.timings
+    if experiment.objective != "evidence" or effect.has_children:
+        return False
+    if effect.writes == effects.WRITES_RESPONSE:
+        return bool(times["switch"] or times["priming"] or experiment.parameters.get("early-stop"))
+    return effect.fails == effects.MISSED_LOOK and times["shift"] > 0
+
+
 def op_row(experiment: Experiment, op: Operator, ranges: dict[str, tuple[int, int]]) -> Op:
     """An operator's row. `ranges` is from `mappings`."""
+    effect = effects.EFFECTS[op.effect]
     if op.name in ranges:
         first, second = ranges[op.name]
+    elif op.responses:
+        first, second = op.responses[0], op.responses[-1]
     elif op.slots:
         first, second = op.slots[0] - 1, op.slots[-1] - 1
     else:
-        first = {effects.RESPOND: op.response, effects.LOOP: op.count}.get(op.effect, op.stimulus)
-        second = 0
-    places = {*(range(1, experiment.stm_slots + 1) if op.effect in _SCANS else op.slots)}
+        first, second = op.response or op.count or op.stimulus, 0
+    places = {*(range(1, experiment.stm_slots + 1) if "stm" in effect.reads else op.slots)}
+    has_criterion = "criterion" in effect.takes
     return Op(
         effect=op.effect,
+        route=_route(experiment, op.effect),
         time=experiment.milliseconds(op.time),
         first=first,
         second=second,
         item_time=experiment.milliseconds(op.item_time),
         arity=op.arity,
-        reads=sum(1 << place for place in places) | (op.effect in _READERS),
-        writes=_WRITES.get(op.effect, layout.WRITES_CURRENT),
+        reads=sum(1 << place for place in places) | ("attended" in effect.reads),
+        writes=effect.writes,
         responds=-(op.effect == effects.RESPOND),
         stores=-(op.effect == effects.STORE),
         recalls=-(op.effect == effects.RECALL),
         compares=-(op.effect == effects.COMPARE),
+        consults=layout.PLACE * ("place" in effect.reads)
+        | layout.THRESHOLD * ("threshold" in effect.reads),
+        lingers=int(_lingers(experiment, effect)),
+        fails=effect.fails,
+        criterion=float(experiment.parameters.get("criterion", op.criterion) * has_criterion),
     )
+
+
+def strongest_drive(experiment: Experiment) -> float:
+    """About the most that a race can be driven by, which sets the scale of its numbers."""
+    races = [op for op in experiment.operators.values() if op.effect in effects.RACES]
+    shown = (items[0] for trial in experiment.trials for items in trial.shown if len(items) == 1)
+    numbers = {item for item in shown if not isinstance(item, str)} if races else set()
+    if not numbers or all(op.effect in effects.LIKENESS_RACES for op in races):
+        return 0.5
+    whole = any(op.effect == effects.RACE_TWO for op in races)
+    return (max(numbers) - min(numbers)) / (1 if whole else 2) or 1.0
+
+
+def _race_times(experiment: Experiment) -> list[int]:
+    if not experiment.has_effect(*effects.RACES):
+        return []
+    from gems_lang.machine.races import mean_times
+
+    return mean_times(experiment.parameters, strongest_drive(experiment))
+
+
+def _likeness(experiment: Experiment) -> list[float]:
+    table, symbols = experiment.likeness, experiment.symbols
+    return [table.between(one, other) for one in symbols for other in symbols] if table else []
 
 
 def build_tables(experiment: Experiment, backend: Backend) -> Tables:
@@ -81,12 +134,16 @@ def build_tables(experiment: Experiment, backend: Backend) -> Tables:
         Demand(int(c.measure == "response_time"), index * conditions, c.human, c.tolerance)
         for index, c in enumerate(contrasts)
     ]
+    routes = {_route(experiment, op.effect) for op in experiment.operators.values()}
+    dispatches = layout.DISPATCHED in routes
     return Tables(
         constants=backend.records(Constants, [_constants(experiment, runs)]),
         runs=backend.records(Run, runs),
         shows=backend.records(Show, [show for trial in shows for show in trial]),
         items=backend.integers(items),
-        pairs=backend.records(Pair, mappings(experiment)[0]),
+        pairs=backend.records(Pair, mappings(experiment)[0]) if dispatches else None,
+        likeness=backend.floats(_likeness(experiment)),
+        race_times=backend.integers(_race_times(experiment)),
         targets=backend.records(Target, _targets(experiment)),
         demands=backend.records(Demand, demands),
         weights=backend.floats(weight for contrast in contrasts for weight in contrast.weights),
@@ -178,10 +235,14 @@ def _measured(figures: Sequence[float | None]) -> int:
 def _constants(experiment: Experiment, runs: list[Run]) -> Constants:
     fitness, humans = experiment.fitness, [condition.human for condition in experiment.conditions]
     on_time, on_accuracy = "response_time" in fitness.patterns, "accuracy" in fitness.patterns
+    by_evidence = experiment.objective == "evidence"
     return Constants(
         slots=experiment.stm_slots,
         stimuli=len(experiment.stimuli),
         shared=_shared_clock(runs),
+        symbols=len(experiment.symbols),
+        **{name: experiment.timings.get(name, 0) * by_evidence for name in MECHANISM_TIMES},
+        strongest=strongest_drive(experiment),
         median=int(experiment.statistic == "median"),
         correct_only=int(experiment.correct_only),
         accuracy_weight=fitness.accuracy / _measured([human.accuracy for human in humans]),

@@ -5,16 +5,24 @@ from __future__ import annotations
 from collections.abc import MutableSequence, Sequence
 from typing import Any
 
-from gems_lang.experiments.effects import CUSTOM, RESPOND_WITH
+from gems_lang.experiments.effects import (
+    CUSTOM,
+    MISSED_LOOK,
+    RESPOND_WITH,
+    SEARCH,
+    WRITES_CURRENT,
+    WRITES_RESPONSE,
+    WRITES_STM,
+    WRITES_THRESHOLD,
+)
 from gems_lang.machine.backends.backend import kernel
 from gems_lang.machine.kernels.layout import (
     FORGOT,
     NEXT_ITEM,
+    PLACE,
     TESTED,
+    THRESHOLD,
     TIMED_OUT,
-    WRITES_CURRENT,
-    WRITES_RESPONSE,
-    WRITES_STM,
     Event,
     Op,
     Ops,
@@ -27,6 +35,11 @@ from gems_lang.machine.traces import Trace
 EXECUTED = 1
 MATTERS = 2
 ITEM_READ = 4  # It pushed an item that mattered, and did not only shift the others.
+USED = 8  # What it wrote was used, so it does not matter through time alone.
+# How a preparation, or a look, stood to the next one.
+AGREED = 16
+DISAGREED = 32
+DID_NOTHING = 64
 
 ATTENDED = 1
 
@@ -42,18 +55,21 @@ def added_time(event: Event, op: Op) -> bool:
 @kernel
 def minds_input(op: Op) -> bool:
     """Whether an operator that has no effect might have one with other items to work on."""
-    return op.item_time > 0 or op.effect in (CUSTOM, RESPOND_WITH)
+    return op.item_time > 0 or op.effect in (CUSTOM, RESPOND_WITH) or op.lingers > 0
 
 
 @kernel
 def trace_back(
     events: Sequence[Event], start: int, stop: int, run: Run, ops: Ops, flags: Flags
 ) -> bool:
-    """Flag the nodes that matter on one trial. Returns whether earlier passes must be redone.
+    """Flag the nodes and events that matter on one trial. Returns whether earlier passes must be
+    redone.
 
-    `needed` has the bits of `Op.reads`: the places whose values matter from here on.
+    `needed` has the bits of `Op.reads`, and `consulted` those of `Op.consults`: what matters from
+    here on. `next_answer` and `next_look` say how the next such step found the one before it.
     """
-    needed, answer_needed, redo = 0, True, False
+    needed = consulted = next_answer = next_look = 0
+    answer_needed, redo = True, False
     for index in range(stop - 1, start - 1, -1):
         event = events[index]
         op, known = ops[event.row], flags[event.position]
@@ -63,27 +79,43 @@ def trace_back(
         elif event.kind == TESTED:
             reads = ATTENDED
         elif event.kind == NEXT_ITEM:
+            found |= MATTERS | USED if needed & ATTENDED and not event.idle else 0
             needed &= -1 if event.idle else ~ATTENDED
         elif event.kind == FORGOT or op.arity:
-            pass
+            needed &= ~ATTENDED if op.effect == SEARCH and event.kind != FORGOT else -1
         elif op.writes == WRITES_STM:
             reads = needed >> 1 & 1
-            found |= (MATTERS if needed >> 1 else 0) | (ITEM_READ if reads else 0)
+            found |= (MATTERS if needed >> 1 else 0) | (ITEM_READ | USED if reads else 0)
             needed = needed >> 2 << 1 | needed & ATTENDED
+        elif op.writes == WRITES_THRESHOLD:
+            found |= MATTERS | USED if consulted & THRESHOLD else 0
+            consulted &= ~THRESHOLD
         elif op.writes == WRITES_RESPONSE:
-            if answer_needed and not event.idle:
-                found, reads, answer_needed = found | MATTERS, op.reads, False
-            elif answer_needed and known & MATTERS and event.clock >= run.opens:
-                reads = op.reads  # With another item attended, it would have answered.
+            if event.idle:
+                found |= DID_NOTHING
+                if (answer_needed or op.lingers) and known & MATTERS and event.clock >= run.opens:
+                    reads = op.reads  # With another item attended, it would have answered.
+                    consulted |= op.consults
+            elif answer_needed or op.lingers or added_time(event, op):
+                found |= MATTERS | next_answer | (USED if answer_needed else 0)
+                reads, answer_needed, consulted = op.reads, False, consulted | op.consults
+                next_answer = AGREED if event.changed < 0 else DISAGREED
         elif op.writes == WRITES_CURRENT:
-            if (needed & ATTENDED and not event.idle) or added_time(event, op):
-                found, reads, needed = found | MATTERS, op.reads, needed & ~ATTENDED
-            elif known & MATTERS and minds_input(op):
+            looked = op.fails == MISSED_LOOK and event.stimulus >= 0
+            if (needed & ATTENDED and not event.idle) or (looked and consulted & PLACE):
+                found |= MATTERS | USED
+            elif added_time(event, op) or (op.lingers and event.moved):
+                found |= MATTERS
+            if found & MATTERS or (known & MATTERS and minds_input(op)):
                 reads = op.reads  # With other items, it could have taken longer.
+            needed &= ~ATTENDED if found & MATTERS and not event.idle else -1
+            if looked:
+                found, consulted = found | next_look, consulted & ~PLACE
+                next_look = DISAGREED if event.moved else AGREED
         needed |= reads
         if found & ~known & MATTERS and minds_input(op):
             redo = True
-        flags[event.position] = known | found
+        event.matters, flags[event.position] = found & MATTERS, known | found
     return redo
 
 

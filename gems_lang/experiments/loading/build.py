@@ -14,21 +14,25 @@ from gems_lang.experiments.items import FIRST_NUMBER, LARGEST_NUMBER, Item, plai
 from gems_lang.experiments.keys import Mistake, Table, refuse_repeats, required, suggestion
 from gems_lang.experiments.model import (
     MEASURES,
+    MECHANISM_TIMES,
     Condition,
     Experiment,
     Fitness,
     Measure,
+    Objective,
     Operator,
     SearchSpace,
     Stimulus,
     Trial,
 )
+from gems_lang.experiments.offers import Task
 from gems_lang.experiments.operators import operator_named, spelled
 from gems_lang.experiments.people.figures import human_targets, restricted, without_times
 from gems_lang.experiments.repertoire import Repertoire
 from gems_lang.experiments.trials.blocks import WITHHOLD
 from gems_lang.experiments.trials.conditions import build_conditions
 from gems_lang.experiments.trials.folding import build_trials
+from gems_lang.experiments.trials.possibilities import possibilities
 from gems_lang.language.program import Context
 
 STANDARD_TIMINGS = {"input": 100, "output": 140, "cognitive": 70, "stm": 50, "syntax": 0}
@@ -45,9 +49,12 @@ def build(
     definition: Table, origin: Context, settings: tuple[str, ...], given: Mapping[str, Operator]
 ) -> Experiment:
     """The experiment that a definition describes. `given` holds its Python operators."""
-    repertoire = _repertoire(definition)
-    operators = repertoire.operators(definition.get("operators", {}), given)
+    repertoire, objective = _repertoire(definition), _objective(definition)
+    offered: Table = {}
     timelines = build_conditions(definition)
+    if objective == "evidence":
+        repertoire, offered = _for_evidence(repertoire, definition, timelines)
+    operators = repertoire.operators(definition.get("operators", {}), given, offered)
     trials = build_trials(definition, timelines, operators)
     names = [one.name for one in timelines]
     if "trials" in definition.get("human", {}):
@@ -75,6 +82,7 @@ def build(
         statistic=human.get("statistic", "mean"),
         correct_only=human.get("correct_only", False),
         true_item=plain(definition["true_item"]) if "true_item" in definition else None,
+        objective=objective,
         settings=settings,
         definition=definition,
     )
@@ -104,6 +112,29 @@ def _repertoire(definition: Table) -> Repertoire:
     timings = STANDARD_TIMINGS | definition.get("timings", {})
     refuse_repeats(map(spelled, timings), ("timings",))
     return Repertoire(stimuli, responses, definition.get("stm_slots", _DEFAULT_SLOTS), timings)
+
+
+def _objective(definition: Table) -> Objective:
+    return definition.get("fitness", {}).get("objective", "papers")
+
+
+def _for_evidence(
+    repertoire: Repertoire, definition: Table, timelines: tuple[Condition, ...]
+) -> tuple[Repertoire, Table]:
+    """The repertoire with what the mechanisms need, and the operators that the task calls for."""
+    task = Task(
+        repertoire.stimuli,
+        repertoire.responses,
+        timelines,
+        possibilities(definition),
+        definition.get("items", {}),
+        has_likeness=bool(definition.keys() & {"likeness", "pictures"}),
+    )
+    timings = dict(repertoire.timings)
+    for name, ms in task.timings().items():
+        timings.setdefault(name, ms)
+    slots = definition.get("stm_slots", max(repertoire.stm_slots, task.slots_needed()))
+    return replace(repertoire, timings=timings, stm_slots=slots), task.offers()
 
 
 def _symbols(
@@ -136,6 +167,7 @@ def _fitness(
         measure: [value for one in conditions if (value := getattr(one.human, measure)) is not None]
         for measure in MEASURES
     }
+    table.pop("objective", None)
     wanted = table.pop("patterns", patterns)
     if figures["response_time"]:
         table.setdefault("time_scale", max(1.0, _TIME_SCALE * fmean(figures["response_time"])))
@@ -175,7 +207,8 @@ def _check_search(experiment: Experiment) -> None:
 def _check_timings(experiment: Experiment) -> None:
     """A misspelt timing would otherwise be a new one that changes nothing."""
     used = {time for one in experiment.operators.values() for time in (one.time, one.item_time)}
-    known = [name for name in experiment.timings if name in used or name in STANDARD_TIMINGS]
+    general = {*STANDARD_TIMINGS, *MECHANISM_TIMES}
+    known = [name for name in experiment.timings if name in used or name in general]
     mentioned = " ".join([*experiment.search.include, spelled(experiment.search.grammar)])
     for name in experiment.timings:
         if name not in known and f"WAIT-{spelled(name)}" not in mentioned:

@@ -24,7 +24,7 @@ from gems_lang.experiments.loading.layers import (
 from gems_lang.experiments.loading.overrides import Overrides, override_layers, override_texts
 from gems_lang.experiments.loading.resolving import Assembly
 from gems_lang.experiments.model import Experiment, LoadedContext, Operator
-from gems_lang.language.program import Context, Program, Times
+from gems_lang.language.program import Context, Parameters, Program, Times
 
 _DEFAULT = Context()
 _FORMAT = 1
@@ -75,7 +75,7 @@ def experiment_for(
     program: Program, given: Experiment | str | Path | None = None, *, allow_code: bool = False
 ) -> Experiment:
     """The experiment to run a model in: `given`, or else the model's own, or else the default;
-    with the model's own operator times, if it has any."""
+    with the model's own operator times and parameters, if it has any."""
     context = program.context or _DEFAULT
     if isinstance(given, Experiment):
         found = given
@@ -87,13 +87,17 @@ def experiment_for(
         found = (
             context.loaded if isinstance(context, LoadedContext) else _current(context, allow_code)
         )
-    return _timed(found, found.origin, program.times) if program.times else found
+    if program.times or program.parameters:
+        return _with_values(found, found.origin, program.times, program.parameters)
+    return found
 
 
 @lru_cache(maxsize=256)
-def _timed(base: Experiment, origin: Context, times: Times) -> Experiment:
-    # The times belong to the model, so they are no part of where the experiment came from.
-    return replace(base.with_timings(dict(times)), origin=origin)
+def _with_values(
+    base: Experiment, origin: Context, times: Times, parameters: Parameters
+) -> Experiment:
+    # The values belong to the model, so they are no part of where the experiment came from.
+    return replace(base.with_timings(dict(times)), origin=origin, parameters=dict(parameters))
 
 
 @lru_cache(maxsize=64)

@@ -6,7 +6,8 @@ from pydantic import ConfigDict, Field, with_config
 from typing_extensions import TypedDict
 
 from gems_lang.experiments import limits
-from gems_lang.experiments.model import Measure
+from gems_lang.experiments.effects import MOST_THRESHOLDS
+from gems_lang.experiments.model import Measure, Objective
 
 Number = Annotated[float, Field(allow_inf_nan=False, ge=-1e15, le=1e15)]
 Amount = Annotated[float, Field(allow_inf_nan=False, ge=0, le=1e15)]
@@ -68,6 +69,10 @@ class Operator(TypedDict, total=False):
     slots: Slot | list[Slot]
     items: Item | Items
     mapping: dict[str, Item]
+    stimuli: list[Word]
+    responses: Annotated[list[Item], Field(min_length=2, max_length=2)]
+    criterion: Number
+    level: Annotated[int, Field(ge=1, le=MOST_THRESHOLDS)]
     item_time: Time
     python: Annotated[str, Field(pattern=r"^.+:\w+$")]
     reads: Word | list[Word | Slot]
@@ -153,6 +158,7 @@ class Effect(TypedDict, total=False):
 
 
 class Fitness(TypedDict, total=False):
+    objective: Objective
     accuracy: Amount
     time: Amount
     size: Amount

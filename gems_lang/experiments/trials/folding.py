@@ -165,7 +165,7 @@ def _told_apart(definition: Table, operators: list[Operator]) -> ToldApart:
 def told_apart_by(operators: list[Operator], others: set[Item]) -> ToldApart:
     """Whether an item is one that these operators name or order, or one of the others."""
     named = {item for one in operators for item, _ in one.mapping} | others
-    ordered = any(one.effect == effects.GREATER for one in operators)
+    ordered = any(effects.EFFECTS[one.effect].orders for one in operators)
     return lambda item: item in named or (ordered and not isinstance(item, str))
 
 

@@ -1,103 +1,44 @@
-"""What operators without children do: the kernels that give the language its meaning."""
+"""What operators without children do: one kernel for each effect.
+
+Each acts at `clock`, and returns the ms that it adds.
+"""
 
 from __future__ import annotations
 
-from collections.abc import MutableSequence
+import math
 
-from gems_lang.experiments.effects import (
-    CUSTOM,
-    GREATER,
-    IS_ITEM,
-    LOOK_THERE,
-    RESPOND_WITH,
-    SCAN_TO_MATCH,
-    WAIT_FOR,
-)
-from gems_lang.experiments.items import EMPTY, FIRST_NUMBER, TRUE
+from gems_lang.experiments import effects
+from gems_lang.experiments.effects import SCAN_ALL, SCAN_FROM_FIRST
+from gems_lang.experiments.items import EMPTY, FIRST_NUMBER
 from gems_lang.machine.backends.backend import kernel
+from gems_lang.machine.kernels.dispatch import Dispatch
+from gems_lang.machine.kernels.drives import drive, is_among_places
 from gems_lang.machine.kernels.layout import (
     ITEM_MASK,
-    RING_MASK,
+    RACE_STEPS,
     SOURCE_MASK,
     Callback,
     Mind,
     Op,
     Run,
-    Show,
     Tables,
 )
+from gems_lang.machine.kernels.mind import (
+    Stm,
+    attend,
+    from_memory,
+    log_edge,
+    log_window,
+    look,
+    on_screen,
+    prepare,
+    same_item,
+    slot,
+    store,
+    truth,
+)
 
-Stm = MutableSequence[int]
-
-
-@kernel
-def slot(mind: Mind, stm: Stm, index: int) -> int:
-    """The value in an STM slot, counted from 0."""
-    return stm[(mind.top + index) & RING_MASK]
-
-
-@kernel
-def truth(holds: bool, inputs: int) -> int:
-    """The value 1 or 0, with the sources of its inputs."""
-    return (TRUE if holds else EMPTY) | (inputs & SOURCE_MASK)
-
-
-@kernel
-def same_item(one: int, other: int) -> bool:
-    return (one ^ other) & ITEM_MASK == 0
-
-
-@kernel
-def unless_negative(margin: int) -> int:
-    """A mask: all ones if a margin is 0 or more, else 0.
-
-    The common effects choose by masks, since a processor cannot predict an evolved program's
-    branches. The compiler would turn a shift by 63 back into a branch.
-    """
-    return ~(margin >> 62)
-
-
-@kernel
-def choose(mask: int, new: int, old: int) -> int:
-    return old ^ ((old ^ new) & mask)
-
-
-@kernel
-def on_screen(show: Show, clock: int) -> int:
-    """A mask: whether a look at this clock succeeds."""
-    return unless_negative((clock - show.onset) | (show.offset - clock))
-
-
-@kernel
-def window_open(run: Run, clock: int) -> int:
-    """A mask: whether a response at this clock registers."""
-    return unless_negative(clock - run.opens)
-
-
-@kernel
-def from_memory(op: Op, stm: Stm, top: int) -> int:
-    """The value that recalling, comparing or clearing makes the attended one."""
-    one, other = stm[(top + op.first) & RING_MASK], stm[(top + op.second) & RING_MASK]
-    return one & op.recalls | truth(same_item(one, other), one | other) & op.compares
-
-
-@kernel
-def store(op: Op, stm: Stm, top: int, value: int) -> int:
-    """Push a value if the operator stores. Returns the new top. Spare places are never read."""
-    stm[(top - 1) & RING_MASK] = value
-    return top + op.stores
-
-
-@kernel
-def judgement(value: int) -> int:
-    """The sources of a value that is a truth value, else 0."""
-    return value & SOURCE_MASK & unless_negative(TRUE - (value & ITEM_MASK))
-
-
-@kernel
-def look(mind: Mind, show: Show, value: int, clock: int) -> None:
-    seen = on_screen(show, clock)
-    mind.current, mind.idle = choose(seen, value, mind.current), seen + 1
+acts = Dispatch("act", "op.effect", "op, mind, stm, run, tables, clock, callback")
 
 
 @kernel
@@ -109,37 +50,79 @@ def mapped(op: Op, tables: Tables, value: int) -> int:
     return -1
 
 
-@kernel
-def follow_pointer(op: Op, mind: Mind, run: Run, tables: Tables, clock: int) -> None:
-    """Look at the stimulus, or prepare the response, that the attended item stands for."""
-    pointer = mind.current
-    pointed = mapped(op, tables, pointer)
-    if pointed < 0:
-        mind.idle = 1
-    elif op.effect == LOOK_THERE:
-        show = tables.shows[run.shows + pointed]
-        mind.stimulus = pointed
-        look(mind, show, show.value | (pointer & SOURCE_MASK), clock)
+@acts.on(effects.LOOK)
+def look_at(op: Op, mind: Mind, run: Run, tables: Tables, clock: int) -> int:
+    return attend(mind, op.first, 0, run, tables, clock)
+
+
+@acts.on(effects.RESPOND)
+def respond(op: Op, mind: Mind, run: Run, tables: Tables, clock: int) -> int:
+    return prepare(mind, op.first, op, run, tables, clock)
+
+
+@acts.on(effects.STORE)
+def put(op: Op, mind: Mind, stm: Stm) -> int:
+    mind.top = store(op, stm, mind.top, mind.current)
+    return 0
+
+
+@acts.on(effects.RECALL, effects.COMPARE, effects.CLEAR)
+def use_memory(op: Op, mind: Mind, stm: Stm) -> int:
+    mind.current = from_memory(op, stm, mind.top)
+    return 0
+
+
+@acts.on(effects.IS_ITEM)
+def is_item(op: Op, mind: Mind, tables: Tables) -> int:
+    mind.current = truth(mapped(op, tables, mind.current) >= 0, mind.current)
+    return 0
+
+
+@acts.on(effects.GREATER)
+def greater(op: Op, mind: Mind, stm: Stm) -> int:
+    one, other = slot(mind, stm, op.first), slot(mind, stm, op.second)
+    mind.current = truth(one & ITEM_MASK > other & ITEM_MASK >= FIRST_NUMBER, one | other)
+    return 0
+
+
+@acts.on(effects.LOOK_THERE)
+def look_there(op: Op, mind: Mind, run: Run, tables: Tables, clock: int) -> int:
+    pointed = mapped(op, tables, mind.current)
+    mind.idle = 1
+    return attend(mind, pointed, mind.current, run, tables, clock) if pointed >= 0 else 0
+
+
+@acts.on(effects.RESPOND_WITH)
+def respond_with(op: Op, mind: Mind, run: Run, tables: Tables, clock: int) -> int:
+    extra = prepare(mind, mapped(op, tables, mind.current), op, run, tables, clock)
+    mind.tested |= 0 if mind.idle else mind.current & SOURCE_MASK
+    return extra
+
+
+@acts.on(effects.WAIT_FOR)
+def wait_for(op: Op, mind: Mind, run: Run, tables: Tables, clock: int) -> int:
+    mind.stimulus, onset = op.first, tables.shows[run.shows + op.first].onset
+    if clock < onset:
+        mind.latest = onset
     else:
-        opened = window_open(run, clock)
-        mind.response, mind.idle = choose(opened, pointed, mind.response), opened + 1
-        mind.tested |= pointer & SOURCE_MASK & opened
+        log_edge(mind, onset, clock)
+    return max(0, onset - clock)
 
 
-@kernel
-def scan(op: Op, mind: Mind, stm: Stm, slots: int) -> int:
-    """Compare the attended item with those in STM. Returns how many were compared."""
-    inputs, compared, found = mind.current, 0, False
+@acts.on(*effects.SCANS)
+def scan(op: Op, mind: Mind, stm: Stm, tables: Tables) -> int:
+    inputs, compared, found, slots = mind.current, 0, False, tables.constants[0].slots
     for index in range(slots):
-        value = slot(mind, stm, index)
+        value = slot(mind, stm, slots - 1 - index if op.effect == SCAN_FROM_FIRST else index)
         if value & ITEM_MASK != EMPTY:
             inputs |= value
             compared += 1
             found |= same_item(value, mind.current)
-            if found and op.effect == SCAN_TO_MATCH:
+            if found and op.effect != SCAN_ALL:
                 break
-    mind.current = truth(found, inputs)
-    return compared
+    mind.current, mind.items = truth(found, inputs), compared
+    mind.timed |= 1 << op.effect if compared * op.item_time else 0
+    return compared * op.item_time
 
 
 @kernel
@@ -151,57 +134,80 @@ def argument(op: Op, mind: Mind, stm: Stm, tables: Tables, index: int) -> int:
     return mind.current if place == 0 else slot(mind, stm, place - 1)
 
 
-@kernel
+@acts.on(effects.CUSTOM)
 def call_user(op: Op, mind: Mind, stm: Stm, tables: Tables, callback: Callback) -> int:
-    """Apply a user's operator. Returns the ms that it adds."""
     if callback is None:
         return 0
     a, b = argument(op, mind, stm, tables, 0), argument(op, mind, stm, tables, 1)
     c, d = argument(op, mind, stm, tables, 2), argument(op, mind, stm, tables, 3)
     function = tables.pairs[op.second].value
     item, extra = callback(function, a & ITEM_MASK, b & ITEM_MASK, c & ITEM_MASK, d & ITEM_MASK)
-    mind.current = item | ((a | b | c | d) & SOURCE_MASK)
+    mind.current, mind.items = item | ((a | b | c | d) & SOURCE_MASK), extra
+    mind.timed |= 1 << op.effect if extra else 0
     return extra
 
 
-@kernel
-def act_declared(
-    op: Op, mind: Mind, stm: Stm, run: Run, tables: Tables, clock: int, callback: Callback
-) -> int:
-    """Apply one of the effects that an experiment has to declare. Returns the ms that it adds."""
-    effect, extra = op.effect, 0
-    if effect == IS_ITEM:
-        mind.current = truth(mapped(op, tables, mind.current) >= 0, mind.current)
-    elif effect == GREATER:
-        one, other = slot(mind, stm, op.first), slot(mind, stm, op.second)
-        mind.current = truth(one & ITEM_MASK > other & ITEM_MASK >= FIRST_NUMBER, one | other)
-    elif effect in (LOOK_THERE, RESPOND_WITH):
-        follow_pointer(op, mind, run, tables, clock)
-    elif effect == WAIT_FOR:
-        mind.stimulus = op.first
-        return max(0, tables.shows[run.shows + op.first].onset - clock)
-    elif effect == CUSTOM:
-        extra = mind.items = call_user(op, mind, stm, tables, callback)
-    else:
-        mind.items = scan(op, mind, stm, tables.constants[0].slots)
-        extra = mind.items * op.item_time
-    mind.timed |= 1 << effect if extra else 0
-    return extra
-
-
-@kernel
-def faded(value: int, show: Show, tables: Tables) -> int:
-    """A value, or nothing if it is one of the items seen at a stimulus."""
+@acts.on(effects.SPOT)
+def spot(op: Op, mind: Mind, run: Run, tables: Tables, clock: int) -> int:
+    mind.stimulus, found = tables.pairs[op.first].value, False
+    show = tables.shows[run.shows + mind.stimulus]
     for index in range(show.start, show.start + show.count):
-        item = tables.items[index]
-        if same_item(value, item) and value & item & SOURCE_MASK:
-            return EMPTY
-    return value
+        found |= mapped(op, tables, tables.items[index]) >= 0
+    look(mind, show, truth(found, show.value), clock)
+    return 0
 
 
-@kernel
-def forget(mind: Mind, stm: Stm, show: Show, tables: Tables) -> None:
-    """Drop a stimulus's items from attention and STM."""
-    mind.current = faded(mind.current, show, tables)
-    for index in range(tables.constants[0].slots):
-        stm[(mind.top + index) & RING_MASK] = faded(slot(mind, stm, index), show, tables)
+@acts.on(effects.LOOK_AT_ONSET)
+def look_at_onset(op: Op, mind: Mind, run: Run, tables: Tables, clock: int) -> int:
+    for index in range(op.first, op.second):
+        stimulus = tables.pairs[index].value
+        log_window(mind, tables.shows[run.shows + stimulus], clock)
+        if on_screen(tables.shows[run.shows + stimulus], clock):
+            return attend(mind, stimulus, 0, run, tables, clock)
+    mind.idle = 1
+    return 0
+
+
+@acts.on(effects.RESPOND_HERE)
+def respond_here(op: Op, mind: Mind, run: Run, tables: Tables, clock: int) -> int:
+    response = mapped(op, tables, mind.place) if mind.place >= 0 else 0
+    return prepare(mind, response, op, run, tables, clock)
+
+
+@acts.on(effects.SET_THRESHOLD)
+def set_threshold(op: Op, mind: Mind) -> int:
+    mind.threshold = op.first
+    return 0
+
+
+@acts.on(*effects.RACES)
+def race(op: Op, mind: Mind, stm: Stm, run: Run, tables: Tables, clock: int) -> int:
+    """Prepare the favoured response, and move the clock on by the race's mean time."""
+    favoured, strongest, places = 0, -math.inf, is_among_places(op)
+    for index in range(op.second - op.first if places else 2):
+        response = op.second if index else op.first
+        if places:
+            pair = tables.pairs[op.first + index]
+            response, show = pair.value, tables.shows[run.shows + pair.key]
+            log_window(mind, show, clock)
+            if show.count and not on_screen(show, clock):
+                mind.idle = 1
+                return 0
+        own = drive(op, response, mind.current, slot(mind, stm, 0), run, tables)
+        if own > strongest:
+            favoured, strongest = response, own
+    extra = prepare(mind, favoured, op, run, tables, clock)
+    if mind.idle:
+        return 0
+    step = min(
+        RACE_STEPS,
+        int(RACE_STEPS * math.sqrt(abs(strongest) / tables.constants[0].strongest) + 0.5),
+    )
+    # Only a part of a slow race's trials misses the deadline, so its mean alone times none out.
+    mean = tables.race_times[mind.threshold * (RACE_STEPS + 1) + step]
+    mind.items = max(0, min(mean, run.limit - clock - extra))
+    mind.timed |= 1 << op.effect
+    return extra + mind.items
+
+
+act = acts.kernel()

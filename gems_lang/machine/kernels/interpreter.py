@@ -17,7 +17,7 @@ from gems_lang.machine.kernels.layout import (
     Scratch,
     Tables,
 )
-from gems_lang.machine.kernels.stepping import run_common, run_rare
+from gems_lang.machine.kernels.stepping import clear_act, run_common, run_rare
 
 _RUNNING = 0
 _SAVED = 1
@@ -27,7 +27,8 @@ _SAVED = 1
 def clear_state(scratch: Scratch, slots: int) -> None:
     mind = scratch.minds[_RUNNING]
     mind.current = mind.response = mind.top = mind.tested = mind.timed = 0
-    mind.idle, mind.stimulus, mind.items = 0, -1, 0
+    mind.place, mind.threshold = -1, 0
+    clear_act(mind)
     for index in range(slots):
         scratch.stm[index & RING_MASK] = EMPTY
 
@@ -37,7 +38,7 @@ def copy_state(scratch: Scratch, source: int, target: int, depth: int, slots: in
     """Copy the running trial to the saved one, or back. Only common steps have been taken."""
     old, new, top = scratch.minds[source], scratch.minds[target], scratch.minds[source].top
     new.current, new.response, new.top = old.current, old.response, top
-    new.tested, new.timed = old.tested, old.timed
+    new.tested, new.timed, new.place, new.threshold = old.tested, old.timed, -1, 0
     for index in range(slots):
         place = (top + index) & RING_MASK
         scratch.stm[target * RING + place] = scratch.stm[source * RING + place]

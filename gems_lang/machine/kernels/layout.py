@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, MutableSequence, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from gems_lang.experiments.effects import WRITES_CURRENT, WRITES_RESPONSE  # noqa: F401
 
 # A cell of code is one node: its operator's row, whether it has run, and its subtree's size.
 ROW_MASK = (1 << 14) - 1
@@ -26,12 +28,18 @@ EARLY = 1 << 30
 
 MAX_STEPS = 100_000
 NEVER = 1 << 60
+RACE_STEPS = 32
 
-# What an operator writes when it acts.
-WRITES_NOTHING = 0
-WRITES_CURRENT = 1
-WRITES_STM = 2
-WRITES_RESPONSE = 3
+# The route by which the interpreter takes an operator. All but the last stay in its tight loop.
+PASSING = 0
+LOOKING = 1
+FROM_MEMORY = 2
+NESTING = 3
+DISPATCHED = 4
+
+# What an operator consults, beside the items that it reads.
+PLACE = 1
+THRESHOLD = 2
 
 # The kinds of event in a trace.
 ENTERED = 0
@@ -48,12 +56,16 @@ Callback = Callable[[int, int, int, int, int], tuple[int, int]] | None
 class Op:
     """An operator. `first` and `second` are its effect's parameters.
 
-    They hold a stimulus, a response, a loop's count, slots counted from 0, or the range of the
-    operator's entries in `Tables.pairs`. In `reads`, bit 0 is the attended item and bit i slot i.
-    The last four fields are masks: all ones (-1) if the operator has that effect, else 0.
+    They hold a stimulus, one or two responses, a loop's count, a threshold's number, slots counted
+    from 0, or the range of the operator's entries in `Tables.pairs`. In `reads`, bit 0 is the
+    attended item and bit i slot i. `responds`, `stores`, `recalls` and `compares` are masks: all
+    ones (-1) if the operator has that effect, else 0. `lingers` is 1 if its act still counts when a
+    later one replaces it: a preparation where changing it costs time or the model may stop early,
+    and a look where moving attention costs time.
     """
 
     effect: int = 0
+    route: int = 0
     time: int = 0
     first: int = 0
     second: int = 0
@@ -65,6 +77,10 @@ class Op:
     stores: int = 0
     recalls: int = 0
     compares: int = 0
+    consults: int = 0
+    lingers: int = 0
+    fails: int = 0
+    criterion: float = 0.0
 
 
 Ops = Sequence[Op]
@@ -140,11 +156,20 @@ class Demand:
 
 @dataclass
 class Constants:
-    """An experiment's single values. Up to the clock `shared`, trials differ only in stimuli."""
+    """An experiment's single values. Up to the clock `shared`, trials differ only in stimuli.
+
+    `switch`, `priming` and `shift` are the times of those mechanisms. `strongest` is the largest
+    drive that `Tables.race_times` covers.
+    """
 
     slots: int = 0
     stimuli: int = 0
     shared: int = 0
+    symbols: int = 0
+    switch: int = 0
+    priming: int = 0
+    shift: int = 0
+    strongest: float = 0.0
     median: int = 0
     correct_only: int = 0
     accuracy_weight: float = 0.0
@@ -162,8 +187,10 @@ class Constants:
 class Mind:
     """The state of the simulated person, apart from the clock and STM's contents.
 
-    `top` is where slot 1 lies in the ring. `tested` and `timed` sum up how the
-    trial went, for the search. `idle`, `stimulus` and `items` describe the last act, for a trace.
+    `top` is where slot 1 lies in the ring, and `place` the stimulus where attention rests, or -1.
+    `tested` and `timed` sum up how the trial went, for the search. In a traced trial, the step
+    that makes event number `fails_at` suffers `failure`. The fields from `idle` on describe the
+    last act, as in an `Event`.
     """
 
     current: int = 0
@@ -171,9 +198,17 @@ class Mind:
     top: int = 0
     tested: int = 0
     timed: int = 0
+    place: int = 0
+    threshold: int = 0
+    failure: int = 0
+    fails_at: int = 0
     idle: int = 0
     stimulus: int = 0
     items: int = 0
+    moved: int = 0
+    changed: int = 0
+    earliest: int = 0
+    latest: int = 0
 
 
 @dataclass
@@ -212,14 +247,20 @@ class Outcome:
 class Event:
     """One step of a trace, with the state after it.
 
-    ENTERED: a node took its time and acted. TESTED: an IF or a repeat read the attended item.
-    NEXT_ITEM: a for-each looked at its next item. FORGOT: the items of `stimulus` vanished.
+    ENTERED: a node took its time and acted. TESTED: an IF or a loop read the attended item.
+    NEXT_ITEM: a loop looked at a list's next item. FORGOT: the items of `stimulus` vanished.
     TIMED_OUT: the node at `position` passed a limit; `clock` is the time that it reached.
 
     `row` is the node's row in the operator table. `idle` is 1 if it wrote nothing after all: it
     fell outside its window, or its mapping lacks the attended item. `stimulus` is the one looked
     or waited for, seen or not, or -1. `items` counts the item times added; for a user's operator
-    it is the extra ms.
+    or a race it is the extra ms. `moved` is 1 if attention changed its place. `changed` is 1 if
+    another response had been prepared, and -1 if the same one had.
+
+    `earliest` and `latest` log the edges of windows that the step tested. Had it acted at any
+    clock between them, which is the clock before any extra time, it would have done the same.
+    `stored` is the value in slot 1, and `held` the number of filled slots, whose items came from
+    the stimuli in `sources`. `flow.trace_back` fills in `matters`.
     """
 
     kind: int = 0
@@ -231,6 +272,14 @@ class Event:
     idle: int = 0
     stimulus: int = 0
     items: int = 0
+    moved: int = 0
+    changed: int = 0
+    earliest: int = 0
+    latest: int = 0
+    stored: int = 0
+    held: int = 0
+    sources: int = 0
+    matters: int = 0
 
 
 @dataclass
@@ -253,13 +302,20 @@ class Fit:
 
 
 class Tables(NamedTuple):
-    """An experiment, as kernels read it. `constants` has one row."""
+    """An experiment, as kernels read it. `constants` has one row.
+
+    `pairs` is None if no operator is DISPATCHED, which spares compiling those effects. `likeness`
+    has a row for each symbol, or is empty. `race_times` holds, for each threshold, the mean times
+    of races whose drives rise from 0 to the strongest, in RACE_STEPS equal steps of their root.
+    """
 
     constants: Sequence[Constants]
     runs: Sequence[Run]
     shows: Sequence[Show]
     items: Sequence[int]
-    pairs: Sequence[Pair]
+    pairs: Any
+    likeness: Sequence[float]
+    race_times: Sequence[int]
     targets: Sequence[Target]
     demands: Sequence[Demand]
     weights: Sequence[float]

@@ -1,46 +1,46 @@
 """The kernel that runs one trial, and can trace it.
 
-`run_common` takes the steps that every experiment has, in a tight loop. It hands the rest to
-`run_rare`: declared operators, forgetting and timeouts.
+`run_common` takes the steps of the papers' language in a tight loop. It hands the rest to
+`run_rare`: dispatched operators, failures, forgetting and timeouts.
 """
 
 from __future__ import annotations
 
+from typing import Any
+
 from gems_lang.experiments.effects import (
-    CLEAR,
-    FOR_EACH,
-    LOOK,
+    FADED,
+    GIVE_UP,
     LOOP,
-    RECALL,
+    MISSED_LOOK,
+    MISSED_STORE,
     REPEAT_UNTIL,
+    SEARCH,
+    WRONG_TEST,
 )
+from gems_lang.experiments.items import EMPTY
 from gems_lang.machine.backends.backend import kernel
-from gems_lang.machine.kernels.actions import (
-    Stm,
-    act_declared,
-    choose,
-    forget,
-    from_memory,
-    judgement,
-    look,
-    on_screen,
-    slot,
-    store,
-    window_open,
-)
+from gems_lang.machine.kernels.actions import act
 from gems_lang.machine.kernels.cells import INDEX, span
 from gems_lang.machine.kernels.layout import (
+    DISPATCHED,
     EARLY,
     ENTERED,
     FORGOT,
+    FROM_MEMORY,
     IN_DECLARED_LOOP,
     IN_FIRST_BRANCH,
     IN_TEST,
     ITEM_MASK,
+    LOOKING,
     MAX_STEPS,
+    NESTING,
+    NEVER,
     NEXT_ITEM,
+    PASSING,
     RAN,
     ROW_MASK,
+    SOURCE_MASK,
     TESTED,
     TIMED_OUT,
     Callback,
@@ -52,9 +52,31 @@ from gems_lang.machine.kernels.layout import (
     Scratch,
     Tables,
 )
+from gems_lang.machine.kernels.mind import (
+    Stm,
+    blur,
+    choose,
+    forget,
+    from_memory,
+    judgement,
+    log_edge,
+    log_window,
+    look,
+    on_screen,
+    slot,
+    store,
+    truth,
+    window_open,
+)
 
 # Where a trial stands: position, the end of the part being run, frames in use, clock and steps.
 Cursor = tuple[int, int, int, int, int]
+
+
+@kernel
+def clear_act(mind: Mind) -> None:
+    mind.idle, mind.stimulus, mind.items, mind.moved, mind.changed = 0, -1, 0, 0, 0
+    mind.earliest, mind.latest = -NEVER, NEVER
 
 
 @kernel
@@ -71,10 +93,33 @@ def note(
         event.kind, event.position, event.row = kind, position, code[position] & ROW_MASK
         event.clock, event.current, event.response = clock, mind.current, mind.response & ~EARLY
         event.idle, event.stimulus, event.items = mind.idle, mind.stimulus, mind.items
+        event.moved, event.changed = mind.moved, mind.changed
+        event.earliest, event.latest = mind.earliest, mind.latest
+        event.stored, event.held, event.sources, event.matters = slot(mind, stm, 0), 0, 0, 0
         slots = len(log.stm) // len(log.events)
         for place in range(slots):
             log.stm[index * slots + place] = slot(mind, stm, place)
-    mind.idle, mind.stimulus, mind.items = 0, -1, 0
+    clear_act(mind)
+
+
+@kernel
+def note_memory(log: Log | None, mind: Mind, stm: Stm, slots: int) -> None:
+    """Add to the last event how much STM holds."""
+    if log is None:
+        return
+    if log.used[0] <= len(log.events):
+        event = log.events[log.used[0] - 1]
+        for index in range(slots):
+            event.held += 1 if slot(mind, stm, index) & ITEM_MASK else 0
+            event.sources |= slot(mind, stm, index) & SOURCE_MASK
+
+
+@kernel
+def failure_due(log: Log | None, mind: Mind) -> int:
+    """The failure that the next event's step suffers, or 0."""
+    if log is None:
+        return 0
+    return mind.failure if log.used[0] == mind.fails_at else 0
 
 
 @kernel
@@ -129,32 +174,36 @@ def run_common(
 
         cell = code[position & INDEX]
         op = ops[cell & ROW_MASK]
-        now, effect, acted = clock + op.time, op.effect, -1
+        now, route, acted = clock + op.time, op.route, -1
         if now > horizon or steps == MAX_STEPS:
             break
-        if effect == LOOK:
+        if route == LOOKING:
             show = tables.shows[(run.shows + op.first) & INDEX]
             if sharing & (now > show.alike):
                 break
             acted = on_screen(show, now)
             current = choose(acted, show.value, current)
-        elif effect < RECALL:
+            if log is not None:
+                log_window(mind, show, now)
+        elif route == PASSING:
             top = store(op, stm, top, current)
             acted = window_open(run, now) | ~op.responds
             response = choose(acted & op.responds, op.first, response)
-        elif effect <= CLEAR:
+        elif route == FROM_MEMORY:
             current = from_memory(op, stm, top)
-        elif effect <= LOOP:
+        elif route == NESTING:
             frame = frames[depth & INDEX]
             frame.body, frame.stop = position + 1, stop
-            frame.stage = op.first if effect == LOOP else IN_TEST
+            frame.stage = op.first if op.effect == LOOP else IN_TEST
             stop, depth = position + 1 + span(code, position + 1), depth + 1
         else:
             break
         code[position & INDEX] = cell | RAN
         if log is not None:
             mind.current, mind.response, mind.top = current, response, top
-            mind.idle, mind.stimulus = acted + 1, op.first if effect == LOOK else -1
+            mind.idle, mind.stimulus = acted + 1, op.first if route == LOOKING else -1
+            if op.responds:
+                log_edge(mind, run.opens, now)
             note(log, ENTERED, code, position, now, mind, stm)
         position, clock, steps = position + 1, now, steps + 1
     mind.current, mind.response, mind.top = current, response, top
@@ -210,27 +259,75 @@ def next_turn(
     scratch: Scratch,
     log: Log | None,
 ) -> tuple[Cursor, int]:
-    """Start another turn of a repeat or a for-each, or leave it."""
+    """Start another turn of a repeat or of a loop over a list, or leave it."""
     position, stop, depth, clock, steps = cursor
-    mind, frame, again = scratch.minds[0], scratch.frames[depth - 1], False
+    mind, frame = scratch.minds[0], scratch.frames[depth - 1]
     node = frame.body - 1
     op = ops[code[node] & ROW_MASK]
-    if op.effect == REPEAT_UNTIL:
+    found = False
+    if op.effect == REPEAT_UNTIL or (op.effect == SEARCH and frame.turns > 0):
         note(log, TESTED, code, node, clock, mind, scratch.stm)
         mind.response = tested(mind, mind.current, mind.response)
-        again = not mind.current & ITEM_MASK
-    elif frame.turns < tables.shows[run.shows + op.first].count:
+        found = mind.current & ITEM_MASK != EMPTY
+    again = op.effect == REPEAT_UNTIL and not found
+    if op.effect != REPEAT_UNTIL and not found:
         show = tables.shows[run.shows + op.first]
-        clock += op.item_time
-        horizon = catch_up(code, node, clock, horizon, run, tables, scratch, log)
-        if horizon >= 0:
-            look(mind, show, tables.items[show.start + frame.turns], clock)
-            again, frame.turns = not mind.idle, frame.turns + 1
-            mind.stimulus, mind.items = op.first, 1
-            note(log, NEXT_ITEM, code, node, clock, mind, scratch.stm)
+        if frame.turns < show.count and failure_due(log, mind) != GIVE_UP:
+            clock += op.item_time
+            horizon = catch_up(code, node, clock, horizon, run, tables, scratch, log)
+            if horizon >= 0:
+                before = mind.current
+                look(mind, show, tables.items[show.start + frame.turns], clock)
+                again, frame.turns = not mind.idle, frame.turns + 1
+                mind.current = before if failure_due(log, mind) == MISSED_LOOK else mind.current
+                mind.stimulus, mind.items = op.first, 1
+                note(log, NEXT_ITEM, code, node, clock, mind, scratch.stm)
     if again:
         return (frame.body, stop, depth, clock, steps), horizon
     return (position, frame.stop, depth - 1, clock, steps), horizon
+
+
+@kernel
+def run_dispatched(
+    pairs: Any,
+    code: Code,
+    cursor: Cursor,
+    horizon: int,
+    run: Run,
+    ops: Ops,
+    tables: Tables,
+    scratch: Scratch,
+    log: Log | None,
+    callback: Callback,
+) -> tuple[Cursor, int]:
+    """Take a dispatched operator, whose own time has passed, or its loop's next turn."""
+    if pairs is None:
+        return cursor, horizon
+    position, stop, depth, now, steps = cursor
+    if position == stop:
+        return next_turn(code, cursor, horizon, run, ops, tables, scratch, log)
+    mind, op, stm = scratch.minds[0], ops[code[position] & ROW_MASK], scratch.stm
+    following, slots = position + 1, tables.constants[0].slots
+    if op.arity:
+        frame = scratch.frames[depth]
+        frame.body, frame.stage, frame.turns, frame.stop = following, IN_DECLARED_LOOP, 0, stop
+        stop, depth = position + span(code, position), depth + 1
+        following = following if op.effect == REPEAT_UNTIL else stop
+        mind.current = EMPTY if op.effect == SEARCH else mind.current
+    else:
+        failure, current, top = failure_due(log, mind), mind.current, mind.top
+        if failure == FADED:
+            blur(mind, stm, slots)
+        now += act(op, mind, stm, run, tables, now, callback)
+        if failure in (MISSED_LOOK, MISSED_STORE):
+            mind.current, mind.top = current, top
+        elif failure == WRONG_TEST:
+            mind.current = truth(mind.current & ITEM_MASK == EMPTY, mind.current)
+    note(log, ENTERED, code, position, now, mind, stm)
+    if op.reads > 1:
+        note_memory(log, mind, stm, slots)
+    horizon = catch_up(code, position, now, horizon, run, tables, scratch, log)
+    return (following, stop, depth, now, steps + 1), horizon
 
 
 @kernel
@@ -250,25 +347,18 @@ def run_rare(
     Returns the cursor and the new horizon, which is -1 if the trial has timed out.
     """
     position, stop, depth, clock, steps = cursor
-    if position == stop:
-        return next_turn(code, cursor, horizon, run, ops, tables, scratch, log)
-    mind, op = scratch.minds[0], ops[code[position] & ROW_MASK]
-    code[position] |= RAN
-    now, following = clock + op.time, position + 1
-    if steps == MAX_STEPS:
-        return (position, stop, depth, now, steps + 1), time_out(code, position, now, scratch, log)
-    horizon = catch_up(code, position, now, horizon, run, tables, scratch, log)
-    if horizon < 0:
-        return (position, stop, depth, now, steps + 1), horizon
-    if op.effect <= LOOP:
-        return cursor, horizon
-    if op.arity:
-        frame = scratch.frames[depth]
-        frame.body, frame.stage, frame.turns, frame.stop = following, IN_DECLARED_LOOP, 0, stop
-        stop, depth = position + span(code, position), depth + 1
-        following = stop if op.effect == FOR_EACH else following
-    else:
-        now += act_declared(op, mind, scratch.stm, run, tables, now, callback)
-    note(log, ENTERED, code, position, now, mind, scratch.stm)
-    horizon = catch_up(code, position, now, horizon, run, tables, scratch, log)
-    return (following, stop, depth, now, steps + 1), horizon
+    if position != stop:
+        op = ops[code[position] & ROW_MASK]
+        code[position] |= RAN
+        now = clock + op.time
+        if steps == MAX_STEPS:
+            horizon = time_out(code, position, now, scratch, log)
+        else:
+            horizon = catch_up(code, position, now, horizon, run, tables, scratch, log)
+        if horizon < 0:
+            return (position, stop, depth, now, steps + 1), horizon
+        if op.route != DISPATCHED:
+            return cursor, horizon
+        cursor = (position, stop, depth, now, steps)
+    pairs = tables.pairs
+    return run_dispatched(pairs, code, cursor, horizon, run, ops, tables, scratch, log, callback)

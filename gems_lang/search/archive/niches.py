@@ -6,9 +6,9 @@ import math
 from collections.abc import Sequence
 
 from gems_lang.machine.backends.backend import kernel
-from gems_lang.machine.kernels.actions import slot
 from gems_lang.machine.kernels.cells import span
 from gems_lang.machine.kernels.layout import RAN, SOURCE_MASK, Callback, Code, Ops, Scratch, Tables
+from gems_lang.machine.kernels.mind import slot
 from gems_lang.search.appraisal import appraise, collect, copy_scores, manner_of, total
 from gems_lang.search.chance import below, draw, mix, scale, scramble
 from gems_lang.search.layout import Model, Shelves, Status, Workshop
