@@ -12,6 +12,7 @@ from gems_lang.rewriting.reading import bundled_rules, parse_rules
 from gems_lang.rewriting.simplifier import levels
 from gems_lang.rewriting.simplify import merge_duplicates, simplify, simplify_all
 from gems_lang.rewriting.steps import Stop
+from gems_lang.scoring.scores import evaluate
 
 DECIDE = "(IF (COMPARE-1-2) (RESPOND-LEFT) (RESPOND-RIGHT))"
 STORE = "(INPUT-TARGET) (PUT-STM) (WAIT-1500) (INPUT-LEFT) (PUT-STM)"
@@ -102,6 +103,31 @@ def test_a_wait_for_a_stimulus_absorbs_the_wait_before_it():
     start = "(INPUT-TARGET) (PUT-STM) {} (WAIT-FOR-LEFT) (INPUT-LEFT) (PUT-STM)"
     padded, bare = (f"(PROGN {start.format(wait)} {DECIDE})" for wait in ("(WAIT-300)", ""))
     assert simplified(padded, task="dmts-delays") == parse(bare)
+
+
+@pytest.mark.parametrize(
+    "waiting",
+    ["(WAIT-FOR-LEFT) (INPUT-LEFT)", "(WAIT-1400) (WAIT-FOR-LEFT) (INPUT-LEFT)"],
+)
+def test_a_model_stays_tied_to_the_stimuli(waiting):
+    declared = ['operators.WAIT-FOR-LEFT={effect="wait-for", stimulus="left"}']
+    model = f"(PROGN (INPUT-TARGET) (PUT-STM) {waiting} (PUT-STM) {DECIDE})"
+    result = simplified(model, task=experiment("dmts", overrides=declared))
+    delayed = [f"stimuli.{side}.gap=1500" for side in ("left", "right")]
+    later = experiment("dmts", overrides=declared + delayed)
+    assert evaluate(result, later).accuracy == evaluate(model, later).accuracy == 1
+
+
+def test_a_repeat_that_watches_stays_though_it_runs_once():
+    model = "(PROG3 (WAIT-700) (REPEAT-UNTIL (INPUT-LEFT)) (RESPOND-LEFT))"
+    assert "REPEAT-UNTIL" in simplified(model, task="choice").names
+
+
+def test_a_wait_before_a_wait_for_a_stimulus_is_as_short_as_it_can_be():
+    model = "(PROGN (WAIT-520) (INPUT-CUE) (WAIT-FOR-LEFT) (RESPOND-WITH))"
+    waits = ['operators.WAIT-FOR-LEFT={effect="wait-for", stimulus="left"}', "timings.cognitive=10"]
+    result = simplified(model, task=experiment("posner", overrides=waits))
+    assert result.names[1:3] == ("WAIT-400", "INPUT-CUE")
 
 
 def test_a_model_keeps_its_own_times():

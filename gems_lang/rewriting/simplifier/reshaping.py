@@ -10,7 +10,7 @@ from gems_lang.experiments import effects
 from gems_lang.experiments.model import Operator
 from gems_lang.experiments.operators import spelled
 from gems_lang.language.limits import MAX_NODES
-from gems_lang.language.nodes import NEW, Node, make
+from gems_lang.language.nodes import Node, make
 from gems_lang.rewriting.notation import sequence, wait
 from gems_lang.rewriting.simplifier.scene import Scene
 from gems_lang.rewriting.simplifier.usage import UNSET, VARIES
@@ -18,17 +18,17 @@ from gems_lang.rewriting.simplifier.usage import UNSET, VARIES
 _LONGEST_ROUND = 16
 
 
-def its_wait(scene: Scene, term: Node) -> Node:
+def its_wait(scene: Scene, node: Node) -> Node:
     """The wait that takes as long as the node's own operator."""
-    return make(f"WAIT-{spelled(scene.lab[term.name].time)}")
+    return make(f"WAIT-{spelled(scene.lab[node.name].time)}")
 
 
-def all_masked(scene: Scene, term: Node) -> Node | None:
+def all_masked(scene: Scene, node: Node) -> Node | None:
     """The program with all its masked operators as waits, if they cannot go one by one."""
     if scene.lab.mindful.isdisjoint(scene.program.names):
         return None
     names = list(scene.program.names)
-    masked = [node for node in scene.terms if scene.is_masked(node)] if term.position == 0 else []
+    masked = [node for node in scene.nodes if scene.is_masked(node)] if node.position == 0 else []
     if not any(node.name in scene.lab.mindful for node in masked):
         return None
     for node in masked:
@@ -41,33 +41,23 @@ def _renamed(scene: Scene, names: list[str]) -> Node:
     return make(built.name, built.children)
 
 
-def one_wait(scene: Scene, term: Node) -> Node | None:
+def one_wait(scene: Scene, node: Node) -> Node | None:
     """One wait, in ms, for a subtree that only waits."""
-    pause = scene.pause(term)
+    pause = scene.pause(node)
     return None if pause is None else wait(pause)
 
 
-def timeout(scene: Scene, term: Node) -> Node:
+def timeout(scene: Scene, node: Node) -> Node:
     """A wait in which every trial times out."""
     return wait(scene.lab.too_long)
 
 
-def fixed_wait(scene: Scene, term: Node) -> Node | None:
-    """A plain wait for a wait for a stimulus that always takes the same time."""
-    if term.position == NEW or scene.lab[term.name].effect != effects.WAIT_FOR:
-        return None
-    usage = scene.usages[term.position]
-    if usage.timeouts or max(0, usage.least) != max(0, usage.most):
-        return None
-    return wait(scene.lab.time(term.name) + max(0, usage.most))
-
-
-def flattened(scene: Scene, term: Node) -> Node | None:
+def flattened(scene: Scene, node: Node) -> Node | None:
     """A sequence with those inside it opened up. Each leaves a wait for its syntax time."""
     lab = scene.lab
-    if lab[term.name].effect != effects.SEQUENCE:
+    if lab[node.name].effect != effects.SEQUENCE:
         return None
-    parts, waiting, opened = [], list(term.children[::-1]), False
+    parts, waiting, opened = [], list(node.children[::-1]), False
     while waiting:
         part = waiting.pop()
         if lab[part.name].effect == effects.SEQUENCE:
@@ -79,34 +69,34 @@ def flattened(scene: Scene, term: Node) -> Node | None:
     return sequence(parts) if opened else None
 
 
-def waits_merged(scene: Scene, term: Node) -> Node | None:
+def waits_merged(scene: Scene, node: Node) -> Node | None:
     """A sequence with each run of waits as one wait, and without those of 0 ms."""
-    if scene.lab[term.name].effect != effects.SEQUENCE:
+    if scene.lab[node.name].effect != effects.SEQUENCE:
         return None
     parts: list[Node] = []
-    for acts, run in groupby(term.children, lambda child: scene.pause(child) is None):
+    for acts, run in groupby(node.children, lambda child: scene.pause(child) is None):
         if acts:
             parts += run
         elif total := sum(scene.pause(child) or 0 for child in run):
             parts.append(wait(min(total, scene.lab.too_long)))
-    return sequence(parts or [wait(0)]) if len(parts) < len(term.children) else None
+    return sequence(parts or [wait(0)]) if len(parts) < len(node.children) else None
 
 
-def once(scene: Scene, term: Node) -> Node | None:
+def once(scene: Scene, node: Node) -> Node | None:
     """A node's children as a sequence."""
-    return sequence(term.children) if term.children else None
+    return sequence(node.children) if node.children else None
 
 
-def unrolled(scene: Scene, term: Node) -> Node | None:
+def unrolled(scene: Scene, node: Node) -> Node | None:
     """A counted loop written out as a sequence."""
-    count = scene.lab[term.name].count
-    return sequence(term.children * count) if 0 < count < MAX_NODES else None
+    count = scene.lab[node.name].count
+    return sequence(node.children * count) if 0 < count < MAX_NODES else None
 
 
-def rolled(scene: Scene, term: Node) -> Node | None:
+def rolled(scene: Scene, node: Node) -> Node | None:
     """A sequence with its repeats as loops, where that is smaller and takes the same time."""
-    parts = term.children
-    if scene.lab[term.name].effect != effects.SEQUENCE or len(parts) < 2:
+    parts = node.children
+    if scene.lab[node.name].effect != effects.SEQUENCE or len(parts) < 2:
         return None
     if _rounds(parts, 0, 1) == len(parts):
         return make(f"DOTIMES-{len(parts)}", parts[:1])
@@ -139,15 +129,15 @@ def _best_loop(parts: tuple[Node, ...], start: int) -> tuple[Node, int]:
     return best
 
 
-def without_fillers(scene: Scene, term: Node) -> Node | None:
+def without_fillers(scene: Scene, node: Node) -> Node | None:
     """The program with waits for the pushes whose items are never read, and its slots closed up."""
     lab, names = scene.lab, list(scene.program.names)
     stores = [at for at, name in enumerate(names) if lab[name].effect == effects.STORE]
     fillers = [at for at in stores if not scene.flags[at] & ITEM_READ]
-    if term.position != 0 or not fillers:
+    if node.position != 0 or not fillers:
         return None
     for at in fillers:
-        names[at] = its_wait(scene, scene.terms[at]).name
+        names[at] = its_wait(scene, scene.nodes[at]).name
     for at, usage in enumerate(scene.usages):
         if VARIES in (usage.first, usage.second):
             return None

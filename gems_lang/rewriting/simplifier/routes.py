@@ -27,7 +27,7 @@ class Act(NamedTuple):
     One that `absorbs` waits for a stimulus, so the slack after it is always `slack`.
     """
 
-    term: Node
+    node: Node
     slack: int
     low: int
     high: int
@@ -47,7 +47,7 @@ class Route:
 class _Test(NamedTuple):
     """The moment at which an IF chooses."""
 
-    term: Node
+    node: Node
 
 
 def route_of(scene: Scene, block: Node, copies: int = 0) -> Route:
@@ -67,38 +67,38 @@ def _route(
     """`waiting` is a stack. `spare` is None unless the trial ends where the route does."""
     lab, usages, acts = scene.lab, scene.usages, list[Act]()
     while waiting:
-        term = waiting.pop()
-        if isinstance(term, _Test):
+        node = waiting.pop()
+        if isinstance(node, _Test):
             branches = []
-            for branch in term.term.children[1:]:
+            for branch in node.node.children[1:]:
                 own = None if spare is None else max(spare, usages[branch.position].spare)
                 branches.append(_route(scene, [*waiting, branch], slack, own, copies, forks))
-            usage = usages[term.term.position]
+            usage = usages[node.node.position]
             return Route(acts, slack + usage.earliest, slack + usage.latest, tuple(branches))
-        effect = None if usages[term.position].timeouts else lab[term.name].effect
+        effect = None if usages[node.position].timeouts else lab[node.name].effect
         if effect in (effects.WAIT, effects.SEQUENCE):
-            slack += lab.time(term.name)
-            waiting += term.children[::-1]
+            slack += lab.time(node.name)
+            waiting += node.children[::-1]
         elif (
             effect == effects.BRANCH and forks and ((last := _only_waits(scene, waiting)) or copies)
         ):
             slack, forks, copies = slack + lab.syntax_time, forks - 1, copies - (not last)
-            waiting += [_Test(term), term.children[0]]
-        elif effect == effects.WAIT_FOR and usages[term.position].least >= 0:
-            acts.append(Act(term, slack, -NEVER, slack + usages[term.position].least, absorbs=True))
+            waiting += [_Test(node), node.children[0]]
+        elif effect == effects.WAIT_FOR and usages[node.position].least >= 0:
+            acts.append(Act(node, slack, -NEVER, slack + usages[node.position].least, absorbs=True))
         else:
-            low, high = scene.leeway(term)
-            acts.append(Act(term, slack, slack + low, slack + high))
+            low, high = scene.leeway(node)
+            acts.append(Act(node, slack, slack + low, slack + high))
     exact = spare is None or spare < 0
     return Route(acts, slack, slack) if exact else Route(acts, -NEVER, slack + (spare or 0))
 
 
 def _only_waits(scene: Scene, waiting: list[Node | _Test]) -> bool:
     return all(
-        isinstance(term, Node)
-        and scene.lab[term.name].effect == effects.WAIT
-        and not scene.usages[term.position].timeouts
-        for term in reversed(waiting)
+        isinstance(node, Node)
+        and scene.lab[node.name].effect == effects.WAIT
+        and not scene.usages[node.position].timeouts
+        for node in reversed(waiting)
     )
 
 
@@ -108,12 +108,12 @@ def with_responses_late(scene: Scene, route: Route) -> Route:
         return route
     branches = tuple(with_responses_late(scene, branch) for branch in route.branches)
     lab, start = scene.lab, len(route.acts)
-    while start and lab[(term := route.acts[start - 1].term).name].effect in _QUICK:
-        if scene.usages[term.position].timeouts:
+    while start and lab[(node := route.acts[start - 1].node).name].effect in _QUICK:
+        if scene.usages[node.position].timeouts:
             break
         start -= 1
     run = route.acts[start:]
-    responses = [act for act in run if lab[act.term.name].effect == effects.RESPOND]
+    responses = [act for act in run if lab[act.node.name].effect == effects.RESPOND]
     if len(responses) == 1:
         others = [act for act in run if act is not responses[0]]
         run = _reordered(scene, run, [*others[:-1], *responses, *others[-1:]])
@@ -127,5 +127,5 @@ def _reordered(scene: Scene, old: list[Act], new: list[Act]) -> list[Act]:
         clock = 0
         for act in order:
             gain[id(act)] += sign * clock
-            clock += scene.lab.time(act.term.name)
-    return [Act(a.term, a.slack, a.low + gain[id(a)], a.high + gain[id(a)]) for a in new]
+            clock += scene.lab.time(act.node.name)
+    return [Act(a.node, a.slack, a.low + gain[id(a)], a.high + gain[id(a)]) for a in new]

@@ -14,13 +14,13 @@ from gems_lang.analysis.strategy.decisive import DECISIVE, SPLIT
 from gems_lang.experiments import effects
 from gems_lang.experiments.model import Experiment, Operator
 from gems_lang.experiments.operators import operator_named
+from gems_lang.language.nodes import NEW, Node, nodes_of
 from gems_lang.language.program import Program
 from gems_lang.machine.kernels.layout import MAX_STEPS
 from gems_lang.machine.machine import Machine
 from gems_lang.machine.tables import mappings, op_row
 from gems_lang.machine.traces import Trace
 from gems_lang.rewriting.simplifier.usage import Usage, survey
-from gems_lang.rewriting.terms import NEW, Term, terms_of
 
 _FORKS = (effects.BRANCH, effects.REPEAT_UNTIL, effects.FOR_EACH)
 
@@ -52,7 +52,7 @@ class Lab(dict[str, Operator]):
 
 
 class Scene:
-    """One program in one experiment. Its tables are indexed by `Term.at`.
+    """One program in one experiment. Its tables are indexed by `Node.position`.
 
     `blocks` has the subtrees whose waits may still be placed in this sweep: those around which
     nothing has moved.
@@ -64,8 +64,8 @@ class Scene:
         self.blocks = {0}
 
     @cached_property
-    def terms(self) -> list[Term]:
-        return terms_of(self.program)
+    def nodes(self) -> list[Node]:
+        return nodes_of(self.program)
 
     @cached_property
     def trace(self) -> Trace:
@@ -80,10 +80,10 @@ class Scene:
         """Each node's flags from `flag_nodes`."""
         return self._flags if isinstance(self._flags, list) else self._flags.tolist()
 
-    def is_masked(self, term: Term) -> bool:
-        if term.children or term.at == NEW:
+    def is_masked(self, node: Node) -> bool:
+        if node.children or node.position == NEW:
             return False
-        return role_of(self.flags[term.at], self.lab[term.name].effect) is Role.MASKED
+        return role_of(self.flags[node.position], self.lab[node.name].effect) is Role.MASKED
 
     @cached_property
     def usages(self) -> list[Usage]:
@@ -114,40 +114,45 @@ class Scene:
             return None
         return list(accumulate((usage.timeouts for usage in self.usages), initial=0))
 
-    def timeouts(self, term: Term) -> int:
+    def timeouts(self, node: Node) -> int:
         """How many trials time out inside a subtree of the program."""
         before = self._timeouts_before
-        return 0 if before is None else before[term.at + term.size] - before[term.at]
+        start = node.position
+        return 0 if before is None else before[start + node.size] - before[start]
 
     @cached_property
     def _ranges(self) -> list[tuple[int, int]]:
         ranges = [(usage.earliest, usage.latest) for usage in self.usages]
-        for term in reversed(self.terms):
-            if term.children:
-                lows, highs = zip(*(ranges[t.at] for t in (term, *term.children)), strict=True)
-                ranges[term.at] = (max(lows), min(highs))
+        for node in reversed(self.nodes):
+            if node.children:
+                lows, highs = zip(
+                    *(ranges[t.position] for t in (node, *node.children)), strict=True
+                )
+                ranges[node.position] = (max(lows), min(highs))
         return ranges
 
-    def leeway(self, term: Term) -> tuple[int, int]:
+    def leeway(self, node: Node) -> tuple[int, int]:
         """The least and the most by which a subtree can be delayed, and still do the same."""
-        usage = self.usages[term.at]
-        return self._ranges[term.at] if term.children else (usage.earliest, usage.latest)
+        usage = self.usages[node.position]
+        return self._ranges[node.position] if node.children else (usage.earliest, usage.latest)
 
     @cached_property
     def _pauses(self) -> list[int | None]:
         lab, pauses = self.lab, list[Any]([None] * self.program.size)
-        for term in reversed(self.terms):
-            operator = lab[term.name]
+        for node in reversed(self.nodes):
+            operator = lab[node.name]
             if operator.effect in (effects.WAIT, effects.SEQUENCE, effects.LOOP):
-                parts = [pauses[child.at] for child in term.children]
+                parts = [pauses[child.position] for child in node.children]
                 if None not in parts:
-                    total = lab.time(term.name) + (operator.count or 1) * sum(parts)
-                    pauses[term.at] = min(total, lab.too_long)
+                    total = lab.time(node.name) + (operator.count or 1) * sum(parts)
+                    pauses[node.position] = min(total, lab.too_long)
         return pauses
 
-    def pause(self, term: Term) -> int | None:
+    def pause(self, node: Node) -> int | None:
         """How long a subtree that only waits takes, up to a timeout. None for any other."""
-        return self.lab.wait_time(term.name) if term.at == NEW else self._pauses[term.at]
+        return (
+            self.lab.wait_time(node.name) if node.position == NEW else self._pauses[node.position]
+        )
 
     @cached_property
     def forks_before(self) -> list[int]:
@@ -159,10 +164,10 @@ class Scene:
     def unrolled_sizes(self) -> list[int]:
         """The size of each subtree with its counted loops written out, up to a million."""
         sizes = [1] * self.program.size
-        for term in reversed(self.terms):
-            if term.children:
-                inner = sum([sizes[child.at] for child in term.children])
-                sizes[term.at] = min(10**6, 1 + (self.lab[term.name].count or 1) * inner)
+        for node in reversed(self.nodes):
+            if node.children:
+                inner = sum([sizes[child.position] for child in node.children])
+                sizes[node.position] = min(10**6, 1 + (self.lab[node.name].count or 1) * inner)
         return sizes
 
     @cached_property

@@ -38,7 +38,7 @@ def scheduled(scene: Scene, block: Node) -> Node | None:
         if laid is not None and laid.size <= block.size:
             _open_blocks(scene, unmoved)
             return laid
-    _open_blocks(scene, _terms(route))
+    _open_blocks(scene, _nodes(route))
     return None
 
 
@@ -50,23 +50,23 @@ def branched(scene: Scene, block: Node) -> Node | None:
     plain, copied = route_of(scene, block), route_of(scene, block, copies=1)
     laid = None if copied == plain else _laid_out(copied, scene.lab.syntax_time, [])
     if laid is None:
-        _open_blocks(scene, _terms(plain))
+        _open_blocks(scene, _nodes(plain))
     return laid
 
 
 def _follows_an_if(scene: Scene, block: Node) -> bool:
     """A quick test that spares most programs a trace. Only the whole program gets it."""
-    ends = (term.position + term.size for term in scene.terms if term.name == "IF")
+    ends = (node.position + node.size for node in scene.nodes if node.name == "IF")
     return block.position > 0 or any(end < block.size for end in ends)
 
 
-def _terms(route: Route) -> list[Node]:
-    return [act.term for act in route.acts] + [t for way in route.branches for t in _terms(way)]
+def _nodes(route: Route) -> list[Node]:
+    return [act.node for act in route.acts] + [t for way in route.branches for t in _nodes(way)]
 
 
 def _open_blocks(scene: Scene, unmoved: list[Node]) -> None:
     scene.blocks.update(
-        child.position for term in unmoved for child in term.children if child.children
+        child.position for node in unmoved for child in node.children if child.children
     )
 
 
@@ -130,11 +130,16 @@ def _after(act: Act, rest: Options) -> Options:
 
 
 def _waiting(rest: Options) -> Options:
-    """A wait before each option: as long as it can be, but at the very end as short."""
-    return [
-        (cost + 1, -NEVER, high, (_WAIT, high if plan and high < NEVER // 2 else low, plan))
-        for cost, low, high, plan in rest
-    ]
+    return [(cost + 1, -NEVER, high, (_WAIT, (low, high), plan)) for cost, low, high, plan in rest]
+
+
+def _waits_until(low: int, high: int, rest: Plan) -> int:
+    """A wait is as long as it can be. At the very end it is as short, and so it is before a wait
+    for a stimulus, which should still come in time if the stimulus comes sooner."""
+    longest = rest is not None and high < NEVER // 2
+    while longest and rest is not None and rest[0] != _WAIT:
+        longest, rest = not (rest[0] == _ACT and rest[1].absorbs), rest[2]
+    return high if longest else low
 
 
 def _inside(kind: int, rest: Options, syntax: int) -> Options:
@@ -170,13 +175,14 @@ def _built(plan: Plan, slack: int, syntax: int, unmoved: list[Node]) -> Node:
     while plan is not None:
         kind, value, plan = plan
         if kind == _ACT:
-            children[-1].append(value.term)
+            children[-1].append(value.node)
             if value.absorbs or slack == value.slack:
-                unmoved.append(value.term)
+                unmoved.append(value.node)
                 slack = value.slack
         elif kind == _WAIT:
-            children[-1].append(wait(max(0, value - slack)))
-            slack = max(slack, value)
+            until = max(slack, _waits_until(value[0], value[1], plan))
+            children[-1].append(wait(until - slack))
+            slack = until
         elif kind == _BRANCHES:
             if kinds[-1] == _SEQUENCE:
                 close()

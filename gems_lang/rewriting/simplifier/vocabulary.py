@@ -9,17 +9,18 @@ from collections.abc import Callable
 
 from gems_lang.analysis.dataflow.flow import EXECUTED
 from gems_lang.experiments import effects
-from gems_lang.language.nodes import NEW, Node
+from gems_lang.language.nodes import NEW, Node, walk
 from gems_lang.rewriting.simplifier import reshaping, scheduling
 from gems_lang.rewriting.simplifier.scene import Scene
 
 MAX_UNROLLED = 600
+_LOOKS = {effects.LOOK, effects.LOOK_THERE, effects.FOR_EACH}
 _WRITE_NO_ITEM = {*effects.WAITS, *effects.CONTROLS, effects.RESPOND, effects.RESPOND_WITH}
 
 
-def leaf(scene: object, term: Node) -> bool:
+def leaf(scene: object, node: Node) -> bool:
     """It has no children."""
-    return not term.children
+    return not node.children
 
 
 def same(scene: object, one: Node, other: Node) -> bool:
@@ -27,105 +28,109 @@ def same(scene: object, one: Node, other: Node) -> bool:
     return one == other
 
 
-def wait(scene: Scene, term: Node) -> bool:
+def wait(scene: Scene, node: Node) -> bool:
     """It is a wait of a fixed length."""
-    return scene.lab[term.name].effect == effects.WAIT
+    return scene.lab[node.name].effect == effects.WAIT
 
 
-def waits_for(scene: Scene, term: Node) -> bool:
+def waits_for(scene: Scene, node: Node) -> bool:
     """It waits for a stimulus."""
-    return scene.lab[term.name].effect == effects.WAIT_FOR
+    return scene.lab[node.name].effect == effects.WAIT_FOR
 
 
-def only_waits(scene: Scene, term: Node) -> bool:
+def only_waits(scene: Scene, node: Node) -> bool:
     """It holds nothing but waits, sequences and counted loops."""
-    return scene.pause(term) is not None
+    return scene.pause(node) is not None
 
 
-def straight(scene: Scene, term: Node) -> bool:
+def straight(scene: Scene, node: Node) -> bool:
     """It holds no test and no for-each."""
     return (
-        term.position != NEW
-        and scene.forks_before[term.position] == scene.forks_before[term.position + term.size]
+        node.position != NEW
+        and scene.forks_before[node.position] == scene.forks_before[node.position + node.size]
     )
 
 
-def instant(scene: Scene, term: Node) -> bool:
+def instant(scene: Scene, node: Node) -> bool:
     """Its own operator takes no time."""
-    return scene.lab.time(term.name) == 0
+    return scene.lab.time(node.name) == 0
 
 
-def root(scene: Scene, term: Node) -> bool:
+def root(scene: Scene, node: Node) -> bool:
     """It is the whole program."""
-    return term.position == 0
+    return node.position == 0
 
 
-def block(scene: Scene, term: Node) -> bool:
+def block(scene: Scene, node: Node) -> bool:
     """It is the whole program, a loop's body, or part of an IF after which more is done."""
-    return term.position in scene.blocks
+    return node.position in scene.blocks
 
 
-def short(scene: Scene, term: Node) -> bool:
+def short(scene: Scene, node: Node) -> bool:
     """It would have at most 600 nodes with its counted loops written out."""
-    return term.position != NEW and scene.unrolled_sizes[term.position] <= MAX_UNROLLED
+    return node.position != NEW and scene.unrolled_sizes[node.position] <= MAX_UNROLLED
 
 
-def dead(scene: Scene, term: Node) -> bool:
+def dead(scene: Scene, node: Node) -> bool:
     """It never runs."""
-    return term.position != NEW and not scene.flags[term.position] & EXECUTED
+    return node.position != NEW and not scene.flags[node.position] & EXECUTED
 
 
-def masked(scene: Scene, term: Node) -> bool:
+def masked(scene: Scene, node: Node) -> bool:
     """It acts, but its effect never reaches the response, a test or a duration."""
-    return scene.is_masked(term)
+    return scene.is_masked(node)
 
 
-def redundant(scene: Scene, term: Node) -> bool:
+def redundant(scene: Scene, node: Node) -> bool:
     """It writes the attended item or STM, and always leaves them as they were."""
-    if term.position == NEW or scene.lab[term.name].effect in _WRITE_NO_ITEM:
+    if node.position == NEW or scene.lab[node.name].effect in _WRITE_NO_ITEM:
         return False
-    return not scene.usages[term.position].changes
+    return not scene.usages[node.position].changes
 
 
-def empty(scene: Scene, term: Node) -> bool:
+def empty(scene: Scene, node: Node) -> bool:
     """It is a control node that runs, but never any of its children, and looks at no item."""
-    if not term.children or term.position == NEW or not dead(scene, term.children[0]):
+    if not node.children or node.position == NEW or not dead(scene, node.children[0]):
         return False
-    return not dead(scene, term) and not scene.usages[term.position].turns
+    return not dead(scene, node) and not scene.usages[node.position].turns
 
 
-def runs_once(scene: Scene, term: Node) -> bool:
-    """It is a repeat that takes the syntax time, and whose first test always passes."""
-    if term.position == NEW or scene.lab[term.name].effect != effects.REPEAT_UNTIL:
+def runs_once(scene: Scene, node: Node) -> bool:
+    """It is a repeat that takes the syntax time, and whose first test always passes.
+
+    One that looks is left, since it keeps time with the stimuli.
+    """
+    lab = scene.lab
+    if node.position == NEW or lab[node.name].effect != effects.REPEAT_UNTIL:
         return False
-    return (
-        scene.lab.time(term.name) == scene.lab.syntax_time and not scene.usages[term.position].turns
-    )
+    if any(lab[part.name].effect in _LOOKS for part in walk(node)):
+        return False
+    return lab.time(node.name) == lab.syntax_time and not scene.usages[node.position].turns
 
 
-def times_out(scene: Scene, term: Node) -> bool:
+def times_out(scene: Scene, node: Node) -> bool:
     """Some trial times out inside it."""
-    return term.position != NEW and scene.timeouts(term) > 0
+    return node.position != NEW and scene.timeouts(node) > 0
 
 
-def in_time(scene: Scene, term: Node) -> bool:
+def in_time(scene: Scene, node: Node) -> bool:
     """No trial times out anywhere in the program."""
-    return scene.timeouts(scene.terms[0]) == 0
+    return scene.timeouts(scene.nodes[0]) == 0
 
 
-def never_ends(scene: Scene, term: Node) -> bool:
+def never_ends(scene: Scene, node: Node) -> bool:
     """Every trial that enters it times out inside it."""
-    return times_out(scene, term) and scene.timeouts(term) == scene.usages[term.position].entries
+    return times_out(scene, node) and scene.timeouts(node) == scene.usages[node.position].entries
 
 
-def needless(scene: Scene, term: Node) -> bool:
+def needless(scene: Scene, node: Node) -> bool:
     """Its test is no part of the strategy: it is never decisive, and cannot affect a repeat."""
-    return term.position != NEW and term.position not in scene.telling_tests
+    return node.position != NEW and node.position not in scene.telling_tests
 
 
-def keeps_test(scene: Scene, term: Node) -> bool:
+def keeps_test(scene: Scene, node: Node) -> bool:
     """It only stores, and nothing is ever forgotten, so a test gives the same after it."""
-    stores = scene.lab[term.name].effect == effects.STORE
+    stores = scene.lab[node.name].effect == effects.STORE
     return stores and all(at is None for trial in scene.experiment.trials for at in trial.forgotten)
 
 
@@ -141,7 +146,6 @@ _FUNCTIONS = (
     reshaping.all_masked,
     reshaping.one_wait,
     reshaping.timeout,
-    reshaping.fixed_wait,
     reshaping.flattened,
     reshaping.waits_merged,
     reshaping.once,
