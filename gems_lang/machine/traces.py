@@ -10,6 +10,7 @@ from typing import Any
 from gems_lang.experiments.model import Experiment, Operator, Trial
 from gems_lang.language.program import Program
 from gems_lang.machine.backends.backend import Backend
+from gems_lang.machine.kernels.flow import flag_nodes
 from gems_lang.machine.kernels.layout import ITEM_MASK, TIMED_OUT, Event, Outcome, Tables
 
 
@@ -51,6 +52,13 @@ class Trace(Sequence[TrialTrace]):
     def endings(self) -> list[Outcome]:
         """How each trial ended."""
         return self.backend.read(Outcome, self.outcomes)
+
+    @cached_property
+    def flags(self) -> Any:
+        """What `flow.flag_nodes` finds of each node."""
+        flags = self.backend.zeros(self.program.size)
+        self.backend.call(flag_nodes, self.events, self.outcomes, self.tables.runs, self.ops, flags)
+        return flags
 
     def __len__(self) -> int:
         return len(self.outcomes)

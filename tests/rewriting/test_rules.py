@@ -48,7 +48,7 @@ def test_each_bundled_rule_has_a_reason_and_does_what_its_examples_show(rule):
         task = experiment(name, overrides=overrides)
         scene = Scene(Lab(Machine(task, PLAIN)), example.before)
         sweep = Sweep(RuleSet([rule], ModelNotation(scene.lab.wait_time)), scene, LIMITS)
-        assert sweep.run(scene.nodes[0]) == example.after
+        assert sweep.run(scene.terms[0]) == example.after
         verdict = equal(example.before, example.after, task)
         assert verdict and verdict.same_strategy
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from enum import StrEnum
 
-from gems_lang.analysis.dataflow.flow import EXECUTED, MATTERS, flags_of
 from gems_lang.analysis.machines import trace_of
 from gems_lang.experiments.effects import CONTROLS, WAITS
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
+from gems_lang.machine.kernels.flow import EXECUTED, MATTERS
 from gems_lang.machine.kernels.layout import ROW_MASK
 from gems_lang.scoring.scores import Given
 
@@ -35,5 +35,5 @@ def roles(program: Program | str, experiment: Given = None) -> tuple[Role, ...]:
     trace = trace_of(as_program(program), experiment)
     return tuple(
         role_of(known, trace.operators[cell & ROW_MASK].effect)
-        for known, cell in zip(flags_of(trace), trace.code, strict=True)
+        for known, cell in zip(trace.flags, trace.code, strict=True)
     )

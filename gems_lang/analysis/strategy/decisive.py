@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gems_lang.analysis.dataflow.flow import added_time
-from gems_lang.experiments.effects import FOR_EACH, REPEAT_UNTIL, RESPOND_WITH
+from gems_lang.experiments.effects import FOR_EACH, REPEAT_UNTIL, RESPOND_WITH, WRITES_RESPONSE
 from gems_lang.experiments.items import EMPTY
 from gems_lang.machine.backends.backend import kernel
+from gems_lang.machine.kernels.flow import added_time
 from gems_lang.machine.kernels.layout import (
     ENTERED,
     ITEM_MASK,
@@ -16,7 +16,6 @@ from gems_lang.machine.kernels.layout import (
     SOURCE_SHIFT,
     TESTED,
     TIMED_OUT,
-    WRITES_RESPONSE,
     Event,
     Ops,
     Outcome,

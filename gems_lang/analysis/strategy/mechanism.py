@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from collections import Counter
 
-from gems_lang.analysis.dataflow.flow import added_time
 from gems_lang.analysis.machines import trace_of
 from gems_lang.analysis.strategy.decisions import plain_trials
 from gems_lang.experiments.effects import REPEAT_UNTIL, WAIT_FOR
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
+from gems_lang.machine.kernels.flow import added_time
 from gems_lang.machine.kernels.layout import ENTERED, NEXT_ITEM, TESTED
 from gems_lang.machine.traces import Trace, TrialTrace
 from gems_lang.scoring.scores import Given

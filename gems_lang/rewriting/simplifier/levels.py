@@ -143,7 +143,7 @@ class Simplifier:
         scene.blocks = {0}
         verifier = self._objection if verified else None
         sweep = Sweep(rules, scene, limits, verifier, one_step=rules is self.own_rules)
-        changed = sweep.run(scene.nodes[0])
+        changed = sweep.run(scene.terms[0])
         for rejection in sweep.rejected:
             self._rejected.setdefault(rejection.rule, rejection)
         steps = tuple(sweep.steps) if self.explain else ()

@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import groupby
 
-from gems_lang.analysis.dataflow.flow import ITEM_READ
 from gems_lang.experiments import effects
 from gems_lang.experiments.model import Operator
 from gems_lang.experiments.operators import spelled
 from gems_lang.language.limits import MAX_NODES
 from gems_lang.language.nodes import Node, make
+from gems_lang.machine.kernels.flow import ITEM_READ
 from gems_lang.rewriting.notation import sequence, wait
 from gems_lang.rewriting.simplifier.scene import Scene
 from gems_lang.rewriting.simplifier.usage import UNSET, VARIES
@@ -28,7 +28,7 @@ def all_masked(scene: Scene, node: Node) -> Node | None:
     if scene.lab.mindful.isdisjoint(scene.program.names):
         return None
     names = list(scene.program.names)
-    masked = [node for node in scene.nodes if scene.is_masked(node)] if node.position == 0 else []
+    masked = [node for node in scene.terms if scene.is_masked(node)] if node.position == 0 else []
     if not any(node.name in scene.lab.mindful for node in masked):
         return None
     for node in masked:
@@ -137,7 +137,7 @@ def without_fillers(scene: Scene, node: Node) -> Node | None:
     if node.position != 0 or not fillers:
         return None
     for at in fillers:
-        names[at] = its_wait(scene, scene.nodes[at]).name
+        names[at] = its_wait(scene, scene.terms[at]).name
     for at, usage in enumerate(scene.usages):
         if VARIES in (usage.first, usage.second):
             return None

@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Any
 
-from gems_lang.analysis.dataflow.flow import flags_of, minds_input
 from gems_lang.analysis.dataflow.roles import Role, role_of
 from gems_lang.analysis.equivalence import Conduct, conduct_in
 from gems_lang.analysis.strategy.decisions import Course, course_of
@@ -16,6 +15,7 @@ from gems_lang.experiments.model import Experiment, Operator
 from gems_lang.experiments.operators import operator_named
 from gems_lang.language.nodes import NEW, Node, nodes_of
 from gems_lang.language.program import Program
+from gems_lang.machine.kernels.flow import minds_input
 from gems_lang.machine.kernels.layout import MAX_STEPS
 from gems_lang.machine.machine import Machine
 from gems_lang.machine.tables import mappings, op_row
@@ -64,7 +64,7 @@ class Scene:
         self.blocks = {0}
 
     @cached_property
-    def nodes(self) -> list[Node]:
+    def terms(self) -> list[Node]:
         return nodes_of(self.program)
 
     @cached_property
@@ -73,7 +73,7 @@ class Scene:
 
     @cached_property
     def _flags(self) -> Any:
-        return flags_of(self.trace)
+        return self.trace.flags
 
     @cached_property
     def flags(self) -> list[int]:
@@ -123,7 +123,7 @@ class Scene:
     @cached_property
     def _ranges(self) -> list[tuple[int, int]]:
         ranges = [(usage.earliest, usage.latest) for usage in self.usages]
-        for node in reversed(self.nodes):
+        for node in reversed(self.terms):
             if node.children:
                 lows, highs = zip(
                     *(ranges[t.position] for t in (node, *node.children)), strict=True
@@ -139,7 +139,7 @@ class Scene:
     @cached_property
     def _pauses(self) -> list[int | None]:
         lab, pauses = self.lab, list[Any]([None] * self.program.size)
-        for node in reversed(self.nodes):
+        for node in reversed(self.terms):
             operator = lab[node.name]
             if operator.effect in (effects.WAIT, effects.SEQUENCE, effects.LOOP):
                 parts = [pauses[child.position] for child in node.children]
@@ -164,7 +164,7 @@ class Scene:
     def unrolled_sizes(self) -> list[int]:
         """The size of each subtree with its counted loops written out, up to a million."""
         sizes = [1] * self.program.size
-        for node in reversed(self.nodes):
+        for node in reversed(self.terms):
             if node.children:
                 inner = sum([sizes[child.position] for child in node.children])
                 sizes[node.position] = min(10**6, 1 + (self.lab[node.name].count or 1) * inner)

@@ -56,7 +56,7 @@ def branched(scene: Scene, block: Node) -> Node | None:
 
 def _follows_an_if(scene: Scene, block: Node) -> bool:
     """A quick test that spares most programs a trace. Only the whole program gets it."""
-    ends = (node.position + node.size for node in scene.nodes if node.name == "IF")
+    ends = (node.position + node.size for node in scene.terms if node.name == "IF")
     return block.position > 0 or any(end < block.size for end in ends)
 
 

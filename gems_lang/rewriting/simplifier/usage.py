@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gems_lang.analysis.dataflow.flow import ITEM_READ, added_time
 from gems_lang.experiments.effects import (
     COMPARE,
     CUSTOM,
@@ -15,9 +14,12 @@ from gems_lang.experiments.effects import (
     REPEAT_UNTIL,
     STORE,
     WAIT_FOR,
+    WRITES_CURRENT,
+    WRITES_RESPONSE,
 )
 from gems_lang.experiments.items import EMPTY
 from gems_lang.machine.backends.backend import kernel
+from gems_lang.machine.kernels.flow import ITEM_READ, added_time
 from gems_lang.machine.kernels.layout import (
     ENTERED,
     FORGOT,
@@ -27,8 +29,6 @@ from gems_lang.machine.kernels.layout import (
     RING,
     TESTED,
     TIMED_OUT,
-    WRITES_CURRENT,
-    WRITES_RESPONSE,
     Event,
     Op,
     Ops,

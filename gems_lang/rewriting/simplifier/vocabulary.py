@@ -7,9 +7,9 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from gems_lang.analysis.dataflow.flow import EXECUTED
 from gems_lang.experiments import effects
 from gems_lang.language.nodes import NEW, Node, walk
+from gems_lang.machine.kernels.flow import EXECUTED
 from gems_lang.rewriting.simplifier import reshaping, scheduling
 from gems_lang.rewriting.simplifier.scene import Scene
 
@@ -115,7 +115,7 @@ def times_out(scene: Scene, node: Node) -> bool:
 
 def in_time(scene: Scene, node: Node) -> bool:
     """No trial times out anywhere in the program."""
-    return scene.timeouts(scene.nodes[0]) == 0
+    return scene.timeouts(scene.terms[0]) == 0
 
 
 def never_ends(scene: Scene, node: Node) -> bool:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import MutableSequence, Sequence
-from typing import Any
 
 from gems_lang.experiments.effects import (
     CUSTOM,
@@ -29,7 +28,6 @@ from gems_lang.machine.kernels.layout import (
     Outcome,
     Run,
 )
-from gems_lang.machine.traces import Trace
 
 # What is known of a node.
 EXECUTED = 1
@@ -135,12 +133,3 @@ def flag_nodes(
             stop = outcomes[trial].events
             redo |= trace_back(events, start, stop, runs[trial], ops, flags)
             start = stop
-
-
-def flags_of(trace: Trace) -> Any:
-    """The flags of each node."""
-    flags = trace.backend.zeros(trace.program.size)
-    trace.backend.call(
-        flag_nodes, trace.events, trace.outcomes, trace.tables.runs, trace.ops, flags
-    )
-    return flags
