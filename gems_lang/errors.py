@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Any
 
 _EXCERPT_WIDTH = 100
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,8 @@ class GemsError(Exception):
 
     def __str__(self) -> str:
         if self.place is None:
-            return self.cause
-        return f"{self.place}: {self.cause}{self.place.excerpt()}"
+            return for_terminal(self.cause)
+        return for_terminal(f"{self.place}: {self.cause}{self.place.excerpt()}")
 
 
 def did_you_mean(word: str, known: Iterable[str]) -> str:
@@ -75,6 +77,11 @@ def whole_number(name: str, value: Any, lowest: int, highest: int) -> int:
         span = f"from {lowest:,} to {highest:,}"
         raise GemsError(f"{name} must be a whole number {span}, not {value!r}.")
     return int(value)
+
+
+def for_terminal(text: str) -> str:
+    """Text with its control codes spelt out, as in JSON, so that a terminal does not obey them."""
+    return _CONTROL.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def on_one_line(text: str) -> str:

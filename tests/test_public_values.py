@@ -88,8 +88,15 @@ def test_results_pickle_and_show_as_tables(name):
     assert isinstance(frame, pd.DataFrame)
     assert len(frame)
     assert "<table" in html
-    assert "<B>" not in html
     pd.testing.assert_frame_equal(copied(result).to_frame(), frame)
+
+
+def test_users_names_stay_text_in_a_notebook(tmp_path):
+    (tmp_path / "a.toml").write_text('extends = "dmts"\nconditions."<B>" = {}')
+    untouched = gems.rewrite(FOREIGN, parse_rules("drop: (MUL ?a ?b) => ?a"))
+    for result in (gems.evaluate(FIRST, tmp_path / "a.toml"), untouched):
+        assert "&lt;B&gt;" in result._repr_html_()
+        assert "<B>" not in result._repr_html_()
 
 
 @pytest.mark.parametrize("name", REPORTS)

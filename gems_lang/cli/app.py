@@ -6,15 +6,16 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 from importlib import import_module
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO
 
 import typer
 from typer.core import TyperGroup
 
 from gems_lang import __version__
 from gems_lang.cli.call import Command
-from gems_lang.errors import GemsError
+from gems_lang.errors import GemsError, for_terminal
 
 _YOUNG_OBJECTS = 200_000
 _PANELS = {
@@ -38,8 +39,23 @@ class _BareFlags:
         return params
 
 
+class _SafeOutput:
+    """A text stream that spells out control codes, which names in users' files can hold."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        return self._stream.write(for_terminal(text))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 class _Command(_BareFlags, Command):
-    pass
+    def invoke(self, ctx: Any) -> Any:
+        with redirect_stdout(sys.stdout and _SafeOutput(sys.stdout)):
+            return super().invoke(ctx)
 
 
 class _Group(_BareFlags, TyperGroup):

@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from gems_lang.analysis.models import experiment_of, shared_experiment
-from gems_lang.errors import GemsError
+from gems_lang.errors import GemsError, for_terminal
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.files import read
 from gems_lang.language.program import Context, Program
@@ -172,4 +172,4 @@ def print_json(data: Any) -> None:
 
 def say(message: str) -> None:
     """Print a message that is not part of the result."""
-    print(message, file=sys.stderr)
+    print(for_terminal(message), file=sys.stderr)

@@ -6,6 +6,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from gems_lang.cli.options import say
+from gems_lang.errors import for_terminal
 from gems_lang.experiments.describing import describe
 from gems_lang.language.formatting import counted
 from gems_lang.runs.plan import Plan
@@ -41,6 +42,7 @@ class Reporter(Watcher):
     def advanced(self, task: str, share: float, detail: str = "") -> None:
         if not sys.stderr.isatty():
             return
+        task, detail = for_terminal(task), for_terminal(detail)
         done = int(share * _STEPS)
         if self._bar is None:
             self._bar = _bar()

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import inspect
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import overload
 
 from gems_lang.errors import GemsError
@@ -52,7 +53,9 @@ def operator(
         word = spelled(name if isinstance(name, str) else getattr(function, "__name__", ""))
         slots = _slots([reads] if isinstance(reads, str | int) else reads)
         _check_signature(function, word, len(slots))
-        summary = (function.__doc__ or "").strip().partition("\n")[0].removesuffix(".")
+        summary = (
+            (inspect.unwrap(function).__doc__ or "").strip().partition("\n")[0].removesuffix(".")
+        )
         phrase = description or summary[:1].lower() + summary[1:] or f"apply {word}"
         return Operator(
             word,
@@ -81,8 +84,6 @@ def _slots(reads: Sequence[str | int]) -> tuple[int, ...]:
 
 
 def _check_signature(function: Function, name: str, count: int) -> None:
-    import inspect
-
     try:
         inspect.signature(function).bind(*range(count))
     except (TypeError, ValueError) as error:
@@ -126,6 +127,18 @@ def python_operator(name: str, table: Table, key: Key, given: Operator | None) -
         raise Mistake(error.cause, key) from error
 
 
+@dataclass(frozen=True)
+class _Loaded:
+    """A function from a file. Each run of the file makes a new one, but they are all equal."""
+
+    source: str
+    name: str
+    __wrapped__: Function = field(compare=False)
+
+    def __call__(self, *values: float) -> object:
+        return self.__wrapped__(*values)
+
+
 def run_source(name: str, table: Table, key: Key) -> Operator:
     """Run the file that an entry names, whose text is its `source`, and take the function."""
     file, _, attribute = table["python"].rpartition(":")
@@ -135,12 +148,19 @@ def run_source(name: str, table: Table, key: Key) -> Operator:
     except Exception as error:
         raise Mistake(f"{file} failed with {error!r}", (*key, "python")) from error
     found = namespace.get(attribute)
-    if isinstance(found, Operator):
-        return replace(found, name=name)
+    if isinstance(found, Operator) and found.function:
+        return replace(
+            found, name=name, function=_Loaded(table["source"], attribute, found.function)
+        )
     if not callable(found):
         functions = [word for word, value in namespace.items() if callable(value)]
         hint = suggestion(attribute, functions)
         raise Mistake(f"{file} has no function {attribute}.{hint}", (*key, "python"))
     return Operator(
-        name, effects.CUSTOM, "cognitive", slots=(0,), function=found, tells_items_apart=True
+        name,
+        effects.CUSTOM,
+        "cognitive",
+        slots=(0,),
+        function=_Loaded(table["source"], attribute, found),
+        tells_items_apart=True,
     )

@@ -209,7 +209,7 @@ def _columns(batch: Batch) -> tuple[Any, Any, Any]:
 
 
 def evaluate_flat(
-    operators: Sequence[str], codes: ArrayLike, sizes: ArrayLike, experiment: Experiment
+    operators: Sequence[str], codes: ArrayLike, sizes: ArrayLike, experiment: Given = None
 ) -> Scores:
     """Score programs given as arrays, without building a Program for each.
 
@@ -232,6 +232,9 @@ def evaluate_flat(
         raise GemsError(
             f"the sizes add up to {lengths.sum():,}, but there are {rows.size:,} codes."
         )
+    if isinstance(operators, str) or not all(isinstance(name, str) for name in operators):
+        raise GemsError("operators must be a list of names.")
+    experiment = experiment_for(Program((), ()), experiment)
     machine = Machine(experiment, compiled())
     machine.add_operators([operator_named(experiment, name.upper()) for name in operators])
     machine.reserve(int(lengths.max(initial=0)))

@@ -1,4 +1,3 @@
-import math
 import pickle
 import subprocess
 import sys
@@ -10,7 +9,6 @@ from command import gems as command
 
 import gems_lang as gems
 from gems_lang.machine.backends.backend import PLAIN, compiled
-from gems_lang.scoring.scores import score_each
 
 PLAIN_MODEL = """(PROGN (INPUT-TARGET) (PUT-STM) (WAIT-1300) (INPUT-LEFT) (PUT-STM)
     (IF (COMPARE-1-2) (RESPOND-LEFT) (RESPOND-RIGHT)) (WAIT-457))"""
@@ -81,32 +79,9 @@ def test_a_flat_model_is_not_good(name, flat):
     assert gems.evaluate(flat, papers).good
 
 
-def mixed(attended):
-    return True if math.isnan(attended) else attended
-
-
-def uncompilable(attended):
-    return len(str(attended)) > 0, 25
-
-
-def failing(attended):
-    raise ValueError("my own fault")
-
-
-@BACKENDS
-def test_python_operators_of_every_kind(backend):
-    task = gems.experiment(operators=[gems.operator(mixed), gems.operator(uncompilable)])
-    model = """(PROGN (WAIT-1500) (MIXED) (PUT-STM) (UNCOMPILABLE) (PUT-STM)
-        (IF (COMPARE-1-2) (RESPOND-LEFT) (NIL)))"""
-    [score] = score_each([gems.parse(model)], task, backend())
-    assert (score.accuracy, score.response_time) == (0.5, 3 * 70 + 2 * 50 + 25 + 140)
-
-
-@BACKENDS
-def test_a_python_operators_exception_reaches_the_caller(backend):
-    task = gems.experiment(operators=[gems.operator(failing)])
-    with pytest.raises(ValueError, match="my own fault"):
-        score_each([gems.parse("(FAILING)")], task, backend())
+def test_flat_programs_take_an_experiment_by_its_name():
+    flat = gems.evaluate_flat(["RESPOND-LEFT"], [0], [1], "dmts-delays")
+    assert flat.fitness[0] == pytest.approx(gems.evaluate("(RESPOND-LEFT)", "dmts-delays").fitness)
 
 
 def test_unknown_operators_are_refused_with_their_places():

@@ -9,13 +9,14 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import Any, Protocol, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = TypeVar("Record")
 
-KERNELS: list[tuple[Callable[..., Any], bool]] = []
-"""Every kernel imported so far, and whether it is compiled into its callers."""
+KERNELS: dict[Callable[..., Any], str] = {}
+"""Every kernel imported so far, and its form: "inline", "called" or "python"."""
 
 # About as many node visits as plain Python makes while Numba loads its cache.
 _WORTH_COMPILING = 400_000
@@ -23,13 +24,19 @@ _WORTH_COMPILING = 400_000
 
 def kernel(function: Function) -> Function:
     """Mark a function as compilable. It is compiled into its callers, so calls cost nothing."""
-    KERNELS.append((function, True))
+    KERNELS[function] = "inline"
     return function
 
 
 def outlined_kernel(function: Function) -> Function:
     """Mark a large or rarely run kernel, which is compiled once and called."""
-    KERNELS.append((function, False))
+    KERNELS[function] = "called"
+    return function
+
+
+def python_kernel(function: Function) -> Function:
+    """Mark a function from a tuple of integers to two, which runs in Python on either backend."""
+    KERNELS[function] = "python"
     return function
 
 
@@ -63,9 +70,6 @@ class Backend(Protocol):
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Run a kernel."""
 
-    def callback(self, functions: Sequence[Callable[..., Any]], counts: Sequence[int]) -> Any:
-        """Users' operator functions, taking `counts` arguments, as the kernel's one callback."""
-
 
 class Plain:
     """Runs kernels as they are written. Lists are much faster here than arrays."""
@@ -96,20 +100,16 @@ class Plain:
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         return function(*arguments)
 
-    def callback(self, functions: Sequence[Callable[..., Any]], counts: Sequence[int]) -> Any:
-        from gems_lang.machine.backends.custom import chain, plain_link
-
-        return chain(functions, counts, plain_link, lambda function: function)
-
 
 PLAIN: Backend = Plain()
 
 
+@cache
 def compiled() -> Backend:
     """The compiled backend. The first call imports Numba."""
-    from gems_lang.machine.backends.jit import COMPILED
+    from gems_lang.machine.backends.jit import Compiled
 
-    return COMPILED
+    return Compiled(KERNELS)
 
 
 def backend_for(work: float) -> Backend:

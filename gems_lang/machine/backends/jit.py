@@ -3,23 +3,23 @@
 from __future__ import annotations
 
 import dataclasses
-import hashlib
 import threading
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, lru_cache
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cache
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
-from numba import types
-from numba.extending import is_jitted, register_jitable
+from numba.extending import overload, register_jitable
 
-from gems_lang.machine.backends.backend import KERNELS, Backend, Record
+from gems_lang.machine.backends.cache import digest, drop_damaged, seal
 
-# Kernels allocate nothing, so they can do without the cost of reference counts.
+Record = TypeVar("Record")
+Kernel = Callable[..., Any]
+
+# Kernels allocate nothing, so they can do without the cost of reference counts. `_nrt` is not
+# public: pyproject.toml bounds Numba's version, and a test checks that the flag still works.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
-_registered: set[Callable[..., Any]] = set()
-_registering = threading.Lock()
 
 
 @cache
@@ -29,64 +29,53 @@ def record_dtype(kind: type) -> np.dtype:
     return np.dtype([(f.name, formats[str(f.type)]) for f in dataclasses.fields(kind)], align=True)
 
 
-def _digest(function: Callable[..., Any]) -> str:
-    """A hash of a kernel's code, and of every kernel and constant that it reaches."""
-    inlined, digest = dict(KERNELS), hashlib.sha256(repr(_OPTIONS).encode())
-    reached = [function]
-    for current in reached:
-        code = current.__code__
-        parts = (inlined[current], code.co_code, code.co_consts, code.co_names)
-        digest.update(repr(parts).encode())
-        for value in map(current.__globals__.get, code.co_names):
-            if isinstance(value, int | float | tuple):
-                digest.update(repr(value).encode())
-            elif callable(value) and value in inlined and value not in reached:
-                reached.append(value)
-    return digest.hexdigest()
+def _register(function: Kernel, form: str) -> None:
+    """Let compiled code call a kernel."""
+    if form != "python":
+        register_jitable(forceinline=form == "inline", **_OPTIONS)(function)
+        return
+
+    def in_python(numbers: Any) -> Any:
+        with numba.objmode(first="int64", second="int64"):
+            first, second = function(numbers)
+        return first, second
+
+    overload(function, strict=False)(lambda numbers: in_python)
 
 
-def register_kernels() -> None:
-    """Let compiled code call every kernel that has been imported."""
-    with _registering:
-        for function, inline in KERNELS:
-            if function not in _registered:
-                register_jitable(forceinline=inline, **_OPTIONS)(function)
-                _registered.add(function)
+class _Entry:
+    """A compiled way in to a kernel, cached on disk under a name that no other code has."""
 
+    def __init__(self, function: Kernel, name: str) -> None:
+        def entry(*arguments: Any) -> Any:
+            return function(*arguments)
 
-@cache
-def _entry(function: Callable[..., Any], signature: tuple[Any, ...] | None) -> Any:
-    """A cached, compiled entry to a kernel.
+        entry.__qualname__ = self._name = name
+        self._signatures = 0
+        try:
+            self.dispatcher = numba.njit(cache=True, nogil=True)(entry)
+            drop_damaged(self.dispatcher.stats.cache_path, name)
+        except RuntimeError:  # There is nowhere to write a cache.
+            self.dispatcher = numba.njit(nogil=True)(entry)
 
-    Numba notices a change only in the entry's own file, but it keys its cache on the closure's
-    contents. So the entry closes over a digest of all that the kernel reaches.
-    """
-    register_kernels()
-    digest = _digest(function)
-
-    def entry(*arguments: Any) -> Any:
-        _ = digest
-        return function(*arguments)
-
-    entry.__qualname__ = function.__name__
-    signatures = signature and [(types.StarArgTuple.from_types(signature),)]
-    try:
-        return numba.njit(signatures, cache=True, nogil=True)(entry)
-    except RuntimeError:  # There is nowhere to write a cache.
-        return numba.njit(signatures, nogil=True)(entry)
-
-
-@lru_cache(maxsize=32)
-def _callback(functions: tuple[Callable[..., Any], ...], counts: tuple[int, ...]) -> Any:
-    from gems_lang.machine.backends.custom import chain
-    from gems_lang.machine.backends.jit_custom import compile_callback, compiled_link
-
-    register_kernels()
-    return chain(functions, counts, compiled_link, compile_callback)
+    def __call__(self, *arguments: Any) -> Any:
+        try:
+            return self.dispatcher(*arguments)
+        finally:
+            if len(self.dispatcher.overloads) != self._signatures:
+                self._signatures, stats = len(self.dispatcher.overloads), self.dispatcher.stats
+                if stats.cache_misses and stats.cache_path:
+                    seal(stats.cache_path, self._name)
 
 
 class Compiled:
-    """Runs kernels through Numba, over arrays."""
+    """Runs kernels through Numba, over arrays. `kernels` gives the form of each, and may grow."""
+
+    def __init__(self, kernels: Mapping[Kernel, str]) -> None:
+        self._kernels = kernels
+        self._registered: set[Kernel] = set()
+        self._entries: dict[tuple[Kernel, bool], _Entry] = {}
+        self._lock = threading.Lock()
 
     def cells(self, values: Iterable[int]) -> np.ndarray:
         return np.fromiter(values, np.uint32)
@@ -113,17 +102,23 @@ class Compiled:
         # NumPy copies records field by field, which is many times slower than copying bytes.
         return table.view(np.uint8).copy().view(table.dtype)
 
-    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Run a kernel. A callback, if it takes one, is its last argument."""
-        if not is_jitted(arguments[-1]):
-            return _entry(function, None)(*arguments)
-        # Typed by its signature and not by its identity, a callback leaves the cache usable.
-        callback = types.FunctionType(arguments[-1].nopython_signatures[0])
-        signature = (*map(numba.typeof, arguments[:-1]), callback)
-        return _entry(function, signature)(*arguments)
+    def call(self, function: Kernel, *arguments: Any) -> Any:
+        return self.entry(function, arguments[-1] is None)(*arguments)
 
-    def callback(self, functions: Sequence[Callable[..., Any]], counts: Sequence[int]) -> Any:
-        return _callback(tuple(functions), tuple(counts))
+    def entry(self, function: Kernel, ends_in_none: bool = False) -> _Entry:
+        """The way in to a kernel.
 
-
-COMPILED: Backend = Compiled()
+        A kernel is compiled afresh for a last argument of None. That has files of its own, since
+        two processes that add different code to one of Numba's indexes can mix it up.
+        """
+        key = function, ends_in_none
+        if key not in self._entries:
+            with self._lock:
+                kernels = dict(self._kernels)
+                for new in kernels.keys() - self._registered:
+                    _register(new, kernels[new])
+                    self._registered.add(new)
+                options = (_OPTIONS, ends_in_none, numba.config.BOUNDSCHECK)
+                name = f"{function.__name__}_{digest(function, kernels, options)}"
+                self._entries.setdefault(key, _Entry(function, name))
+        return self._entries[key]

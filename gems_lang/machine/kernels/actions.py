@@ -11,6 +11,7 @@ from gems_lang.experiments import effects
 from gems_lang.experiments.effects import SCAN_ALL, SCAN_FROM_FIRST
 from gems_lang.experiments.items import EMPTY, FIRST_NUMBER
 from gems_lang.machine.backends.backend import kernel
+from gems_lang.machine.backends.custom import answer
 from gems_lang.machine.kernels.dispatch import Dispatch
 from gems_lang.machine.kernels.drives import drive, is_among_places
 from gems_lang.machine.kernels.layout import (
@@ -141,7 +142,9 @@ def call_user(op: Op, mind: Mind, stm: Stm, tables: Tables, callback: Callback) 
     a, b = argument(op, mind, stm, tables, 0), argument(op, mind, stm, tables, 1)
     c, d = argument(op, mind, stm, tables, 2), argument(op, mind, stm, tables, 3)
     function = tables.pairs[op.second].value
-    item, extra = callback(function, a & ITEM_MASK, b & ITEM_MASK, c & ITEM_MASK, d & ITEM_MASK)
+    item, extra = answer(
+        callback, function, a & ITEM_MASK, b & ITEM_MASK, c & ITEM_MASK, d & ITEM_MASK
+    )
     mind.current, mind.items = item | ((a | b | c | d) & SOURCE_MASK), extra
     mind.timed |= 1 << op.effect if extra else 0
     return extra

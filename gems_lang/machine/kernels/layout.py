@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, MutableSequence, Sequence
+from collections.abc import MutableSequence, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -49,7 +49,8 @@ FORGOT = 3
 TIMED_OUT = 4
 
 Code = MutableSequence[int]
-Callback = Callable[[int, int, int, int, int], tuple[int, int]] | None
+Callback = MutableSequence[int] | None
+"""The table through which kernels call Python operators, if the experiment has any."""
 
 
 @dataclass

@@ -82,7 +82,8 @@ def choose_mothers(
         mother = work[count + index]
         mothers[work[mother]] = mother
         work[mother] += 1
-    mothers[0] = status.leader
+    if count:
+        mothers[0] = status.leader
 
 
 @kernel
