@@ -4,27 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import Any
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment
-from gems_lang.language.program import Context, Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.program import Context, Program, unchecked
+from gems_lang.language.reading.parsing import ProgramLike, as_program, is_program
 from gems_lang.scoring.scores import Given
 
-Models = Iterable[Program | str]
+Models = ProgramLike | Iterable[ProgramLike]
 
 
-def as_programs(models: Models | Program) -> list[Program]:
+def as_programs(models: Models) -> list[Program]:
     """Programs from programs or their texts. A lone one makes a list of one."""
-    return list(map(as_program, [models] if isinstance(models, Program | str) else models))
+    listed: Any = [models] if is_program(models) else models
+    return list(map(as_program, listed))
 
 
 def experiment_of(
     context: Context | None, given: Given = None, *, allow_code: bool = False
 ) -> Experiment:
     """`given`, or else a context's experiment, or else the default; without any model's times."""
-    return experiment_for(Program((), (), context=context), given, allow_code=allow_code)
+    return experiment_for(unchecked((), ()).with_context(context), given, allow_code=allow_code)
 
 
 def shared_experiment(
@@ -49,9 +51,7 @@ def only_experiment(experiments: Iterable[Experiment]) -> Experiment:
     return first
 
 
-def under_one_experiment(
-    models: Models | Program, experiment: Given
-) -> tuple[list[Program], Experiment]:
+def under_one_experiment(models: Models, experiment: Given) -> tuple[list[Program], Experiment]:
     """Models bound to `experiment`, or else to the one that they all remember."""
     programs = as_programs(models)
     if not programs:

@@ -11,11 +11,13 @@ from gems_lang.errors import GemsError
 from gems_lang.language.forms import built_in_arity, checked_name, checked_number
 from gems_lang.language.limits import MAX_NODES, TOO_LARGE, broken_limit
 from gems_lang.language.names import canonical_arities, canonical_name
-from gems_lang.language.program import Program
+from gems_lang.language.program import Program, unchecked
+from gems_lang.language.reading.parsing import ProgramLike, as_program
 
 
-def to_nested(program: Program, kind: type[list] | type[tuple] = list) -> Any:
+def to_nested(program: ProgramLike, kind: type[list] | type[tuple] = list) -> Any:
     """Nested lists, or tuples: ["PROG2", ["INPUT-LEFT"], ["PUT-STM"]]."""
+    program = as_program(program)
     built: list[Any] = []
     for name, arity in zip(reversed(program.names), reversed(program.arities), strict=True):
         built.append(kind([name, *(built.pop() for _ in range(arity))]))
@@ -39,9 +41,9 @@ def from_nested(tree: Any, *, arities: Mapping[str, int] | None = None) -> Progr
     return _program(nodes, canonical_arities(arities))
 
 
-def to_prefix(program: Program) -> list[str]:
+def to_prefix(program: ProgramLike) -> list[str]:
     """The names in prefix order. `from_prefix` needs the arities of any that are not built in."""
-    return list(program.names)
+    return list(as_program(program).names)
 
 
 def from_prefix(
@@ -85,7 +87,7 @@ def _name(position: int, written: object) -> str:
 def _program(nodes: list[tuple[object, int]], known: Mapping[str, int]) -> Program:
     counts = tuple(count for _, count in nodes)
     if len(nodes) <= MAX_NODES:
-        _check_complete(counts)
+        unchecked(("",) * len(counts), counts).whole()
     names = tuple(_name(position, written) for position, (written, _) in enumerate(nodes))
     if cause := broken_limit(names, counts):
         raise GemsError(cause)
@@ -95,17 +97,4 @@ def _program(nodes: list[tuple[object, int]], known: Mapping[str, int]) -> Progr
             stored.append(checked_name(name, count, known))
     except GemsError as error:
         raise GemsError(f"node {len(stored)}: {error}") from None
-    return Program(tuple(stored), counts)
-
-
-def _check_complete(arities: tuple[int, ...]) -> None:
-    missing = 1
-    for position, arity in enumerate(arities):
-        if not missing:
-            raise GemsError(
-                f"node {position}: the program is complete before this node. "
-                "Give the arities of your own operators"
-            )
-        missing += arity - 1
-    if missing:
-        raise GemsError(f"the sequence ends while the program needs {missing} more of its nodes")
+    return unchecked(tuple(stored), counts)

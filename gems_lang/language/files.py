@@ -7,14 +7,14 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from gems_lang.errors import GemsError, closest_or_all, on_one_line
 from gems_lang.language import headers
 from gems_lang.language.limits import MAX_FILE_BYTES
 from gems_lang.language.printing import as_calls, as_json, indented, one_line
 from gems_lang.language.program import Context, Program
-from gems_lang.language.reading.parsing import parse_all
+from gems_lang.language.reading.parsing import ProgramLike, as_program, is_program, parse_all
 from gems_lang.language.saving import save_text
 from gems_lang.language.text import STDIN, File, file_label, read_text
 
@@ -38,7 +38,7 @@ def read(path: File, *, arities: Mapping[str, int] | None = None) -> list[Progra
 
 
 def format_models(
-    models: Iterable[Program],
+    models: ProgramLike | Iterable[ProgramLike],
     *,
     context: Context | None = None,
     notes: Iterable[str | None] | None = None,
@@ -53,13 +53,11 @@ def format_models(
     if style not in STYLES:
         hint = closest_or_all(style, STYLES, "styles")
         raise GemsError(f"unknown style {style}.{hint}")
-    programs = [models] if isinstance(models, Program) else list(models)
+    listed: Any = [models] if is_program(models) else models
+    programs = list(map(as_program, listed))
     remarks = [None] * len(programs) if notes is None else list(notes)
     if len(remarks) != len(programs):
         raise GemsError(f"there are {len(remarks)} notes for {len(programs)} models")
-    for program in programs:
-        if not isinstance(program, Program):
-            raise GemsError(f"expected programs, not a {type(program).__name__}. Parse it first")
     noted = list(zip(programs, remarks, strict=True))
     if style in _JSON_STYLES:
         records = [_record(*pair, context, _JSON_STYLES[style], folder) for pair in noted]
@@ -68,7 +66,7 @@ def format_models(
 
 
 def write(
-    models: Iterable[Program],
+    models: ProgramLike | Iterable[ProgramLike],
     path: File,
     *,
     context: Context | None = None,

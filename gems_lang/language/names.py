@@ -11,8 +11,12 @@ from functools import lru_cache
 from gems_lang.errors import GemsError
 from gems_lang.language.limits import MAX_NAME_LENGTH
 
+INFIX = frozenset(["+", "-", "*", "/", "**", "^", "%", "<", ">", "<=", ">=", "=", "==", "&", "&&"])
+"""Signs that stand between their operands in a formula."""
+
 _DASHES = str.maketrans(dict.fromkeys("\u00ad\u2010\u2011\u2012\u2013\u2014\u2212\uff0d", "-"))
 _PACKAGE = re.compile(r"(?:[^\W\d][\w.-]*::?|#?:(?=[\w|]))")
+_SEPARATOR = re.compile(r"[\s(),]")
 _RESERVED = re.compile(r"""[\s()\[\]{};,:'"`|\\\u2018\u2019\u201c\u201d]|^#|^\.+$""")
 
 
@@ -42,6 +46,12 @@ def from_call_name(written: str) -> str:
     if written.endswith("_") and keyword.iskeyword(written[:-1].lower()):
         written = written[:-1]
     return canonical_name(written.replace("_", "-") if written[:1].isalpha() else written)
+
+
+@lru_cache(maxsize=4096)
+def printed_name(name: str) -> str:
+    """A name in an S-expression. Another system's goes in bars if it holds a space or bracket."""
+    return f"|{name}|" if _SEPARATOR.search(name) else str(name)
 
 
 def to_call_name(name: str) -> str:

@@ -14,7 +14,7 @@ from typing import Any, Self, overload
 from gems_lang.errors import GemsError
 from gems_lang.language.forms import checked_name, loop_count, sequence_length, wait_ms
 from gems_lang.language.limits import MAX_NODES, TOO_LARGE, broken_limit
-from gems_lang.language.program import Program
+from gems_lang.language.program import Program, unchecked
 
 NEW = -1
 """The position of a node that was built, not taken from a program."""
@@ -230,7 +230,7 @@ def transform(tree: Node | Program, change: Change) -> Node | Program:
     if not isinstance(tree, Program):
         return done[0][0]
     program = done[0][0].program
-    return tree.with_nodes(program.names, program.arities)
+    return unchecked(program.names, program.arities, tree)
 
 
 def sketch(node: _Frozen, most: int = 80) -> str:
@@ -276,7 +276,7 @@ def nodes_of(program: Program, first: int = 0) -> list[Node]:
 def from_nodes(nodes: list[Node], like: Program | None = None) -> Program:
     """The program whose operators, in prefix order, are these nodes', in `like`'s experiment."""
     names, arities = tuple([n.name for n in nodes]), tuple([len(n.children) for n in nodes])
-    return Program(names, arities) if like is None else like.with_nodes(names, arities)
+    return unchecked(names, arities, like)
 
 
 @lru_cache(maxsize=2**15)
@@ -295,7 +295,8 @@ def _checked(name: str, children: Iterable[Node], wanted: type | None) -> Any:
     if not isinstance(name, str) or not name.strip() or not name.isprintable():
         raise GemsError(f"an operator's name is a line of text, not {name!r}")
     listed = _nodes(children)
-    node = make(checked_name(name, len(listed)), listed)
+    stored = checked_name(str(name), len(listed))
+    node = make(name if stored == name else stored, listed)
     if wanted not in (None, type(node)):
         kind = type(node).__name__
         raise GemsError(f"{sketch(node, 8)} is a node of type {kind}. Build it with {kind}(…)")
@@ -328,7 +329,3 @@ def _walk(root: Any) -> Iterator[Node]:
 def _restored(program: Program, position: int) -> Node:
     root = nodes_of(program, max(position, 0))[0]
     return make(root.name, root.children) if position == NEW else root
-
-
-def node_at(program: Program, position: int) -> Node:
-    return nodes_of(program)[position]

@@ -5,9 +5,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Protocol
 
-from gems_lang.errors import Place
+from gems_lang.errors import GemsError, Place
+from gems_lang.language.forms import checked_name
+from gems_lang.language.names import printed_name
 
 if TYPE_CHECKING:
     from gems_lang.language.nodes import Node
@@ -59,6 +62,31 @@ class Program:
     source: Source | None = field(default=None, compare=False)
     parameters: Parameters = ()
 
+    def __post_init__(self) -> None:
+        if not (isinstance(self.names, tuple) and isinstance(self.arities, tuple)):
+            raise GemsError("a program's names and arities are tuples. For text, use parse")
+        for name, arity in set(zip(self.whole().names, self.arities, strict=True)):
+            if not isinstance(name, str) or not name or checked_name(str(name), arity) != name:
+                raise GemsError(f"{name!r} is not an operator's name as programs store it")
+
+    def whole(self) -> Program:
+        """This program, unless its arities do not make exactly one tree of its names."""
+        arities = self.arities
+        if len(arities) != len(self.names):
+            raise GemsError(f"there are {len(arities)} arities for {len(self.names)} names")
+        if not all(hasattr(arity, "__index__") and arity >= 0 for arity in set(arities)):
+            raise GemsError("an arity is a whole number, 0 or more")
+        missing = list(accumulate([arity - 1 for arity in arities], initial=1))
+        if 0 in missing[:-1]:
+            cause = (
+                "the program is complete before this node. Give the arities of your own operators"
+            )
+            raise GemsError(f"node {missing.index(0)}: {cause}")
+        if missing[-1]:
+            cause = f"the sequence ends while the program needs {missing[-1]} more of its nodes"
+            raise GemsError(cause)
+        return self
+
     @property
     def size(self) -> int:
         """The number of nodes."""
@@ -67,9 +95,9 @@ class Program:
     @property
     def node(self) -> Node:
         """The root, as a typed node to `match` on."""
-        from gems_lang.language.nodes import node_at
+        from gems_lang.language.nodes import nodes_of
 
-        return node_at(self, 0)
+        return nodes_of(self)[0]
 
     @cached_property
     def spans(self) -> tuple[int, ...]:
@@ -90,16 +118,21 @@ class Program:
 
     def subtree(self, position: int) -> Program:
         """The subtree at a position, as a program of the same experiment."""
-        end = position + self.spans[position]
-        return self.with_nodes(self.names[position:end], self.arities[position:end])
+        end = self._end(position)
+        return unchecked(self.names[position:end], self.arities[position:end], self)
 
-    def with_subtree(self, position: int, new: Program) -> Program:
+    def with_subtree(self, position: int, new: Program | Node) -> Program:
         """This program with the subtree at a position replaced."""
-        end = position + self.spans[position]
-        return self.with_nodes(
-            self.names[:position] + new.names + self.names[end:],
-            self.arities[:position] + new.arities + self.arities[end:],
-        )
+        end, part = self._end(position), getattr(new, "program", new)
+        if not isinstance(part, Program):
+            raise GemsError(f"expected a program or a node, not {new!r}")
+        names = self.names[:position] + part.names + self.names[end:]
+        return unchecked(names, self.arities[:position] + part.arities + self.arities[end:], self)
+
+    def _end(self, position: int) -> int:
+        if not 0 <= position < self.size:
+            raise GemsError(f"there is no node {position}. They run from 0 to {self.size - 1}")
+        return position + self.spans[position]
 
     def with_nodes(self, names: tuple[str, ...], arities: tuple[int, ...]) -> Program:
         """Another program of the same experiment, times and parameters."""
@@ -116,7 +149,7 @@ class Program:
             own_times = tuple((name, int(ms)) for name, ms in times.items())
         if parameters is not None:
             fitted = tuple(sorted((name, float(value)) for name, value in parameters.items()))
-        return Program(self.names, self.arities, own_times, self.context, self.source, fitted)
+        return self._with(times=own_times, parameters=fitted)
 
     def own_values(self) -> dict[str, Any]:
         """The "times" and "parameters" that the model has, as JSON and `with_values` take them."""
@@ -125,7 +158,12 @@ class Program:
 
     def with_context(self, context: Context | None) -> Program:
         """The same program, belonging to another experiment."""
-        return Program(self.names, self.arities, self.times, context, self.source, self.parameters)
+        return self._with(context=context)
+
+    def _with(self, **changes: Any) -> Program:
+        program = object.__new__(Program)
+        vars(program).update(vars(self), **changes)
+        return program
 
     def place(self, position: int = 0) -> Place | None:
         """Where a node was written, if the program was read from text."""
@@ -138,7 +176,7 @@ class Program:
     def _text(self) -> str:
         parts: list[str] = []
         waiting: list[int] = []
-        for name, arity in zip(self.names, self.arities, strict=True):
+        for name, arity in zip(map(printed_name, self.names), self.arities, strict=True):
             parts.append(f" ({name}")
             waiting.append(arity)
             while waiting and not waiting[-1]:
@@ -155,3 +193,18 @@ class Program:
         from gems_lang.views.notebook import program_svg
 
         return program_svg(self)
+
+
+def unchecked(
+    names: tuple[str, ...],
+    arities: tuple[int, ...],
+    like: Program | None = None,
+    source: Source | None = None,
+) -> Program:
+    """A program whose form the caller vouches for, with the experiment and values of `like`."""
+    program = object.__new__(Program)
+    fields = vars(program)
+    fields.update(names=names, arities=arities, source=source)
+    if like is not None:
+        fields.update(times=like.times, context=like.context, parameters=like.parameters)
+    return program

@@ -110,3 +110,23 @@ def test_a_tree_that_shares_its_way_past_the_limit_is_refused_at_once():
         tree = Sequence([tree, tree])
     with pytest.raises(gems.GemsError, match="more than 100,000 nodes"):
         _ = tree.program
+
+
+@pytest.mark.parametrize(
+    ("build", "says"),
+    [
+        (lambda: gems.Program(("IF",), (3,)), "needs 3 more"),
+        (lambda: gems.Program(("IF",), (0,)), "IF takes 3"),
+        (lambda: gems.Program(("A", "B"), (0, 0)), "node 1: the program is complete"),
+        (lambda: gems.Program((), ()), "needs 1 more"),
+        (lambda: gems.Program(("A",), (-1,)), "0 or more"),
+        (lambda: gems.Program(["A"], [0]), "tuples"),
+        (lambda: gems.Program(("WAIT-007",), (0,)), "as programs store it"),
+        (lambda: BUILT.program.with_nodes(("A", "B"), (0,)), "1 arities for 2 names"),
+        (lambda: BUILT.program.with_subtree(-1, NIL), "no node -1"),
+        (lambda: BUILT.program.subtree(8), "no node 8"),
+    ],
+)
+def test_a_malformed_program_cannot_be_built(build, says):
+    with pytest.raises(gems.GemsError, match=says):
+        build()

@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
-from itertools import chain, count
+from itertools import accumulate, chain, count
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 from gems_lang.errors import GemsError
+from gems_lang.language.foreign import from_deap, from_gplearn, is_deap_tree, is_gplearn_program
 from gems_lang.language.headers import OwnValues, is_header, read_header
 from gems_lang.language.names import canonical_arities
+from gems_lang.language.nodes import Node
 from gems_lang.language.program import Context, Program
 from gems_lang.language.reading.faults import raise_all
 from gems_lang.language.reading.plain import read_plain
@@ -20,6 +22,10 @@ from gems_lang.language.text import with_line_feeds
 if TYPE_CHECKING:
     from gems_lang.language.reading.data import Datum
 
+ProgramLike = Program | Node | str
+"""A program in any of the forms that functions take."""
+
+_PRINTED_LIST = re.compile(r'\s*\[\s*[\w.-][^\[\]{}"]*\]\s*')
 _BEFORE_FIRST_TOKEN = re.compile(
     r"(?:[\s\ufeff\u200b]+|(?:;|```|//\s)[^\n]*|#+(?:[ \t][^\n]*|(?![^\n]))"
     r"|#\|(?>[^|#]+|#\|.*?(?:\|#|\Z)|\|(?!#)|#)*+\|#)*+",
@@ -38,12 +44,23 @@ def parse(text: str, *, arities: Mapping[str, int] | None = None) -> Program:
     return _only_program(_passage(text, "<text>"), canonical_arities(arities))
 
 
-def as_program(model: Program | str) -> Program:
-    """A program, or the one that a text holds."""
+def is_program(value: object) -> TypeGuard[ProgramLike]:
+    """Whether a value is one program in some form, and so not a collection of them."""
+    return isinstance(value, ProgramLike) or is_deap_tree(value) or is_gplearn_program(value)
+
+
+def as_program(model: ProgramLike) -> Program:
+    """The program that a node, a text, or a tree of DEAP's or gplearn's spells."""
     if isinstance(model, Program):
         return model
     if isinstance(model, str):
         return parse(model)
+    if isinstance(model, Node):
+        return model.program
+    if is_deap_tree(model):
+        return from_deap(model)
+    if is_gplearn_program(model):
+        return from_gplearn(model)
     raise GemsError(f"a model must be a program or its text, not {type(model).__name__}.")
 
 
@@ -103,6 +120,13 @@ def _collected(items: Iterator[Program | GemsError]) -> list[Program]:
     return programs
 
 
+def _unlisted(text: str) -> str:
+    """A list of calls, as gplearn prints one, with spaces for its own brackets and commas."""
+    depths = accumulate((letter == "(") - (letter == ")") for letter in text)
+    pairs = zip(text, depths, strict=True)
+    return "".join(" " if letter in "[,]" and not depth else letter for letter, depth in pairs)
+
+
 def _syntax(text: str, in_json: bool) -> str:
     """The syntax that a text's first token chooses."""
     skipped = _BEFORE_FIRST_TOKEN.match(text)
@@ -115,6 +139,8 @@ def _syntax(text: str, in_json: bool) -> str:
 def _items(
     passage: Passage, arities: Mapping[str, int], folder: Path | None, in_json: bool
 ) -> Iterator[Program | Comment | GemsError]:
+    if "(" in passage.text and _PRINTED_LIST.fullmatch(passage.text):
+        passage = passage._replace(text=_unlisted(passage.text))
     syntax = _syntax(passage.text, in_json)
     if syntax != "json":
         passage = yield from read_plain(passage, syntax, arities)

@@ -14,8 +14,8 @@ from functools import lru_cache
 from gems_lang.errors import GemsError
 from gems_lang.language.forms import checked_name, checked_number
 from gems_lang.language.limits import MAX_DEPTH
-from gems_lang.language.names import canonical_name, from_call_name
-from gems_lang.language.program import Program
+from gems_lang.language.names import INFIX, canonical_name, from_call_name
+from gems_lang.language.program import Program, unchecked
 from gems_lang.language.reading.sources import Comment, Passage, Written
 
 _NAME = r"[A-Za-z0-9+*/<>=_-][A-Za-z0-9+*/<>=_.-]*"
@@ -65,7 +65,7 @@ def _plain_lines(
                 names, counts = _nodes(split(text), arities)
             except (_NotPlain, GemsError):
                 break
-            yield Program(names, counts, source=Written(whole.part(text, first + 1, 1)))
+            yield unchecked(names, counts, source=Written(whole.part(text, first + 1, 1)))
         if semicolon:
             yield Comment(whole.part(semicolon + remark, index + 1, len(code) + 1), not has_code)
         first = index + 1
@@ -162,7 +162,7 @@ def _call_words(text: str) -> list[Word]:
 @lru_cache(maxsize=4096)
 def _sexpr_word(word: str) -> Word:
     match = _SEXPR_WORD.fullmatch(word)
-    if match is None:
+    if match is None or (match[2] in INFIX and not match[1]):
         raise _NotPlain
     return _word(canonical_name(match[2]), len(match[1]) - len(match[3]))
 

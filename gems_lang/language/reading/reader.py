@@ -8,9 +8,10 @@ from typing import Any
 from lark import Token, UnexpectedToken
 
 from gems_lang.errors import GemsError
-from gems_lang.language.forms import checked_name
+from gems_lang.language.forms import built_in_arity, checked_name
 from gems_lang.language.limits import MAX_NODES, MAX_SHARED_NODES, TOO_LARGE, broken_limit
-from gems_lang.language.program import Program
+from gems_lang.language.names import INFIX
+from gems_lang.language.program import Program, unchecked
 from gems_lang.language.reading.brackets import Unbalanced, top_level_forms
 from gems_lang.language.reading.data import Datum, Label, parser
 from gems_lang.language.reading.sources import Comment, Passage, Written
@@ -80,6 +81,9 @@ class Reader:
             reference = reference or (datum.token if datum.shared else None)
             head, *children = datum.items or [datum]
             tokens.append(reference or head.token)
+            if len(children) > 1 and (sign := children[0].name) in INFIX and self.syntax != "calls":
+                cause = f"this looks like a formula, a {sign} b. Put the sign first: ({sign} a b)"
+                raise self.fault(cause, reference or children[0].token)
             try:
                 names.append(self._name(head, children))
             except GemsError as error:
@@ -90,7 +94,7 @@ class Reader:
             waiting += [(child, reference) for child in reversed(children)]
         marks = [(token.start_pos, token.start_pos + len(token)) for token in tokens]
         source = Written.cut(self.passage, marks, tokens[0].line, tokens[0].column)
-        program = Program(tuple(names), tuple(arities), source=source)
+        program = unchecked(tuple(names), tuple(arities), source=source)
         if cause := broken_limit(program.names, program.arities):
             raise self.fault(cause, root.token)
         return program
@@ -141,7 +145,7 @@ class Reader:
         state = parser(self.syntax).parse_interactive("")
         labels: dict[str, Label] = {}
         try:
-            for token in form:
+            for token in _with_spaced_names(form) if self.syntax == "calls" else form:
                 if token.type == "LABEL":
                     token.value = labels[token[1:-1]] = Label()
                 elif token.type == "REFERENCE":
@@ -157,3 +161,29 @@ class Reader:
         before = self.passage.text[token.start_pos - token.column + 1 : token.start_pos]
         passage = self.passage.part(token.value, token.line, token.column)
         return Comment(passage, not before.strip().strip("([\ufeff"))
+
+
+def _with_spaced_names(form: list[Any]) -> list[Any]:
+    """Tokens with the words of one argument joined, for gplearn's `neg(sepal length (cm))`.
+
+    Inside one of our own operators, two words lack a comma instead.
+    """
+    joined: list[Any] = []
+    foreign: list[bool] = []
+    in_unit = False
+    for token in form:
+        last = joined[-1] if joined else token
+        follows = foreign[-1:] == [True] and last.type == "NAME" and last.line == token.line
+        if in_unit and token.type == "CLOSE":
+            in_unit = False
+        elif follows and (token.type == "NAME" or (token.endswith(" (") and not in_unit)):
+            joined[-1] = last.update(value=f"{last.value}_{token.rstrip(' (')}")
+            in_unit |= token.type == "CALL"
+        else:
+            joined.append(token)
+            if token.type == "CALL":
+                head = token.rstrip("( \t").upper().rstrip("_").replace("_", "-")
+                foreign.append(built_in_arity(head) is None and head != "PROGN")
+            elif token.type == "CLOSE":
+                del foreign[-1:]
+    return joined
