@@ -11,8 +11,7 @@ from gems_lang.analysis.strategy.decisions import plain_trials
 from gems_lang.analysis.wording import sentence, stimuli_named
 from gems_lang.experiments.effects import WAIT_FOR
 from gems_lang.experiments.model import Experiment
-from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.machine.backends.backend import kernel
 from gems_lang.machine.kernels.layout import ENTERED, NEXT_ITEM, Event, Ops, Outcome
 from gems_lang.machine.traces import Trace
@@ -95,7 +94,7 @@ def attention_in(trace: Trace) -> Attention:
     return Attention(_described(experiment, tallies, scans, len(trials)), scans, tuple(gazes))
 
 
-def attention(model: Program | str, experiment: Given = None) -> Attention:
+def attention(model: ProgramLike, experiment: Given = None) -> Attention:
     """Where a model looks, and when."""
     return attention_in(trace_of(as_program(model), experiment))
 

@@ -22,7 +22,7 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.language.convert import from_prefix
 from gems_lang.language.names import from_call_name, to_call_name
 from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.rewriting.reading import Rules
 from gems_lang.rewriting.simplify import simplify
 from gems_lang.scoring.scores import Given, Scores, evaluate, evaluate_flat
@@ -96,7 +96,7 @@ def from_tree(tree: Iterable[Any], experiment: Given = None) -> Program:
     )
 
 
-def to_tree(model: Program | str, primitives: gp.PrimitiveSetTyped) -> Tree:
+def to_tree(model: ProgramLike, primitives: gp.PrimitiveSetTyped) -> Tree:
     """A model as a tree of a set's nodes. Operators that the set lacks get nodes of their own."""
     program = as_program(model)
     known = {

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from typing import TypedDict
 
 from gems_lang.experiments.bounds import Bounds
-from gems_lang.language.program import Program
+from gems_lang.language.reading.parsing import ProgramLike
 from gems_lang.language.text import File
 from gems_lang.runs.watcher import Callback, Watcher
 from gems_lang.search.options import Search
 
-Start = File | Program | Iterable[Program | str]
+Start = File | ProgramLike | Iterable[ProgramLike]
 
 
 class Options(TypedDict, total=False):

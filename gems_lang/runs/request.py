@@ -10,14 +10,13 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from gems_lang.analysis.models import shared_experiment
+from gems_lang.analysis.models import as_programs, shared_experiment
 from gems_lang.errors import GemsError, did_you_mean, whole_number
 from gems_lang.experiments.bounds import parse_bounds
 from gems_lang.experiments.loading.load import experiment as load_experiment
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.files import read
 from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
 from gems_lang.language.text import File, file_label, read_text
 from gems_lang.runs.folder import MANIFEST
 from gems_lang.runs.manifest import (
@@ -183,10 +182,9 @@ def whole(name: str, value: Any, lowest: int) -> int | None:
 
 
 def _starting_models(start: Start) -> tuple[Program, ...]:
-    if isinstance(start, Program) or (isinstance(start, str) and start.lstrip().startswith("(")):
-        return (as_program(start),)
-    if not isinstance(start, str | os.PathLike):
-        return tuple(map(as_program, start))
+    is_text = isinstance(start, str) and start.lstrip().startswith("(")
+    if is_text or not isinstance(start, str | os.PathLike):
+        return tuple(as_programs(start))  # type: ignore[arg-type]
     if models := read(start):
         return tuple(models)
     raise GemsError(f"{file_label(start)} holds no models to start from.")

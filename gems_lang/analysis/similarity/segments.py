@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from gems_lang.analysis.models import Models, as_programs
-from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.reading.parsing import ProgramLike, as_program
 
 if TYPE_CHECKING:
     import numpy as np
@@ -20,7 +19,7 @@ Segment = tuple[str, ...]
 _BLOCK_CELLS = 2_000_000
 
 
-def segments(model: Program | str) -> frozenset[Segment]:
+def segments(model: ProgramLike) -> frozenset[Segment]:
     """A program's operator names, and each parent's name together with its children's."""
     program = as_program(model)
     names = program.names
@@ -32,7 +31,7 @@ def segments(model: Program | str) -> frozenset[Segment]:
     return frozenset([*zip(names), *families])
 
 
-def similarity(one: Program | str, other: Program | str) -> float:
+def similarity(one: ProgramLike, other: ProgramLike) -> float:
     """The share of two programs' segments that both have, from 0 to 1."""
     first, second = segments(one), segments(other)
     return len(first & second) / len(first | second)

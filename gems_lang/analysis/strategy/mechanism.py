@@ -11,8 +11,7 @@ from collections import Counter
 from gems_lang.analysis.machines import trace_of
 from gems_lang.analysis.strategy.decisions import plain_trials
 from gems_lang.experiments.effects import REPEAT_UNTIL, WAIT_FOR
-from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.machine.kernels.flow import added_time
 from gems_lang.machine.kernels.layout import ENTERED, NEXT_ITEM, TESTED
 from gems_lang.machine.traces import Trace, TrialTrace
@@ -22,7 +21,7 @@ Mechanism = tuple[str, ...]
 """Names of operators, in alphabetical order."""
 
 
-def mechanism_of(model: Program | str, experiment: Given = None) -> Mechanism:
+def mechanism_of(model: ProgramLike, experiment: Given = None) -> Mechanism:
     """The scans, loops and user's operators whose share of response time differs between trials."""
     trace = trace_of(as_program(model), experiment)
     trials = map(trace.__getitem__, plain_trials(trace.experiment))

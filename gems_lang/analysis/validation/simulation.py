@@ -13,8 +13,7 @@ from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import human_trials
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment
-from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.scoring.scores import Given
 
 if TYPE_CHECKING:
@@ -101,7 +100,7 @@ def _spreads(trials: pd.DataFrame) -> dict[str, float]:
 
 
 def simulate(
-    model: Program | str,
+    model: ProgramLike,
     experiment: Given = None,
     sample: Sample | None = None,
     seed: int | np.random.Generator | None = None,

@@ -82,8 +82,8 @@ class Reader:
             head, *children = datum.items or [datum]
             tokens.append(reference or head.token)
             if len(children) > 1 and (sign := children[0].name) in INFIX and self.syntax != "calls":
-                cause = f"this looks like a formula, a {sign} b. Put the sign first: ({sign} a b)"
-                raise self.fault(cause, reference or children[0].token)
+                advice = f"this looks like a formula, a {sign} b. Put the sign first: ({sign} a b)"
+                raise self.fault(advice, reference or children[0].token)
             try:
                 names.append(self._name(head, children))
             except GemsError as error:

@@ -8,7 +8,7 @@ from gems_lang.experiments import effects
 from gems_lang.experiments.model import Operator
 from gems_lang.language.formatting import printable
 from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.scoring.scores import Given
 from gems_lang.views.operators import experiment_to_show, indent, operators_of
 
@@ -27,7 +27,7 @@ Part = int | str
 """A node's position, or a line of text."""
 
 
-def pseudocode(model: Program | str, experiment: Given = None) -> str:
+def pseudocode(model: ProgramLike, experiment: Given = None) -> str:
     """A model's steps, one to a line. An operator that the experiment lacks keeps its name."""
     program = as_program(model)
     operators = operators_of(program, experiment_to_show(program, experiment))

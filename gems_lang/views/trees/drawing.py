@@ -9,7 +9,7 @@ from gems_lang.analysis.models import Models, as_programs
 from gems_lang.errors import GemsError
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.language.saving import output_format, save_bytes
 from gems_lang.language.text import File
 from gems_lang.scoring.scores import Given
@@ -41,7 +41,7 @@ _ADVICE = "Save it as .svg, draw fewer models, or simplify them first."
 
 
 def tree_svg(
-    model: Program | str, experiment: Given = None, *, mark: bool = False, legend: bool = True
+    model: ProgramLike, experiment: Given = None, *, mark: bool = False, legend: bool = True
 ) -> str:
     """One tree as an <svg> element. `mark` marks its dead and masked nodes."""
     program = as_program(model)
@@ -50,12 +50,12 @@ def tree_svg(
 
 
 def draw(
-    models: Models | Program,
+    models: Models,
     path: File,
     experiment: Given = None,
     *,
     mark: bool = False,
-    after: Models | Program | None = None,
+    after: Models | None = None,
     captions: Sequence[str] | None = None,
     force: bool = False,
 ) -> None:
