@@ -11,6 +11,9 @@ from gems_lang.cli import options
 from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
 from gems_lang.experiments import describing
+from gems_lang.experiments.loading.layers import find_file, text_of
+from gems_lang.experiments.loading.starting import open_points
+from gems_lang.experiments.model import Experiment
 from gems_lang.experiments.obstacles import obstacles
 from gems_lang.search.grammar.productions import search_space
 
@@ -21,11 +24,11 @@ def command(
         str | None, typer.Argument(metavar="FILE", help="An experiment file or a bundled name.")
     ] = None,
     all_trials: Annotated[
-        bool, typer.Option("--all-trials", help="Show every trial, not a few for each condition.")
+        bool, typer.Option("--all-trials", help="Show every trial and participant, not a few.")
     ] = False,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Validate an experiment, and show its targets, timeline, trials and operators."""
+    """Validate an experiment, and show its human data, timeline, trials and operators."""
     choice = call.choice
     if (file is None) == (choice.experiment is None):
         raise GemsError("name one experiment to check, as in: gems check my-task.toml")
@@ -39,18 +42,30 @@ def command(
     for one in (chosen, *others):
         search_space(one)
     blocked = obstacles(chosen)
+    points = _open_points(chosen)
     if as_json:
-        trials = [asdict(trial) for trial in chosen.trials]
+        from gems_lang.experiments.people.overview import tallies
+
+        by_condition, by_person = ([asdict(one) for one in own] for own in tallies(chosen))
         return options.print_json(
-            describing.outline(chosen) | {"trials": trials, "obstacles": blocked}
+            describing.outline(chosen)
+            | {"trials": [asdict(trial) for trial in chosen.trials]}
+            | {"by_condition": by_condition, "by_participant": by_person}
+            | {"obstacles": blocked, "to_do": points}
         )
-    print(
+    parts = (
         describing.describe(chosen),
+        describing.describe_people(chosen, all_trials),
         describing.describe_timeline(chosen),
         describing.describe_trials(chosen, all_trials),
         describing.describe_operators(chosen),
-        sep="\n\n",
     )
+    print(*filter(None, parts), sep="\n\n")
     checked = ", ".join(one.origin.setting for one in (chosen, *others))
-    verdict = "".join(f"{text}\n" for text in blocked) or "No mistakes found. "
+    to_do = [f"To do, at {point}" for point in points]
+    verdict = "".join(f"{text}\n" for text in (*blocked, *to_do)) or "No mistakes found. "
     return options.say(f"\n{verdict}Settings checked: {checked}.")
+
+
+def _open_points(experiment: Experiment) -> list[str]:
+    return open_points(text_of(find_file(experiment.origin.experiment)))

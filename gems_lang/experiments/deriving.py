@@ -14,6 +14,7 @@ from gems_lang.experiments.loading.layers import Layer
 from gems_lang.experiments.loading.overrides import Overrides, override_layers, override_texts
 from gems_lang.experiments.loading.resolving import Assembly
 from gems_lang.experiments.model import Experiment, Human
+from gems_lang.experiments.people.figures import saveable
 from gems_lang.language.program import Context
 
 if TYPE_CHECKING:
@@ -28,6 +29,10 @@ def _rebuilt(
 ) -> Experiment:
     origin = replace(experiment.origin, overrides=experiment.origin.overrides + overrides)
     given = {name: one for name, one in experiment.operators.items() if one.function}
+    human = definition.get("human", {})
+    if "data" in human and (source := getattr(human.get("trials"), "source", None)):
+        # An override of [human.data] reads the files again.
+        definition = definition | {"human": human | {"data": source}}
     assembly = Assembly([Layer(definition, experiment.name), *override_layers(overrides)])
     return assembly.experiment(origin, experiment.settings, given, allow_code=False)
 
@@ -48,21 +53,10 @@ def marked_as_derived(experiment: Experiment, tables: Iterable[str]) -> Experime
     if not own:
         return experiment
     if "human" in own:
-        own["human"] = _anonymous(own["human"])
+        own["human"] = {key: value for key, value in own["human"].items() if key != "credit"}
+        own = saveable(own)
     text = json.dumps({"after": len(experiment.origin.overrides)} | own, separators=(",", ":"))
     return replace(experiment, origin=replace(experiment.origin, derived=text))
-
-
-def _anonymous(human: Table) -> Table:
-    """Human data that name nobody. The numbers sort as the labels do, so sums are the same."""
-    kept = {key: value for key, value in human.items() if key != "credit"}
-    if "trials" not in kept:
-        return kept
-    labels = kept["trials"]["participant"]
-    people = sorted(set(labels))
-    width = len(str(len(people)))
-    numbers = {label: f"{number:0{width}}" for number, label in enumerate(people, 1)}
-    return kept | {"trials": kept["trials"] | {"participant": [numbers[one] for one in labels]}}
 
 
 def derive_again(origin: Context, load: Callable[[tuple[str, ...]], Experiment]) -> Experiment:
@@ -93,12 +87,8 @@ def with_overrides(experiment: Experiment, overrides: Overrides) -> Experiment:
 def human_trials(experiment: Experiment) -> DataFrame | None:
     """The trials behind the human figures, if the experiment has them: a row for each, with
     participant, condition, correct and response_time (in ms; NaN where there was no response)."""
-    columns = experiment.definition.get("human", {}).get("trials")
-    if columns is None:
-        return None
-    from gems_lang.experiments.people.statistics import as_frame
-
-    return as_frame(columns)
+    trials = experiment.definition.get("human", {}).get("trials")
+    return None if trials is None else trials.to_frame()
 
 
 def with_humans(
@@ -122,9 +112,11 @@ def with_humans(
             choose(name, names, "condition"): _figures(one) for name, one in humans.items()
         }
     else:
-        from gems_lang.experiments.people.statistics import as_columns
+        from gems_lang.experiments.people.records import from_frame
 
-        human["trials"] = as_columns(humans, names)
+        displays = old["trials"].displays if "trials" in old else ()
+        shown = [name for one in displays[:1] for name, _ in one.cells]
+        human["trials"] = from_frame(humans, names, experiment.responses, shown)
     definition = experiment.definition | {"human": human}
     if not reliable_only:
         return _derived(experiment, _rebuilt(experiment, definition), "human")

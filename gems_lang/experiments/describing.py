@@ -4,12 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import asdict
+from typing import TYPE_CHECKING
 
 from gems_lang.experiments.keys import Table, listing
 from gems_lang.experiments.model import Condition, Contrast, Experiment, Measure, Operator, Time
-from gems_lang.language.formatting import counted, text_table
+from gems_lang.language.formatting import counted, indented_table, percent, printable, text_table
+
+if TYPE_CHECKING:
+    from gems_lang.experiments.people.overview import Tally
 
 _TRIALS_SHOWN = 6
+_PEOPLE_SHOWN = 12
 
 
 def describe(experiment: Experiment) -> str:
@@ -62,20 +67,64 @@ def _provenance(experiment: Experiment) -> list[str]:
     human = experiment.definition.get("human", {})
     lines = []
     if "trials" in human:
-        used, people = len(human["trials"]["condition"]), len(set(human["trials"]["participant"]))
+        used, people = len(human["trials"]), len(human["trials"].labels)
         rows = human.get("rows", {"read": used, "dropped": {}})
         lines.append(
             f"Used {used:,} of {rows['read']:,} rows, from {counted(people, 'participant')}; "
             f"dropped {rows['read'] - used:,}. ± is one standard error."
         )
         lines += [f"  {count:,} {reason}" for reason, count in rows["dropped"].items()]
-        if 0 < (untimed := human["trials"]["response_time"].count(None)) < used:
-            lines.append(f"Used for accuracy only, as no response was made or due: {untimed:,}.")
     if credit := human.get("credit"):
         lines.append(f"Source: {credit}")
     if human.get("illustrative"):
         lines.append("These figures are illustrative.")
     return lines
+
+
+def describe_people(experiment: Experiment, everybody: bool = False) -> str:
+    """People's trials by condition and by participant, or "" for typed figures. This names
+    participants, so it is for the scientist's own screen."""
+    if "trials" not in experiment.definition.get("human", {}):
+        return ""
+    from gems_lang.experiments.people.overview import tallies
+
+    conditions, people = tallies(experiment)
+    counts = sorted(one.trials for one in people)
+    each = f"{counts[0]:,}" + (f" to {counts[-1]:,}" if counts[0] < counts[-1] else "")
+    lines = ["People's trials (mean times in ms)", *_tally_table("condition", conditions)]
+    if late := sum(one.late for one in conditions):
+        lines.append(f"{counted(late, 'response')} came after the experiment's deadline.")
+    lines.append(f"\n{counted(len(people), 'participant')}, with {each} trials each")
+    if everybody or len(people) <= _PEOPLE_SHOWN:
+        return "\n".join([*lines, *_tally_table("participant", people)])
+    extremes = {
+        one.name
+        for measure in ("trials", "accuracy", "timeouts", "correct_time")
+        for ranked in [sorted(people, key=lambda one: getattr(one, measure) or 0)]
+        for one in (ranked[0], ranked[-1])
+    }
+    lines += _tally_table("participant", [one for one in people if one.name in extremes])
+    return "\n".join([*lines, "These are the extremes; --all-trials lists everybody."])
+
+
+def _tally_table(title: str, tallies: Sequence[Tally]) -> list[str]:
+    def whole(time: float | None) -> str:
+        return "–" if time is None else f"{time:.0f}"
+
+    columns = {
+        title: [printable(one.name, 30) for one in tallies],
+        "people": [f"{one.people:,}" for one in tallies] * (title == "condition"),
+        "trials": [f"{one.trials:,}" for one in tallies],
+        "accuracy": [percent(one.accuracy) for one in tallies],
+        "timeouts": [f"{one.timeouts:,}" for one in tallies],
+        "withheld": [f"{one.withheld:,}" for one in tallies] * any(t.withheld for t in tallies),
+        "correct": [whole(one.correct_time) for one in tallies],
+        "errors": [whole(one.error_time) for one in tallies],
+        "fastest": [whole(one.fastest) for one in tallies],
+        "slowest": [whole(one.slowest) for one in tallies],
+    }
+    filled = ([name, *cells] for name, cells in columns.items() if cells)
+    return indented_table(list(zip(*filled, strict=True)))
 
 
 def _demands(experiment: Experiment) -> list[str]:
@@ -198,4 +247,5 @@ def outline(experiment: Experiment) -> Table:
         "credit": human.get("credit"),
         "illustrative": human.get("illustrative", False),
         "rows": human.get("rows"),
+        "participants": len(human["trials"].labels) if "trials" in human else None,
     }

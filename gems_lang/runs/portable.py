@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import lru_cache
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.deriving import figures_only
 from gems_lang.experiments.keys import Table
 from gems_lang.experiments.loading.layers import (
     BUNDLED,
@@ -21,6 +20,7 @@ from gems_lang.experiments.loading.layers import (
 from gems_lang.experiments.loading.overrides import override_layers
 from gems_lang.experiments.loading.resolving import Assembly
 from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.people.figures import saveable
 from gems_lang.language.program import Context
 from gems_lang.machine.tables import user_operators
 
@@ -46,7 +46,7 @@ def _portable(experiment: Experiment, origin: Context) -> tuple[str | None, Cont
         if _has_left_its_data(files, experiment):
             return _alone(experiment)
         settings = merged([Layer({"settings": f.values.get("settings", {})}, "") for f in files])
-        whole = _without_gaps(_assemble(files, Context(), experiment)[0]) | settings
+        whole = _assemble(files, Context(), experiment)[0].definition | settings
         if _gives([Layer(whole, str(path), path.parent)], experiment):
             return _toml(whole), origin
     return _alone(experiment)
@@ -63,14 +63,14 @@ def _has_left_its_data(files: Sequence[Layer], experiment: Experiment) -> bool:
 
 def _alone(experiment: Experiment) -> tuple[str, Context]:
     origin = experiment.origin
-    alone: Table = _without_gaps(experiment) | {"settings": {origin.setting: {}}}
+    alone: Table = experiment.definition | {"settings": {origin.setting: {}}}
     return _toml(alone), Context(origin.experiment, origin.setting)
 
 
 def _toml(definition: Table) -> str:
     import tomli_w
 
-    return tomli_w.dumps(_with_long_draws(definition))
+    return tomli_w.dumps(_with_long_draws(saveable(definition)))
 
 
 def _with_long_draws(definition: Table) -> Table:
@@ -89,14 +89,6 @@ def _with_long_draws(definition: Table) -> Table:
             name: one and _with_long_draws(one) for name, one in definition["settings"].items()
         }
     return written
-
-
-def _without_gaps(experiment: Experiment) -> Table:
-    """The definition. TOML has no empty cell, so trials that have one give way to their figures."""
-    trials = experiment.definition.get("human", {}).get("trials", {})
-    if not any(None in cells for cells in trials.values()):
-        return experiment.definition
-    return figures_only(experiment).definition
 
 
 def _gives(files: Sequence[Layer], experiment: Experiment) -> bool:

@@ -27,7 +27,7 @@ from gems_lang.experiments.model import (
 )
 from gems_lang.experiments.offers import Task
 from gems_lang.experiments.operators import operator_named, spelled
-from gems_lang.experiments.people.figures import human_targets, restricted, without_times
+from gems_lang.experiments.people.figures import human_targets, restricted
 from gems_lang.experiments.repertoire import Repertoire
 from gems_lang.experiments.trials.blocks import WITHHOLD
 from gems_lang.experiments.trials.conditions import build_conditions
@@ -58,11 +58,9 @@ def build(
     trials = build_trials(definition, timelines, operators)
     names = [one.name for one in timelines]
     if "trials" in definition.get("human", {}):
-        # Where it is right to withhold, only false alarms have a time, and a model may make none.
-        withheld = set(names) - {names[trial.condition] for trial in trials if trial.correct}
-        kept = without_times(restricted(definition["human"], set(names)), withheld)
-        definition = definition | {"human": kept}
-    humans, patterns = human_targets(definition, names)
+        definition = definition | {"human": restricted(definition["human"], set(names))}
+    withheld = set(names) - {names[trial.condition] for trial in trials if trial.correct}
+    humans, patterns = human_targets(definition, names, withheld)
     conditions = tuple(replace(c, human=h) for c, h in zip(timelines, humans, strict=True))
     human = definition.get("human", {})
     experiment = Experiment(

@@ -24,6 +24,7 @@ from gems_lang.experiments.loading.layers import (
 from gems_lang.experiments.loading.overrides import Overrides, override_layers, override_texts
 from gems_lang.experiments.loading.resolving import Assembly
 from gems_lang.experiments.model import Experiment, LoadedContext, Operator
+from gems_lang.experiments.people.figures import saveable
 from gems_lang.language.program import Context, Parameters, Program, Times
 
 _DEFAULT = Context()
@@ -147,7 +148,7 @@ def to_dict(experiment: Experiment) -> Table:
         "setting": origin.setting,
         "overrides": list(origin.overrides),
         "settings": list(experiment.settings),
-        "definition": copy.deepcopy(experiment.definition),
+        "definition": copy.deepcopy(saveable(experiment.definition)),
     }
 
 

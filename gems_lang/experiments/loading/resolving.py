@@ -8,7 +8,7 @@ from pathlib import Path
 from gems_lang.errors import GemsError
 from gems_lang.experiments.contrasts import contrast_weights
 from gems_lang.experiments.custom import run_source
-from gems_lang.experiments.keys import Key, Mistake, Table, as_list
+from gems_lang.experiments.keys import Key, Mistake, Table
 from gems_lang.experiments.loading.build import build, check_outline
 from gems_lang.experiments.loading.layers import Layer, author, located, merged, text_of
 from gems_lang.experiments.model import Experiment, Operator
@@ -98,30 +98,11 @@ class Assembly:
 
     def _read_human_data(self) -> None:
         human = self.definition.get("human", {})
-        if "data" not in human or "trials" in human:
-            return
-        if human.keys() & {"conditions", *FIGURES}:
-            raise Mistake("give either typed figures or a data file, not both", ("human", "data"))
-        from gems_lang.experiments.people.data import read_human_data
+        if human.keys() & {"data", "trials"}:
+            from gems_lang.experiments.loading.people import fill_in_trials
 
-        key = ("human", "data", "file")
-        if "file" not in human["data"]:
-            raise Mistake('file is missing. Add it, as in: file = "results.csv"', key[:-1])
-        folder = self.layers[author(self.layers, key)].folder.absolute()
-        names = [
-            str(found)
-            for name in as_list(human["data"]["file"])
-            for found in self._matching(folder / name)
-        ]
-        human |= read_human_data([self._text(name, key) for name in names], self.definition)
-        human["data"]["file"] = [str(folder / name) for name in as_list(human["data"]["file"])]
-
-    def _matching(self, pattern: Path) -> list[Path]:
-        """The files that a name with * stands for. Their folder is watched for new ones."""
-        if "*" not in pattern.name or "**" in pattern.name:
-            return [pattern]
-        self.files.append(pattern.parent)
-        return sorted(pattern.parent.glob(pattern.name)) or [pattern]
+            folder = self.layers[author(self.layers, ("human", "data", "file"))].folder
+            self.files += fill_in_trials(self.definition, folder.absolute())
 
     def _functions(self, given: Mapping[str, Operator], allow_code: bool) -> dict[str, Operator]:
         functions = dict(given)

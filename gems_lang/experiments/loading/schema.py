@@ -107,28 +107,28 @@ Values = str | bool | Number | list[str | bool | Number]
 
 class Data(TypedDict, total=False):
     file: Words
-    participant: Word
+    sheet: Words
+    columns: list[str]
+    participant: Words
     condition: Word | dict[str, Word]
     levels: dict[str, Values]
+    shown: dict[str, Words]
     correct: Word
+    codes: dict[str, Values]
     response: Word
     correct_response: Word
+    keys: dict[str, Values]
     response_time: Word
     unit: Literal["ms", "s"]
     decimal: Literal[".", ","]
+    press: Literal["first", "last"]
+    timeout: Values
     keep: dict[str, Values]
     drop: dict[str, Values]
     trim: Annotated[list[Amount], Field(min_length=2, max_length=2)]
     trim_sd: Positive
     exclude: Values
     min_accuracy: Share
-
-
-class HumanTrials(TypedDict):
-    participant: list[str]
-    condition: list[str]
-    correct: list[bool | None]
-    response_time: list[Amount | None]
 
 
 class Rows(TypedDict):
@@ -143,7 +143,7 @@ class Human(Figures, total=False):
     correct_only: bool
     credit: str
     illustrative: bool
-    trials: HumanTrials
+    trials: object
     rows: Rows
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import compress
 from statistics import NormalDist, fmean
 
 from gems_lang.experiments.keys import Key, Mistake, Table, choose
@@ -20,13 +19,16 @@ _TRIFLE = 0.02
 _ELSEWHERE = "in other conditions"
 
 
-def human_targets(definition: Table, names: list[str]) -> tuple[list[Human], tuple[Measure, ...]]:
-    """The figures of the named conditions, and the measures that show a pattern across them."""
+def human_targets(
+    definition: Table, names: list[str], withheld: Collection[str]
+) -> tuple[list[Human], tuple[Measure, ...]]:
+    """The figures of the named conditions, and the measures that show a pattern across them. In
+    the conditions of `withheld`, no response is ever due."""
     table = definition.get("human", {})
     if "trials" in table:
-        from gems_lang.experiments.people.statistics import summarise
+        from gems_lang.experiments.people.statistics import patterns, summarise
 
-        return summarise(table, names)
+        return summarise(table, names, withheld), patterns(table, withheld)
     typed = _typed(table, list(design(definition)))
     humans = [typed.get(name, Human()) for name in names]
     return humans, tuple(measure for measure in MEASURES if _differ(humans, measure))
@@ -34,25 +36,20 @@ def human_targets(definition: Table, names: list[str]) -> tuple[list[Human], tup
 
 def restricted(human: Table, names: Collection[str]) -> Table:
     """A [human] table without the trials of other conditions."""
-    trials = human["trials"]
-    if len({len(cells) for cells in trials.values()}) > 1:
-        raise Mistake("the columns differ in length", ("human", "trials"))
-    kept = [name in names for name in trials["condition"]]
-    if all(kept):
+    trials = human["trials"].within(names)
+    if not (others := len(human["trials"]) - len(trials)):
         return human
-    human = human | {"trials": {key: list(compress(cells, kept)) for key, cells in trials.items()}}
     if "rows" in human:
-        dropped = Counter(human["rows"]["dropped"]) + Counter({_ELSEWHERE: kept.count(False)})
-        human["rows"] = human["rows"] | {"dropped": dict(dropped)}
-    return human
+        dropped = Counter(human["rows"]["dropped"]) + Counter({_ELSEWHERE: others})
+        human = human | {"rows": human["rows"] | {"dropped": dict(dropped)}}
+    return human | {"trials": trials}
 
 
-def without_times(human: Table, names: Collection[str]) -> Table:
-    """A [human] table without the response times of these conditions' trials."""
-    trials = human["trials"]
-    pairs = zip(trials["condition"], trials["response_time"], strict=True)
-    times = [None if name in names else time for name, time in pairs]
-    return human | {"trials": trials | {"response_time": times}}
+def saveable(definition: Table) -> Table:
+    """A definition, or some of its tables, as data that JSON and TOML can hold."""
+    if "trials" not in (human := definition.get("human", {})):
+        return definition
+    return definition | {"human": human | {"trials": human["trials"].to_json()}}
 
 
 def _typed(table: Table, names: list[str]) -> dict[str, Human]:

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-import math
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gems_lang.experiments.model import Experiment
-
-UNKNOWN = -1
-NO_RESPONSE = 0
+from gems_lang.experiments.people.columns import Codes, Times
+from gems_lang.experiments.people.records import NO_RESPONSE, UNKNOWN, HumanTrials
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,12 +29,12 @@ class Observations:
     and `has_misses` that trials without a response are in the data, rather than left out.
     """
 
-    person: NDArray[np.int64]
-    condition: NDArray[np.int64]
-    trial: NDArray[np.int64]
-    response: NDArray[np.int64]
-    correct: NDArray[np.int64]
-    time: NDArray[np.float64]
+    person: Codes
+    condition: Codes
+    trial: Codes
+    response: Codes
+    correct: Codes
+    time: Times
     kept: tuple[float, float]
     timed: bool
     has_misses: bool
@@ -49,21 +46,48 @@ def observations(experiment: Experiment) -> Observations | None:
     human = experiment.definition.get("human", {})
     if "trials" not in human:
         return None
-    trials = human["trials"]
+    trials: HumanTrials = human["trials"]
     places = {one.name: index for index, one in enumerate(experiment.conditions)}
-    time = np.array(trials["response_time"], dtype=float)
-    correct = np.nan_to_num(np.array(trials["correct"], dtype=float), nan=UNKNOWN)
-    timed = bool(np.isfinite(time).any())
-    missed = np.isnan(time) & timed
-    low, high = human.get("data", {}).get("trim", (0, math.inf))
+    condition = np.array([places.get(name, UNKNOWN) for name in trials.conditions])[
+        trials.condition
+    ]
+    trial = np.array([*experiment.display_trials, UNKNOWN])[trials.display]
+    timed = not np.isnan(trials.time).all()
+    response = _responses(experiment, trials, condition, trial, timed)
     return Observations(
-        person=np.unique(trials["participant"], return_inverse=True)[1].astype(np.int64),
-        condition=np.array([places[name] for name in trials["condition"]], dtype=np.int64),
-        trial=np.full(len(time), UNKNOWN, dtype=np.int64),
-        response=np.where(missed, NO_RESPONSE, UNKNOWN).astype(np.int64),
-        correct=correct.astype(np.int64),
-        time=time,
-        kept=(float(low), float(high)),
+        person=trials.person,
+        condition=condition,
+        trial=trial,
+        response=response,
+        correct=trials.correct,
+        time=trials.time,
+        kept=trials.kept,
         timed=timed,
-        has_misses=bool(missed.any()),
+        has_misses=bool((response == NO_RESPONSE).any()),
     )
+
+
+def _responses(
+    experiment: Experiment, trials: HumanTrials, condition: Codes, trial: Codes, timed: bool
+) -> Codes:
+    """Each response as it was recorded, or as it follows from its score and the correct one."""
+    codes = {name: code for code, name in enumerate(experiment.responses, 1)}
+    known = [NO_RESPONSE, *(codes.get(name, UNKNOWN) for name in trials.responses), UNKNOWN]
+    recorded = np.array(known)[trials.response]
+    answers: list[set[int]] = [set() for _ in experiment.conditions]
+    for one in experiment.trials:
+        answers[one.condition].add(one.correct)
+    sole = np.array([min(own) if len(own) == 1 else UNKNOWN for own in answers])
+    own = np.array([one.correct for one in experiment.trials])
+    due = np.where(trial == UNKNOWN, sole[condition], own[trial])
+    may_withhold = np.array([NO_RESPONSE in own for own in answers])[condition]
+    right, wrong, untimed = trials.correct == 1, trials.correct == 0, np.isnan(trials.time) & timed
+    rules = (
+        (recorded != UNKNOWN, recorded),
+        (right & (due != UNKNOWN), due),
+        (untimed & (~right | may_withhold) & ~(wrong & (due == NO_RESPONSE)), NO_RESPONSE),
+        ((len(codes) == 1) & (~np.isnan(trials.time) | (wrong & (due == NO_RESPONSE))), 1),
+        ((len(codes) == 1) & wrong & (due == 1), NO_RESPONSE),
+        ((len(codes) == 2) & wrong & (due > NO_RESPONSE), 3 - due),
+    )
+    return np.select([when for when, _ in rules], [then for _, then in rules], UNKNOWN)

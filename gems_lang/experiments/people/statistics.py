@@ -1,103 +1,106 @@
-"""From people's trials to each condition's figures, their errors, and reliable patterns."""
+"""From people's trials to each condition's figures and their errors."""
 
 from __future__ import annotations
 
 import math
 import operator
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING
 
-import pandas as pd
-from scipy.special import fdtrc, stdtrit
+import numpy as np
 
-from gems_lang.errors import GemsError
-from gems_lang.experiments.keys import Table, choose
-from gems_lang.experiments.model import Contrast, Experiment, Human, Measure
+from gems_lang.experiments.keys import Table
+from gems_lang.experiments.model import MEASURES, Contrast, Experiment, Human, Measure
+from gems_lang.experiments.people.columns import Codes, Mask, Times
 from gems_lang.experiments.people.figures import SIGNIFICANCE
+from gems_lang.experiments.people.records import UNKNOWN, HumanTrials
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 # The standard error of a median, as a multiple of the mean's, for normal data.
 _MEDIAN_ERROR = math.sqrt(math.pi / 2)
 _ROUNDING = 1e-12
 
 
-def as_frame(columns: Table) -> pd.DataFrame:
-    """The trials that a definition holds, as a table."""
-    scored = None not in columns["correct"]
-    types = {"correct": bool if scored else float, "response_time": float}
-    return pd.DataFrame(columns).astype(types)
-
-
-def as_columns(frame: pd.DataFrame, names: list[str]) -> Table:
-    """A table of trials in the form that a definition holds: lists, with None for missing."""
-    if not isinstance(frame, pd.DataFrame):
-        raise GemsError("expected figures by condition, or a DataFrame with a row for each trial")
-    if len(names) > 1:
-        choose("condition", list(frame.columns), "column")
-    if not {"correct", "response_time"} & set(frame.columns):
-        raise GemsError("the trials need a column correct or response_time, or both")
-
-    def column(name: str, default: object) -> pd.Series:
-        return frame[name] if name in frame else pd.Series([default] * len(frame))
-
-    try:
-        correct = column("correct", math.nan).astype(float)
-        times = column("response_time", math.nan).astype(float)
-    except (TypeError, ValueError) as error:
-        raise GemsError(f"correct and response_time must hold numbers: {error}") from None
-    if not correct.dropna().isin([0, 1]).all():
-        raise GemsError("correct must be 1 or 0 on each trial")
-    conditions = column("condition", names[0]).tolist()
-    spelling = {name: choose(name, names, "condition") for name in dict.fromkeys(conditions)}
-    return {
-        "participant": list(map(str, column("participant", "1").tolist())),
-        "condition": [spelling[name] for name in conditions],
-        "correct": [None if math.isnan(cell) else bool(cell) for cell in correct.tolist()],
-        "response_time": [None if math.isnan(cell) else cell for cell in times.tolist()],
-    }
-
-
-def _measured_trials(human: Table) -> dict[Measure, tuple[pd.DataFrame, str]]:
-    """For each measure, the trials that count, with a column `value`, and their statistic."""
-    frame = as_frame(human["trials"]).astype({"correct": float})
-    timed = frame.dropna(subset="response_time")
+def _measured(human: Table, measure: Measure, withheld: Collection[str]) -> tuple[Mask, Times, str]:
+    """Which trials count towards a measure, every trial's value, and the statistic. Where it is
+    right to withhold, only false alarms have a time, and a model may make none."""
+    trials: HumanTrials = human["trials"]
+    if measure == "accuracy":
+        return trials.correct != UNKNOWN, trials.correct.astype(float), "mean"
+    is_due = np.array([name not in withheld for name in trials.conditions], dtype=bool)
+    counted = ~np.isnan(trials.time) & is_due[trials.condition]
     if human.get("correct_only"):
-        right = timed.correct == 1
-        timed = timed[right | ~right.groupby(timed.condition).transform("any").astype(bool)]
-    return {
-        "accuracy": (frame.assign(value=frame.correct).dropna(subset="value"), "mean"),
-        "response_time": (timed.assign(value=timed.response_time), human.get("statistic", "mean")),
-    }
+        right = counted & (trials.correct == 1)
+        counted &= right | (np.bincount(trials.condition, right) == 0)[trials.condition]
+    return counted, trials.time, human.get("statistic", "mean")
 
 
-def summarise(human: Table, names: list[str]) -> tuple[list[Human], tuple[Measure, ...]]:
-    """The figures of the named conditions, and the measures in which they differ reliably."""
-    measured = _measured_trials(human)
-    figures: dict[str, Table] = {name: {} for name in names}
-    for measure, (trials, statistic) in measured.items():
-        for name, some in trials.groupby("condition"):
-            figures[name][measure] = float(some.value.agg(statistic))
-            figures[name][f"{measure}_error"] = _standard_error(some, statistic)
-    patterns = tuple(one for one, data in measured.items() if _chance(*data) < SIGNIFICANCE)
-    return [Human(**figures[name]) for name in names], patterns
+def _grouped(groups: Codes, values: Times, statistic: str, size: int) -> Times:
+    """The mean or median of each group's values; NaN for a group with none."""
+    counts = np.bincount(groups, minlength=size)
+    found, some = np.full(size, np.nan), counts > 0
+    if statistic == "mean":
+        found[some] = np.bincount(groups, values, size)[some] / counts[some]
+    else:
+        ranked, ends = values[np.lexsort((values, groups))], np.cumsum(counts)[some]
+        low, high = ends - 1 - counts[some] // 2, ends - 1 - (counts[some] - 1) // 2
+        found[some] = (ranked[low] + ranked[high]) / 2
+    return found
 
 
-def people_figures(experiment: Experiment) -> dict[Measure, pd.DataFrame]:
+def _by_person(trials: HumanTrials, counted: Mask, values: Times, statistic: str) -> Times:
+    """A row for each person and a column for each of `trials.conditions`."""
+    shape = len(trials.labels), len(trials.conditions)
+    cells = (trials.person * shape[1] + trials.condition)[counted]
+    return _grouped(cells, values[counted], statistic, math.prod(shape)).reshape(shape)
+
+
+def summarise(human: Table, names: Sequence[str], withheld: Collection[str]) -> list[Human]:
+    """The figures of the named conditions. In those of `withheld`, no response is ever due."""
+    trials: HumanTrials = human["trials"]
+    figures: dict[str, Table] = {name: {} for name in (*names, *trials.conditions)}
+    for measure in MEASURES:
+        counted, values, statistic = _measured(human, measure, withheld)
+        people = _by_person(trials, counted, values, statistic)
+        groups, values = trials.condition[counted], values[counted]
+        whole = _grouped(groups, values, statistic, len(trials.conditions))
+        for at in np.flatnonzero(~np.isnan(whole)):
+            own = people[~np.isnan(people[:, at]), at]
+            factor = _MEDIAN_ERROR if statistic == "median" and len(own) < 2 else 1
+            error = _standard_error(own if len(own) > 1 else values[groups == at], factor)
+            figures[trials.conditions[at]] |= {measure: float(whole[at]), f"{measure}_error": error}
+    return [Human(**figures[name]) for name in names]
+
+
+def _standard_error(values: Times, factor: float = 1) -> float | None:
+    return float(factor * values.std(ddof=1) / len(values) ** 0.5) if len(values) > 1 else None
+
+
+def people_figures(experiment: Experiment) -> dict[Measure, DataFrame]:
     """Each participant's own figures, with a column for each condition. Empty without trials."""
+    from pandas import DataFrame
+
     human, names = experiment.definition.get("human", {}), [c.name for c in experiment.conditions]
-    if "trials" not in human:
+    if (trials := human.get("trials")) is None:
         return {}
-    people = sorted(set(human["trials"]["participant"]))
+    untimed = [one.name for one in experiment.conditions if one.human.response_time is None]
     return {
-        measure: trials.groupby(["participant", "condition"])
-        .value.agg(statistic)
-        .unstack()
-        .reindex(index=people, columns=names)
-        .astype(float)
-        for measure, (trials, statistic) in _measured_trials(human).items()
+        measure: DataFrame(
+            _by_person(trials, *_measured(human, measure, untimed)),
+            index=trials.labels,
+            columns=trials.conditions,
+        ).reindex(columns=names)
+        for measure in MEASURES
     }
 
 
 def critical_value(people: int) -> float:
     """How many standard errors make a difference reliable. With fewer than two people, the errors
     come from trials or were typed in."""
+    from scipy.special import stdtrit
+
     return float(stdtrit(people - 1 if people > 1 else math.inf, 1 - SIGNIFICANCE / 2))
 
 
@@ -115,37 +118,38 @@ def contrast_noise(contrast: Contrast, experiment: Experiment) -> float | None:
     return critical_value(1) * math.hypot(*map(operator.mul, errors, weights.values()))
 
 
-def _standard_error(trials: pd.DataFrame, statistic: str) -> float | None:
-    people = trials.groupby("participant").value.agg(statistic)
-    if len(people) > 1:
-        return float(people.sem())
-    if len(trials) < 2:
-        return None
-    return float(trials.value.sem()) * (_MEDIAN_ERROR if statistic == "median" else 1)
+def patterns(human: Table, withheld: Collection[str]) -> tuple[Measure, ...]:
+    """The measures in which the conditions differ reliably."""
+    return tuple(
+        one
+        for one in MEASURES
+        if _chance(human["trials"], *_measured(human, one, withheld)) < SIGNIFICANCE
+    )
 
 
-def _chance(trials: pd.DataFrame, statistic: str) -> float:
+def _chance(trials: HumanTrials, counted: Mask, values: Times, statistic: str) -> float:
     """The p value of an analysis of variance over the conditions: with repeated measures where
     people did all conditions, between people where they did not, or else over trials."""
-    if trials.condition.nunique() < 2:
+    cells = _by_person(trials, counted, values, statistic)
+    cells = cells[:, ~np.isnan(cells).all(axis=0)]
+    if cells.shape[1] < 2:
         return 1.0
-    cells = trials.groupby(["participant", "condition"], as_index=False).value.agg(statistic)
-    complete = cells.pivot(index="participant", columns="condition", values="value").dropna()
+    complete = cells[~np.isnan(cells).any(axis=1)]
     if len(complete) > 1:
-        scores = complete.sub(complete.mean(axis=1), axis=0).melt()
-        return _one_way(scores, spent=len(complete) - 1)
-    return _one_way(cells if cells.groupby("condition").size().min() > 1 else trials)
+        cells = complete - complete.mean(axis=1, keepdims=True)
+    known = ~np.isnan(cells)
+    if known.sum(axis=0).min() < 2:
+        return _one_way(trials.condition[counted], values[counted], 0)
+    return _one_way(np.nonzero(known)[1], cells[known], max(0, len(complete) - 1))
 
 
-def _one_way(scores: pd.DataFrame, spent: int = 0) -> float:
+def _one_way(groups: Codes, values: Times, spent: int) -> float:
     """`spent` counts the degrees of freedom that went into removing each person's own mean."""
-    fitted = scores.groupby("condition").value.transform("mean")
-    between = float(((fitted - scores.value.mean()) ** 2).sum())
-    within = float(((scores.value - fitted) ** 2).sum())
-    groups = scores.condition.nunique()
-    freedom = len(scores) - groups - spent
+    from scipy.special import fdtrc
+
+    fitted, count = _grouped(groups, values, "mean", groups.max() + 1)[groups], len(set(groups))
+    between, within = ((fitted - values.mean()) ** 2).sum(), ((values - fitted) ** 2).sum()
+    freedom = len(values) - count - spent
     if freedom < 1 or between < _ROUNDING:
         return 1.0
-    return float(
-        fdtrc(groups - 1, freedom, between / (groups - 1) / (within / freedom + _ROUNDING))
-    )
+    return float(fdtrc(count - 1, freedom, between / (count - 1) / (within / freedom + _ROUNDING)))

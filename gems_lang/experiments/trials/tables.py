@@ -8,7 +8,8 @@ import unicodedata
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.items import Item, written
 from gems_lang.experiments.keys import Table, as_list, choose, listing
-from gems_lang.experiments.people.sheets import bare, read_sheet
+from gems_lang.experiments.people.columns import bare
+from gems_lang.experiments.people.reading.sheets import read_sheet
 from gems_lang.experiments.trials.blocks import table_columns
 from gems_lang.experiments.trials.conditions import design, factors_of, selection
 
@@ -40,7 +41,7 @@ def read_trial_table(file: str, text: str, definition: Table) -> list[Table]:
         for column, cells in sheet.columns.items():
             if _SPREADSHEET_ERROR.fullmatch(cells[index]):
                 raise sheet.error(f"{column} is {cells[index]}. Correct the cell.", index)
-            cell = cells[index]
+            cell = cells[index].strip()
             if column in stimuli:
                 is_list = definition["stimuli"][column].get("list", False)
                 try:

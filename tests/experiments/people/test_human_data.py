@@ -3,7 +3,6 @@ import random
 
 import pandas as pd
 import pytest
-from scipy import stats
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import (
@@ -14,7 +13,6 @@ from gems_lang.experiments.deriving import (
 )
 from gems_lang.experiments.describing import describe
 from gems_lang.experiments.loading.load import experiment, from_dict, to_dict
-from gems_lang.experiments.people.statistics import _chance
 
 ROWS = [
     ("p1", "practice", 1, 1, 2000),
@@ -126,8 +124,8 @@ def test_trimming_and_exclusion(load):
         (CLEAN + "p1,test,1,87.5,300\n", {}, "people.csv:10: ok is 87.5"),
         (CLEAN + "p1,test,1,1,slow\n", {}, "people.csv:10: rt is 'slow'"),
         (CLEAN + "p1,test,1,1,300,5\n", {}, "people.csv:10: this row has 6 cells"),
-        (CLEAN + 'p1,"test,1,1,300\n', {}, "people.csv:10: cannot read this row"),
-        (CLEAN + "p1,test,1,1,-1\n", {}, "negative"),
+        (CLEAN + 'p1,"te,st,1,1,300\n', {}, "people.csv:10: cannot read this row"),
+        (CLEAN + "p1,test,1,1,-35\n", {}, "negative"),
         ("who,block,valid,ok,rt\n1,practice,1,1,1\n1,x,1,1,45.123\n", {}, "decimal mark"),
     ],
 )
@@ -148,17 +146,6 @@ def people(effect, count=8):
         ],
         columns=["participant", "condition", "correct", "response_time"],
     )
-
-
-def test_the_analysis_of_variance_agrees_with_scipy():
-    frame = people(8).rename(columns={"response_time": "value"})
-    means = frame.pivot_table("value", "participant", "condition")
-    assert _chance(frame, "mean") == pytest.approx(stats.ttest_rel(means.valid, means.invalid)[1])
-    one = frame[frame.participant == 0]
-    groups = [some.value for _, some in one.groupby("condition")]
-    assert _chance(one, "mean") == pytest.approx(stats.f_oneway(*groups)[1])
-    between = frame.assign(participant=frame.participant.astype(str) + frame.condition)
-    assert _chance(between, "mean") == pytest.approx(stats.f_oneway(means.valid, means.invalid)[1])
 
 
 def test_other_people_bring_their_own_patterns_and_effects():

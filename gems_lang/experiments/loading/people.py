@@ -1,0 +1,84 @@
+"""The [human] table of a definition, with its data read and nothing in it that names anybody."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+from gems_lang.errors import GemsError
+from gems_lang.experiments.keys import Mistake, Table, as_list
+from gems_lang.experiments.people.figures import FIGURES
+from gems_lang.experiments.people.options import KEY, DataOptions
+from gems_lang.experiments.people.reading.selecting import unnamed
+from gems_lang.experiments.people.reading.software import names_people
+from gems_lang.experiments.people.records import NONE, HumanTrials
+from gems_lang.experiments.trials.conditions import design
+
+_PRIVATE = ("file", "sheet", "exclude")
+
+
+def fill_in_trials(definition: Table, folder: Path) -> list[Path]:
+    """Read or restore the definition's human trials. Returns the files and folders consulted."""
+    human = definition["human"]
+    read = _read(definition, folder) if "trials" not in human else []
+    if not isinstance(human["trials"], HumanTrials):
+        human["trials"] = _restored(human)
+    data = human.get("data", {})
+    people = as_list(data.get("participant"))
+    if "file" in data:
+        human["trials"] = replace(human["trials"], source=data)
+        human["data"] = {key: value for key, value in data.items() if key not in _PRIVATE}
+    for key in data.keys() & {"keep", "drop"}:
+        filters = data[key].items()
+        human["data"][key] = {n: v for n, v in filters if n not in people and not names_people(n)}
+    if "rows" in human:
+        dropped: dict[str, int] = {}
+        for reason, count in human["rows"]["dropped"].items():
+            dropped[unnamed(reason, people)] = dropped.get(unnamed(reason, people), 0) + count
+        human["rows"] = human["rows"] | {"dropped": dropped}
+    return read
+
+
+def _restored(human: Table) -> HumanTrials:
+    try:
+        trials = HumanTrials.from_json(human["trials"])
+    except GemsError as error:
+        raise Mistake(error.cause, ("human", "trials")) from None
+    low, high = human.get("data", {}).get("trim", trials.kept)
+    return replace(trials, kept=(float(low), float(high)))
+
+
+def _read(definition: Table, folder: Path) -> list[Path]:
+    from gems_lang.experiments.people.reading.data import Task, read_human_data
+    from gems_lang.experiments.people.reading.files import data_files, searched_folders
+
+    human = definition["human"]
+    if human.keys() & {"conditions", *FIGURES}:
+        raise Mistake("give either typed figures or a data file, not both", KEY)
+    options = DataOptions(**human["data"])
+    if not options.file:
+        raise Mistake('file is missing. Add it, as in: file = "results.csv"', KEY)
+    patterns = as_list(options.file)
+    paths = data_files(folder, patterns)
+    if missing := [path for path in paths if not path.exists()]:
+        raise Mistake(f"{missing[0]}: there is no such file", (*KEY, "file"))
+    is_open = options.condition and not definition.keys() & {"factors", "conditions"}
+    deadline = definition.get("deadline")
+    task = Task(
+        {} if is_open else design(definition),
+        tuple(map(str, definition["responses"])),
+        _withholds(definition),
+        deadline if isinstance(deadline, int) else None,
+    )
+    reading = read_human_data(paths, options, task)
+    if reading.factors:
+        definition["factors"] = reading.factors
+    human |= {"trials": reading.trials, "rows": reading.rows}
+    human["data"] = human["data"] | {"file": [str(folder / name) for name in patterns]}
+    return [*paths, *searched_folders(folder, patterns)]
+
+
+def _withholds(definition: Table) -> bool:
+    """Whether the trials that the file lists include some without a response."""
+    entries = [*definition.get("trials", []), *definition.get("table", [])]
+    return any(str(entry.get("correct", "")).casefold() == NONE for entry in entries)

@@ -1,0 +1,64 @@
+"""The keys of [human.data]: which files hold people's trials, and how to read them."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+KEY = ("human", "data")
+
+Value = str | bool | int | float
+Values = Value | list[Value]
+Names = str | list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataOptions:
+    """docs/human-data.md explains each."""
+
+    file: Names | None = None
+    sheet: Names | None = None
+    columns: list[str] | None = None
+    participant: Names | None = None
+    condition: str | dict[str, str] | None = None
+    levels: dict[str, Values] = field(default_factory=dict)
+    shown: dict[str, Names] = field(default_factory=dict)
+    correct: str | None = None
+    codes: dict[str, Values] = field(default_factory=dict)
+    response: str | None = None
+    correct_response: str | None = None
+    keys: dict[str, Values] = field(default_factory=dict)
+    response_time: str | None = None
+    unit: Literal["ms", "s"] = "ms"
+    decimal: Literal[".", ","] | None = None
+    press: Literal["first", "last"] | None = None
+    timeout: Values | None = None
+    keep: dict[str, Values] = field(default_factory=dict)
+    drop: dict[str, Values] = field(default_factory=dict)
+    exclude: Values = field(default_factory=list)
+    min_accuracy: float | None = None
+    trim: list[float] | None = None
+    trim_sd: float | None = None
+
+    @property
+    def measures(self) -> list[str]:
+        """The columns that say what a person did, or should have done."""
+        named = (self.correct, self.response, self.correct_response, self.response_time)
+        return [name for name in named if name]
+
+
+def toml(value: object) -> str:
+    """A value as a line of an experiment file holds it, for a message or a draft."""
+    if isinstance(value, dict):
+        pairs = (f"{toml_key(str(name))} = {toml(one)}" for name, one in value.items())
+        return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(toml, value))}]"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def toml_key(name: str) -> str:
+    """A name as it stands before an equals sign."""
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml(name)

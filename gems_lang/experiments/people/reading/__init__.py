@@ -1,0 +1,1 @@
+"""From the files that lab software saves to people's trials."""
