@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from gems_lang.views.text.tables import Table
+from gems_lang.views.document.tables import Table
 from gems_lang.workflows.recover import recover
 
 EXAMPLES = Path(__file__).parents[1] / "examples"

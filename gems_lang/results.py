@@ -49,11 +49,11 @@ def record_of(value: Any, *names: str) -> dict[str, Any]:
 
 
 class Result:
-    """A result that gives its `_rows` and, if they do not say it all, a `_caption`."""
+    """A result. As a table it is its `_rows` and, if they do not say it all, a `_caption`."""
 
     def _rows(self) -> Any:
         """Whatever a DataFrame can be made of: a dict for each row, or a dict of columns."""
-        raise NotImplementedError
+        return [self.to_json()]
 
     def _caption(self) -> str:
         return ""

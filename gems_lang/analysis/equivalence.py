@@ -14,8 +14,8 @@ from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment, Trial
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
-from gems_lang.machine.tabular import Tabular
 from gems_lang.machine.traces import Trace, response_time_of
+from gems_lang.results import Result, record_of
 from gems_lang.scoring.scores import Given
 
 
@@ -52,16 +52,16 @@ class Difference:
         notes = [self.condition and f"condition {self.condition}", self.trial.noise]
         return "; ".join(filter(None, [self.trial.label, *notes]))
 
-    def to_json(self) -> dict[str, Any]:
+    def _record(self) -> dict[str, Any]:
         trial = {"trial": self.trial.label, "condition": self.condition, "noise": self.trial.noise}
-        return trial | {"first": self.first._asdict(), "second": self.second._asdict()}
+        return trial | record_of(self, "first", "second")
 
     def __str__(self) -> str:
         return f"On the trial [{self.where}] the first {self.first} and the second {self.second}."
 
 
 @dataclass(frozen=True)
-class Equality(Tabular):
+class Equality(Result):
     """True if two models behave alike on every trial. Equal models can differ in strategy."""
 
     difference: Difference | None
@@ -70,9 +70,8 @@ class Equality(Tabular):
     def __bool__(self) -> bool:
         return self.difference is None
 
-    def to_json(self) -> dict[str, Any]:
-        difference = self.difference and self.difference.to_json()
-        return {"equal": bool(self), "same_strategy": self.same_strategy, "difference": difference}
+    def _record(self) -> dict[str, Any]:
+        return {"equal": bool(self)} | record_of(self, "same_strategy", "difference")
 
     def _rows(self) -> list[dict[str, Any]]:
         return [self.to_json() | {"difference": self.difference and str(self.difference)}]

@@ -42,7 +42,7 @@ def command(
         models, offers or [], own, all_strategies=all_strategies, allow_code=call.choice.allow_code
     )
     if out:
-        text = result.account().html() if kind == "html" else result.table().to_csv()
+        text = result.html if kind == "html" else result.table().to_csv()
         save_text(text, out, force=force)
         options.say(f"Saved {out}.")
     if as_json:

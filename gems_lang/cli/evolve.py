@@ -15,7 +15,7 @@ def command(call: SearchCall, as_json: options.JsonOption = False) -> None:
         evolution = evolve(experiment, **keywords)
     out = Path(str(keywords["out"]))
     if as_json:
-        options.say(evolution.summary().partition("\n")[0])
+        options.say(evolution.headline)
         options.print_json(evolution.to_json() | {"out": str(out)})
     else:
         print(evolution.summary())

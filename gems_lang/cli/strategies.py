@@ -33,7 +33,7 @@ def command(
     models = call.choice.models(files)
     groups = strategies(models)
     if as_json:
-        return options.print_json([group.to_json() for group in groups])
+        return options.print_json(groups.to_json())
     print(f"{counted(len(models), 'model')}, {counted(len(groups), 'strategy', 'strategies')}")
     for number, group in enumerate(groups, 1):
         share = f"{group.count / len(models):.1%}"

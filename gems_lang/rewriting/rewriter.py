@@ -10,7 +10,7 @@ from gems_lang.errors import GemsError
 from gems_lang.language.limits import broken_limit
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
-from gems_lang.machine.tabular import Tabular
+from gems_lang.results import Result, as_json
 from gems_lang.rewriting.engine import LIMITS, Limits, RuleSet, Sweep
 from gems_lang.rewriting.notation import ModelNotation
 from gems_lang.rewriting.reading import Rules, as_rules
@@ -21,7 +21,7 @@ Check = Callable[[Program, Program], bool]
 
 
 @dataclass(frozen=True)
-class Rewritten(Tabular):
+class Rewritten(Result):
     """What the caller's rules gave. Unless it is `verified`, nothing shows that they are sound."""
 
     program: Program
@@ -32,7 +32,7 @@ class Rewritten(Tabular):
     verified: bool
 
     def _rows(self) -> list[dict[str, Any]]:
-        return [step.to_json() for step in self.steps]
+        return as_json(self.steps)
 
     def _caption(self) -> str:
         return f"{self.program}\n{'Checked' if self.verified else 'UNVERIFIED'}"

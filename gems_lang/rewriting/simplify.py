@@ -16,7 +16,7 @@ from gems_lang.experiments.operators import operator_named
 from gems_lang.language.program import Context, Program
 from gems_lang.language.reading.parsing import as_program
 from gems_lang.machine.machine import Machine, check_operators, checked_operator
-from gems_lang.machine.tabular import Tabular
+from gems_lang.results import Result, as_json
 from gems_lang.rewriting.reading import Rules, as_rules
 from gems_lang.rewriting.rewriter import Rewritten
 from gems_lang.rewriting.rules import Rule
@@ -30,7 +30,7 @@ _TRACES = {"dead": 2, "mask": 2, "full": 6}
 
 
 @dataclass(frozen=True)
-class Simplified(Tabular):
+class Simplified(Result):
     """A verified result. Both programs remember the experiment that it holds for.
 
     `rejected` has one counterexample for each rule that verification refused.
@@ -52,7 +52,7 @@ class Simplified(Tabular):
         return simplify_all([self.original], None, self.level, self.rules, explain=True)[0].steps
 
     def _rows(self) -> list[dict[str, Any]]:
-        return [step.to_json() for step in self.steps]
+        return as_json(self.steps)
 
     def _caption(self) -> str:
         return f"{self.program}\n{self.program.size:,} nodes, from {self.original.size:,}"

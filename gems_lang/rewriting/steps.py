@@ -11,6 +11,7 @@ from gems_lang.errors import GemsError
 from gems_lang.language.nodes import Node, from_nodes, sketch, walk
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import parse
+from gems_lang.results import Result, record_of
 
 
 class Stop(StrEnum):
@@ -23,7 +24,7 @@ class Stop(StrEnum):
 
 
 @dataclass(frozen=True)
-class Step:
+class Step(Result):
     """One rule applied at one prefix position of the program as it then stood."""
 
     rule: str
@@ -42,9 +43,8 @@ class Step:
         """The subtree that took its place."""
         return from_nodes(list(walk(self.new)))
 
-    def to_json(self) -> dict[str, Any]:
-        texts = {"before": str(self.before), "after": str(self.after)}
-        return {"rule": self.rule, "reason": self.reason, "position": self.position} | texts
+    def _record(self) -> dict[str, Any]:
+        return record_of(self, "rule", "reason", "position", "before", "after")
 
     def __str__(self) -> str:
         title = f"{self.rule} at node {self.position}. {self.reason}".rstrip()
@@ -52,7 +52,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Rejection:
+class Rejection(Result):
     """A step that was not taken, and the check's objection to it: a counterexample, or text."""
 
     step: Step
@@ -62,8 +62,8 @@ class Rejection:
     def rule(self) -> str:
         return self.step.rule
 
-    def to_json(self) -> dict[str, Any]:
-        return self.step.to_json() | {"counterexample": str(self.counterexample)}
+    def _record(self) -> dict[str, Any]:
+        return self.step._record() | {"counterexample": str(self.counterexample)}
 
     def __str__(self) -> str:
         return (

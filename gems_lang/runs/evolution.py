@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from html import escape
 from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
@@ -13,22 +12,23 @@ from gems_lang.errors import GemsError
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
+from gems_lang.results import Result, record_of
 from gems_lang.runs.plan import Plan
 from gems_lang.runs.snapshots import Snapshot
 from gems_lang.scoring.scores import Score, evaluate
 from gems_lang.search.history import Generation, RunResult
 from gems_lang.search.options import SearchOptions
-from gems_lang.views.text.evolution import model_lines, shortfall_lines
+from gems_lang.views.document.text import as_text
+from gems_lang.views.report.search import closest_in_brief
 
 if TYPE_CHECKING:
     import pandas as pd
 
 HISTORY_COLUMNS = ("run", *Generation.__annotations__)
-_SHOWN = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evolution:
+class Evolution(Result):
     """The runs of one search on one experiment.
 
     `models` are their distinct good models, best first, and `fitness` is that of each. `runs` are
@@ -77,41 +77,29 @@ class Evolution:
 
         return pd.DataFrame(self.history_rows(), columns=list(HISTORY_COLUMNS))
 
-    def to_frame(self) -> pd.DataFrame:
-        """A table with one row for each good model."""
-        return evaluate(self.models, self.experiment).to_frame()
-
-    def to_json(self) -> dict[str, Any]:
-        """The summary that `gems evolve --json` prints."""
-        return {
-            "evaluations": self.evaluations,
-            "seconds": self.seconds,
-            "good": len(self.models),
-            "best": self.best and self.best.to_json(),
-            "closest": self.closest and self.closest.to_json(),
-            "seed": self.seed,
-            "runs": len(self.runs),
-            "finished": self.finished,
-        }
-
-    def summary(self) -> str:
-        """What was found, in a few lines; and if no model is good, what the closest one lacks."""
+    @property
+    def headline(self) -> str:
+        """How many good models were found, and at what cost."""
         found = counted(len(self.models), "good model") if self.models else "No good model was"
-        headline = (
+        return (
             f"{found} found among {self.evaluations:,} proposed, in "
             f"{counted(len(self.runs), 'run')} and {self.seconds:.1f} s"
             f"{'' if self.finished else ' (stopped early)'}."
         )
-        if self.closest is None:
-            return headline
-        lines = ["The best:" if self.best else "The closest:"]
-        lines += [f"  {line}" for line in model_lines(self.closest)]
-        lines += [] if self.best else shortfall_lines(self.closest, self.experiment)
-        return "\n".join([headline, *lines])
 
-    def _repr_html_(self) -> str:
-        table = evaluate(self.models[:_SHOWN], self.experiment).to_frame().to_html()
-        return f"<pre>{escape(self.summary())}</pre>{table if self.models else ''}"
+    def summary(self) -> str:
+        """What was found, in a few lines; and if no model is good, what the closest one lacks."""
+        return as_text([self.headline, *closest_in_brief(self.closest, self.experiment)])
+
+    _caption = summary
+
+    def _rows(self) -> Any:
+        return evaluate(self.models, self.experiment)._rows()
+
+    def _record(self) -> dict[str, Any]:
+        counts = {"good": len(self.models), "runs": len(self.runs)}
+        keys = ("evaluations", "seconds", "best", "closest", "seed", "finished")
+        return record_of(self, *keys) | counts
 
     def __repr__(self) -> str:
         return (

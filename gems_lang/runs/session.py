@@ -13,7 +13,7 @@ from typing import Any
 from gems_lang.errors import GemsError
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.files import format_models
-from gems_lang.language.program import Program
+from gems_lang.language.program import Context, Program
 from gems_lang.runs.evolution import HISTORY_COLUMNS, Evolution, evolutions_of
 from gems_lang.runs.folder import MANIFEST, Folder, locked_folder
 from gems_lang.runs.manifest import Manifest
@@ -99,13 +99,24 @@ class Session:
         if self.folder is None:
             return None
         beside = PurePosixPath(name).parent
+        context, definition = self.save_experiment(experiment, beside)
+        if definition is not None:
+            context = replace(context, experiment=str(self.folder.path / context.experiment))
+        text = format_models(models, context=context, notes=notes, folder=self.folder.path / beside)
+        return self.write_text(name, text)
+
+    def save_experiment(
+        self, experiment: Experiment, beside: str | PurePosixPath = ""
+    ) -> tuple[Context, str | None]:
+        """Save a copy of an experiment in a subfolder, unless it is bundled. Gives the context
+        that names it from the top of the folder, and the copy's text."""
         definition, context = portable(experiment)
         if definition is not None:
             digest = hashlib.sha256(definition.encode(errors="replace")).hexdigest()[:8]
-            copy = self.write_text(str(beside / f"experiment-{digest}.toml"), definition)
-            context = replace(context, experiment=str(copy))
-        text = format_models(models, context=context, notes=notes, folder=self.folder.path / beside)
-        return self.write_text(name, text)
+            name = str(PurePosixPath(beside, f"experiment-{digest}.toml"))
+            self.write_text(name, definition)
+            context = replace(context, experiment=name)
+        return context, definition
 
 
 def open_workers(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,15 +15,15 @@ from gems_lang.language.program import Program
 from gems_lang.runs.evolution import Evolution, check_begun
 from gems_lang.runs.session import Session
 from gems_lang.scoring.scores import Score, evaluate
-from gems_lang.views.report.page import framed
-from gems_lang.views.text.accounts import Account
-from gems_lang.views.text.tables import Table
-from gems_lang.workflows.outcome import REPORT
-from gems_lang.workflows.record import record_section
+from gems_lang.views.document.reported import Reported
+from gems_lang.views.document.tables import Table
+from gems_lang.views.report.provenance import repeat_section
+from gems_lang.workflows.outcome import REPORT, write_report
+from gems_lang.workflows.provenance import provenance
 from gems_lang.workflows.saved_validation import RESULT
 
 if TYPE_CHECKING:
-    import pandas as pd
+    pass
 
 NO_GOOD = "no good model"
 MECHANISM_NOTE = (
@@ -46,9 +45,6 @@ class Fitted:
     score: Score
     mechanism: str
     strategy: int
-
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"score": self.score.to_json()}
 
 
 def fitted_models(
@@ -78,37 +74,18 @@ def _winner(evolution: Evolution) -> Score:
     return evolution.closest
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Result(ABC):
-    """A result that can be read, tabulated and given as JSON."""
+class Tabulated(Reported):
+    """A result with a document and one tidy table."""
 
-    @abstractmethod
-    def account(self) -> Account:
-        """The result in words and tables."""
-
-    @abstractmethod
     def table(self) -> Table:
-        """The result as one tidy table."""
+        raise NotImplementedError
 
-    @abstractmethod
-    def to_json(self) -> dict[str, Any]:
-        """What the command prints with --json."""
-
-    def summary(self) -> str:
-        return self.account().text()
-
-    def to_frame(self) -> pd.DataFrame:
-        return self.table().to_frame()
-
-    def _repr_html_(self) -> str:
-        return framed(self.account().html())
-
-    def __repr__(self) -> str:
-        return f"<{self.account().title}>"
+    def _rows(self) -> Any:
+        return self.table()._rows()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Assessment(Result):
+class Assessment(Tabulated):
     """The result of searching several sets of data derived from `experiment`.
 
     `evolutions` holds all that each search found, and `report` is the page, if it was written.
@@ -128,13 +105,13 @@ class Assessment(Result):
         """A sentence to end the finding with, if the search was cut short."""
         return "" if self.finished else " The search was stopped early; --resume finishes it."
 
-    def to_json(self) -> dict[str, Any]:
+    def _record(self) -> dict[str, Any]:
         return {
-            "finding": self.account().lead,
+            "finding": self.document().lead,
             "strategies": list(self.descriptions),
             "seed": self.evolutions[0].seed,
             "finished": self.finished,
-            "report": self.report and str(self.report),
+            "report": self.report,
         }
 
     def saved(self, session: Session, fitted: dict[str, Fitted], arguments: Sequence[str]) -> Self:
@@ -155,7 +132,6 @@ class Assessment(Result):
         session.write_text("result.csv", result.table().to_csv())
         session.write_text(RESULT, json.dumps(result.to_json(), indent=1, allow_nan=False) + "\n")
         budget = ["--runs", str(plan.arms[0].runs)] if plan.arms[0].runs > 1 else []
-        session.write_text(
-            REPORT, result.account().html([record_section(plan, [*arguments, *budget])])
-        )
+        page, made = result.document(), provenance(session, self.evolutions, [*arguments, *budget])
+        write_report(session, replace(page, sections=[*page.sections, repeat_section(made)]))
         return result

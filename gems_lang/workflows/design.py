@@ -27,9 +27,10 @@ from gems_lang.language.formatting import counted, ms, percent
 from gems_lang.language.program import Program
 from gems_lang.language.text import File
 from gems_lang.scoring.scores import Given, score_each
-from gems_lang.views.text.accounts import Account, Block, rivals_blocks
-from gems_lang.views.text.tables import Table
-from gems_lang.workflows.assessment import Result
+from gems_lang.views.document.blocks import Block, Document, Section
+from gems_lang.views.document.tables import Table
+from gems_lang.views.report.assessment import rivals_blocks
+from gems_lang.workflows.assessment import Tabulated
 
 Offer = Experiment | File
 
@@ -54,7 +55,7 @@ class Candidate:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Design(Result):
+class Design(Tabulated):
     """`candidates` come most telling first. They compare the strategies `compared`, among all the
     `rivals`."""
 
@@ -72,14 +73,14 @@ class Design(Result):
         header = "condition", "disagreement", "told_apart", "strategy", "accuracy", "response_time"
         return Table("Predictions", header, rows)
 
-    def to_json(self) -> dict[str, Any]:
+    def _record(self) -> dict[str, Any]:
         return {
             "finding": self._finding(),
             "conditions": [vars(one) for one in self.candidates],
-            "strategies": [one.to_json() for one in self.compared],
+            "strategies": self.compared,
         }
 
-    def account(self) -> Account:
+    def document(self) -> Document:
         rows = [
             (f"Strategy {one.number}", one.description, str(one.score.program))
             for one in self.compared
@@ -91,7 +92,10 @@ class Design(Result):
                 Table("Compared", ("strategy", "how it decides", "model"), rows, _NUMBERING, left=3)
             ],
         }
-        return Account(f"The next experiment after {self.experiment.name}", self._finding(), parts)
+        sections = [Section(*part) for part in parts.items()]
+        return Document(
+            f"The next experiment after {self.experiment.name}", self._finding(), sections
+        )
 
     def _finding(self) -> str:
         count, first = len(self.compared), self.candidates[0]

@@ -19,16 +19,15 @@ from gems_lang.runs.options import Options
 from gems_lang.runs.plan import Arm
 from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session, open_session
-from gems_lang.views.text.accounts import (
+from gems_lang.views.document.blocks import Block, Document, Section
+from gems_lang.views.document.tables import Cell, Table
+from gems_lang.views.report.assessment import (
     ERROR_HEADER,
     ERROR_NOTE,
-    Account,
-    Block,
     error_cells,
     legend,
     model_beside,
 )
-from gems_lang.views.text.tables import Cell, Table
 from gems_lang.workflows.assessment import (
     MECHANISM_NOTE,
     NO_GOOD,
@@ -89,11 +88,11 @@ class Individuals(Assessment):
         rows = [one.row() for one in self.people]
         return Table("Participants", list(rows[0]), [list(row.values()) for row in rows])
 
-    def to_json(self) -> dict[str, Any]:
-        people = [one.row() | {"score": one.fitted.score.to_json()} for one in self.people]
-        return {"participants": people, "mechanisms": self.mechanisms} | super().to_json()
+    def _record(self) -> dict[str, Any]:
+        people = [one.row() | {"score": one.fitted.score} for one in self.people]
+        return {"participants": people, "mechanisms": self.mechanisms} | super()._record()
 
-    def account(self) -> Account:
+    def document(self) -> Document:
         details = [
             model_beside(f"Participant {one.participant}", one.fitted.score, one.experiment)
             for one in self.people
@@ -108,7 +107,8 @@ class Individuals(Assessment):
             "Strategies": [legend(self.descriptions)],
             "Each model beside its participant": details,
         }
-        return Account(f"Individual fits of {self.experiment.name}", self._finding(), parts)
+        sections = [Section(*part) for part in parts.items()]
+        return Document(f"Individual fits of {self.experiment.name}", self._finding(), sections)
 
     def _finding(self) -> str:
         groups = self.mechanisms

@@ -12,15 +12,18 @@ from gems_lang.analysis.similarity.clusters import Clustering
 from gems_lang.analysis.strategy.findings import Finding, Findings, SimplifiedModel
 from gems_lang.language.formatting import counted
 from gems_lang.language.text import File, file_label, read_text
+from gems_lang.results import record_of
 from gems_lang.rewriting.reading import parse_rules
 from gems_lang.rewriting.rules import Rule
 from gems_lang.rewriting.simplify import check_rules
 from gems_lang.runs.evolution import Evolution, check_begun
-from gems_lang.runs.plan import Arm, Plan
+from gems_lang.runs.plan import Arm
 from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session
-from gems_lang.views.report.findings import funnel
-from gems_lang.views.report.page import framed
+from gems_lang.views.document.blocks import Document
+from gems_lang.views.document.html import as_html
+from gems_lang.views.document.reported import Reported
+from gems_lang.views.report.discovery import Analysed
 from gems_lang.views.text.scoring import score_lines
 from gems_lang.workflows.findings import find
 
@@ -30,13 +33,20 @@ REPORT = "report.html"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Outcome:
-    """`html` is the report's text, and `report` its file if there is a results folder."""
+class Outcome(Reported):
+    """`report` is the report's file, if there is a results folder."""
 
-    findings: Findings
-    clustering: Clustering
-    html: str
+    analysed: Analysed
+    page: Document
     report: Path | None
+
+    @property
+    def findings(self) -> Findings:
+        return self.analysed.findings
+
+    @property
+    def clustering(self) -> Clustering:
+        return self.analysed.clustering
 
     @property
     def strategies(self) -> tuple[Finding, ...]:
@@ -46,18 +56,19 @@ class Outcome:
     @property
     def funnel(self) -> dict[str, int]:
         """How many good models, distinct ones after each level, strategies and clusters."""
-        return funnel(self.findings, self.clustering)
+        return self.analysed.funnel
 
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "funnel": self.funnel,
-            "strategies": [one.to_json() for one in self.strategies],
-            "report": self.report and str(self.report),
-            "out": self.report and str(self.report.parent),
-        }
+    def document(self) -> Document:
+        return self.page
 
-    def _repr_html_(self) -> str:
-        return framed(self.html)
+    def _record(self) -> dict[str, Any]:
+        out = self.report and self.report.parent
+        return record_of(self, "funnel", "strategies", "report") | {"out": out}
+
+
+def write_report(session: Session, document: Document) -> Path | None:
+    """Write a document as the folder's report, if there is a folder."""
+    return session.write_text(REPORT, as_html(document)) if session.folder else None
 
 
 def rules_parameter(request: Request, rules: RuleFiles, arms: Sequence[Arm]) -> dict[str, Any]:
@@ -73,12 +84,6 @@ def rules_parameter(request: Request, rules: RuleFiles, arms: Sequence[Arm]) -> 
 def _rules(parameters: Mapping[str, Any]) -> list[Rule]:
     files = parameters.get("rules", {})
     return [rule for name, text in files.items() for rule in parse_rules(text, name)]
-
-
-def rules_record(plan: Plan) -> tuple[list[str], dict[str, str]]:
-    """The options that name a plan's rule files, and the text of each by its name."""
-    files = plan.parameters.get("rules", {})
-    return [word for name in files for word in ("--rules", name)], files
 
 
 def analyse(session: Session, evolutions: Sequence[Evolution], most: int | None = None) -> Findings:

@@ -23,17 +23,18 @@ from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
 from gems_lang.language.text import File
 from gems_lang.scoring.scores import Given, Score, score_each
+from gems_lang.views.document.blocks import Block, Document, Section
+from gems_lang.views.document.tables import Cell, Table
+from gems_lang.views.report.assessment import ERROR_HEADER, ERROR_NOTE, error_cells
 from gems_lang.views.report.fit import FIT_HEADER, fit_rows
-from gems_lang.views.text.accounts import ERROR_HEADER, ERROR_NOTE, Account, Block, error_cells
-from gems_lang.views.text.tables import Cell, Table
-from gems_lang.workflows.assessment import Result
+from gems_lang.workflows.assessment import Tabulated
 
 _TIDY = ("participant", "correct", "response_time")
 _MOST_IN_FULL, _MOST_LISTED = 3, 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Prediction(Result):
+class Prediction(Tabulated):
     """Models under an experiment, with their `numbers` from 1 among those given."""
 
     experiment: Experiment
@@ -80,14 +81,14 @@ class Prediction(Result):
             for setting, trial, (given, time) in zip(settings, own.trials, endings, strict=True):
                 yield (number, *setting, responses[given], int(given == trial.correct), time)
 
-    def to_json(self) -> dict[str, Any]:
+    def _record(self) -> dict[str, Any]:
         models = [
             score.to_json() | {"number": number, "error": vars(error)}
             for number, score, error in zip(self.numbers, self.scores, self.errors, strict=True)
         ]
         return {"experiment": self.experiment.name, "flat": vars(self.flat), "models": models}
 
-    def account(self) -> Account:
+    def document(self) -> Document:
         name, count = self.experiment.name, len(self.scores)
         lead = f"What {counted(count, 'model')} {'does' if count == 1 else 'do'} in {name}, as "
         lead += "given: nothing is fitted here."
@@ -101,7 +102,7 @@ class Prediction(Result):
             blocks.append(self._errors())
         if count > _MOST_IN_FULL:
             blocks.append("--model N shows another model in full; --json and --out cover them all.")
-        return Account(f"Predictions for {name}", lead, {"Predictions": blocks})
+        return Document(f"Predictions for {name}", lead, [Section("Predictions", blocks)])
 
     def _errors(self) -> Table:
         listed = zip(self.numbers, self.errors[:_MOST_LISTED], strict=False)

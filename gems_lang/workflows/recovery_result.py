@@ -12,8 +12,9 @@ from gems_lang.analysis.validation.simulation import Sample
 from gems_lang.analysis.wording import listed
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
-from gems_lang.views.text.accounts import Account, Block, legend
-from gems_lang.views.text.tables import Table
+from gems_lang.views.document.blocks import Block, Document, Section
+from gems_lang.views.document.tables import Table
+from gems_lang.views.report.assessment import legend
 from gems_lang.workflows.assessment import MECHANISM_NOTE, NO_GOOD, Assessment, Fitted
 
 SHUFFLED = "shuffled labels"
@@ -95,12 +96,11 @@ class Recovery(Assessment):
         header = ["study", "source", "true_mechanism", "true_strategy", *GRAINS, "good", "fitness"]
         return Table("Studies", [*header, "claimed", "program"], rows)
 
-    def to_json(self) -> dict[str, Any]:
+    def _record(self) -> dict[str, Any]:
         known = [
-            vars(one) | {"program": str(one.program), "found": [f.to_json() for f in one.found]}
-            for one in self.truths
+            vars(one) | {"program": str(one.program), "found": one.found} for one in self.truths
         ]
-        shuffles = [vars(one) | {"fitted": one.fitted.to_json()} for one in self.shuffles]
+        shuffles = self.shuffles
         return {
             "recovered": {grain: self.recovered(grain) for grain in GRAINS},
             "confusion": {grain: self.confusion(grain) for grain in GRAINS},
@@ -108,9 +108,9 @@ class Recovery(Assessment):
             "known": known,
             "shuffles": shuffles,
             "sample": {name: value for name, value in vars(self.sample).items() if name != "cells"},
-        } | super().to_json()
+        } | super()._record()
 
-    def account(self) -> Account:
+    def document(self) -> Document:
         exact = "A strategy also fixes the order of tests and responses, on every kind of trial."
         tables = self._confusion("mechanism", MECHANISM_NOTE), self._confusion("strategy", exact)
         models = [(one.name, str(one.program)) for one in self.truths]
@@ -119,7 +119,8 @@ class Recovery(Assessment):
             "Strategies": [legend(self.descriptions)],
             "Known models": [Table("Known models", ("name", "program"), models, left=2)],
         }
-        return Account(f"Recovery in {self.experiment.name}", self._finding(), parts)
+        sections = [Section(*part) for part in parts.items()]
+        return Document(f"Recovery in {self.experiment.name}", self._finding(), sections)
 
     def _finding(self) -> str:
         def counts(grain: str) -> str:

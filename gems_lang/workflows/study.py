@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 from gems_lang.analysis.similarity.run_separation import run_separation
 from gems_lang.analysis.similarity.silhouettes import separation
 from gems_lang.analysis.strategy.findings import Findings
 from gems_lang.experiments.bounds import bound_texts
 from gems_lang.experiments.model import Experiment
-from gems_lang.language.formatting import PAGE_WIDTH, counted
+from gems_lang.language.formatting import counted
 from gems_lang.language.text import File
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.options import Options
@@ -27,35 +26,13 @@ from gems_lang.runs.settings import (
     parse_settings,
     parse_sweep,
 )
-from gems_lang.scoring.scores import score_each
+from gems_lang.views.document.tables import Table
 from gems_lang.views.report import study as report_study
-from gems_lang.views.report.findings import (
-    NO_GOOD_MODEL,
-    clusters_table,
-    funnel,
-    funnel_section,
-    strategies_found,
-    strategy_lines,
-)
-from gems_lang.views.report.map import Point, map_view
-from gems_lang.views.report.models import strategy_cards
-from gems_lang.views.report.page import Section, page, section
-from gems_lang.views.report.study import TOP
-from gems_lang.views.text.evolution import shortfall_lines
-from gems_lang.views.text.tables import Table
-from gems_lang.workflows.exhibits import Exhibits, exhibit
-from gems_lang.workflows.outcome import (
-    REPORT,
-    Outcome,
-    RuleFiles,
-    analyse,
-    rules_parameter,
-    rules_record,
-)
-from gems_lang.workflows.record import cautions, record_section
-
-if TYPE_CHECKING:
-    import pandas as pd
+from gems_lang.views.report.strategies import strategies_found
+from gems_lang.views.report.study import TOP, Searched, study_document
+from gems_lang.workflows.figures import chart
+from gems_lang.workflows.outcome import Outcome, RuleFiles, analyse, rules_parameter, write_report
+from gems_lang.workflows.provenance import provenance
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -70,29 +47,19 @@ class Study(Outcome):
     tables: Mapping[str, Table]
     verdict: str
 
-    def to_frame(self) -> pd.DataFrame:
-        """Table 1: a row for each setting."""
-        return self.tables["table-1"].to_frame()
+    def _rows(self) -> Any:
+        return self.tables["table-1"]._rows()
 
-    def to_json(self) -> dict[str, Any]:
-        """The summary that `gems study --json` prints."""
-        settings = [one.to_json() | {"name": name} for name, one in self.evolutions.items()]
-        totals = {
-            key: sum(getattr(one, key) for one in self.evolutions.values())
-            for key in ("evaluations", "seconds")
-        }
-        tables = {name: table.to_json() for name, table in self.tables.items()}
-        whole = {"seed": settings[0]["seed"], "settings": settings, "tables": tables}
-        return totals | whole | {"verdict": self.verdict} | super().to_json()
-
-    def summary(self) -> str:
-        """The tables, how far the settings differ, and the leading strategies."""
-        shown = (self.tables[name] for name in ("table-1", "table-2", "table-3", "best"))
-        parts = [str(table) for table in shown if table.rows]
-        words = _overview(self.findings, list(self.evolutions.values())), self.verdict
-        parts += [textwrap.fill(text, PAGE_WIDTH) for text in words]
-        runs = sum(len(one.runs) for one in self.evolutions.values())
-        return "\n".join(["\n\n".join(parts), *strategy_lines(self.strategies, runs)])
+    def _record(self) -> dict[str, Any]:
+        searches = self.evolutions.values()
+        return {
+            "evaluations": sum(one.evaluations for one in searches),
+            "seconds": sum(one.seconds for one in searches),
+            "seed": next(iter(searches)).seed,
+            "settings": [one._record() | {"name": one.name} for one in searches],
+            "tables": self.tables,
+            "verdict": self.verdict,
+        } | super()._record()
 
     def __repr__(self) -> str:
         found = counted(len(self.evolutions), "setting"), strategies_found(len(self.strategies))
@@ -140,18 +107,17 @@ def conclude(session: Session, evolutions: Sequence[Evolution]) -> Study:
         if one.runs
     }
     tops = {one.name: one.models[:TOP] for one in evolutions if one.models}
-    exhibits = exhibit(session, findings, histories, tops)
-    plan = session.plan
-    sections = [
-        *_findings(plan, evolutions, findings, tables, verdict),
-        *(_evidence(evolutions, findings, tables, exhibits) if tops else []),
-        exhibits.search_section("each setting’s best run"),
-        _record(plan),
-    ]
-    title = f"{counted(len(evolutions), 'setting')} of {plan.experiment.name} compared"
-    html = page(title, plan.experiment.description, sections)
-    report, named = session.write_text(REPORT, html), {one.name: one for one in evolutions}
-    return Study(findings, exhibits.clustering, html, report, named, tables, verdict)
+    analysed = chart(session, findings, histories, tops)
+    settings = {
+        one.name: Searched(
+            one.experiment, session.save_experiment(one.experiment, folder)[0], one.closest
+        )
+        for one, folder in zip(evolutions, session.plan.folders, strict=True)
+    }
+    made = provenance(session, evolutions, _arguments(session.plan))
+    page = study_document(made, analysed, settings, tables, verdict)
+    named = {one.name: one for one in evolutions}
+    return Study(analysed, page, write_report(session, page), named, tables, verdict)
 
 
 def _compare(evolutions: Sequence[Evolution], findings: Findings) -> tuple[dict[str, Table], str]:
@@ -171,84 +137,8 @@ def _compare(evolutions: Sequence[Evolution], findings: Findings) -> tuple[dict[
     return tables, report_study.separation_verdict(runs_apart)
 
 
-def _overview(findings: Findings, evolutions: Sequence[Evolution]) -> str:
-    fruitful = sum(bool(one.models) for one in evolutions)
-    if not fruitful:
-        return f"No setting gave a good model. {NO_GOOD_MODEL}"
-    text = (
-        f"{fruitful} of {counted(len(evolutions), 'setting')} gave good models: "
-        f"{findings.good:,} in all, with {strategies_found(len(findings.strategies))}."
-    )
-    if fruitful > 1:
-        shared = sum(len(one.counts) == fruitful for one in findings.strategies)
-        alone = sum(len(one.counts) == 1 for one in findings.strategies)
-        text += f" Of those, {shared or 'none'} turned up under all {fruitful} settings,"
-        text += f" and {alone or 'none'} under a single setting."
-    return text
-
-
-def _findings(
-    plan: Plan,
-    evolutions: Sequence[Evolution],
-    findings: Findings,
-    tables: Mapping[str, Table],
-    verdict: str,
-) -> list[Section]:
-    cards = strategy_cards(findings.strategies, sum(len(one.runs) for one in evolutions))
-    order = "Each strategy is shown with its best model under the first setting that has it."
-    failures = [
-        " ".join([f"{one.name} has no good model.", *shortfall_lines(one.closest, one.experiment)])
-        for one in evolutions
-        if one.closest and not one.models
-    ]
-    return [
-        section(
-            "Findings",
-            _overview(findings, evolutions),
-            *([verdict, order, cards] if findings.strategies else []),
-            *cautions(plan, evolutions),
-        ),
-        section(
-            "Settings",
-            tables["strategies"] if findings.strategies else None,
-            tables["best"],
-            *failures,
-            tables["table-1"],
-        ),
-    ]
-
-
-def _evidence(
-    evolutions: Sequence[Evolution],
-    findings: Findings,
-    tables: Mapping[str, Table],
-    exhibits: Exhibits,
-) -> list[Section]:
-    clustering = exhibits.clustering
-    origins = [(label, name) for name, own in findings.labels.items() for label in own[:TOP]]
-    scores = score_each(clustering.models)
-    points = [Point(score, *origin) for score, origin in zip(scores, origins, strict=True)]
-    series = [one.name for one in evolutions if one.models]
-    compared = f"each setting’s top {TOP} models, as they evolved"
-    return [
-        section(
-            "Separation",
-            *(tables[name] for name in ("table-2", "table-3") if len(series) > 1),
-            tables["runs"],
-            exhibits.picture("heat-map", f"The similarity of {compared}."),
-        ),
-        section(
-            "Map",
-            f"These are {compared}.",
-            map_view(points, clustering, series, findings.strategies),
-            clusters_table(clustering, [label for label, _ in origins]),
-        ),
-        funnel_section(funnel(findings, clustering), findings),
-        *exhibits.sensitivity_sections(),
-    ]
-
-
-def _record(plan: Plan) -> Section:
+def _arguments(plan: Plan) -> list[str]:
+    """The options that select a study's settings."""
     names, sweep = plan.parameters["settings"], plan.parameters["sweep"]
     firsts = plan.arms[:: len(plan.arms) // len(names)]
     entries = (f"{name}:{arm.runs}" for name, arm in zip(names, firsts, strict=True))
@@ -256,5 +146,4 @@ def _record(plan: Plan) -> Section:
     for overrides in sweep:
         values = (text.partition("=")[2] for text in overrides[1:])
         arguments += ["--sweep", ",".join([overrides[0], *values])]
-    rules, files = rules_record(plan)
-    return record_section(plan, arguments + rules, files)
+    return arguments

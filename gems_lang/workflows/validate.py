@@ -25,6 +25,7 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import percent
 from gems_lang.language.text import File
 from gems_lang.machine.tables import user_operators
+from gems_lang.results import record_of
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.folder import MANIFEST
 from gems_lang.runs.manifest import Manifest
@@ -32,16 +33,15 @@ from gems_lang.runs.options import Options
 from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.scores import Score, evaluate
-from gems_lang.views.text.accounts import (
+from gems_lang.views.document.blocks import Block, Document, Section
+from gems_lang.views.document.tables import Table
+from gems_lang.views.report.assessment import (
     ERROR_HEADER,
     ERROR_NOTE,
-    Account,
-    Block,
     error_cells,
     legend,
     model_beside,
 )
-from gems_lang.views.text.tables import Table
 from gems_lang.workflows.assessment import MECHANISM_NOTE, Assessment, Fitted, fitted_models
 from gems_lang.workflows.report import report
 from gems_lang.workflows.saved_validation import VALIDATION, fingerprint
@@ -120,16 +120,16 @@ class Validation(Assessment):
         ]
         return Table("Folds", list(rows[0]), [list(row.values()) for row in rows])  # type: ignore[arg-type]
 
-    def to_json(self) -> dict[str, Any]:
+    def _record(self) -> dict[str, Any]:
         folds = [
-            fold.fitted.to_json()
-            | {"held_out": list(fold.split.held_out), "prediction": fold.prediction.to_json()}
+            record_of(fold.fitted)
+            | {"held_out": list(fold.split.held_out), "prediction": fold.prediction}
             | _error_columns([fold])
             for fold in self.folds
         ]
-        return _error_columns(self.folds) | {"unit": self.unit, "folds": folds} | super().to_json()
+        return _error_columns(self.folds) | {"unit": self.unit, "folds": folds} | super()._record()
 
-    def account(self) -> Account:
+    def document(self) -> Document:
         details = [
             model_beside(one.fitted.name.capitalize(), one.prediction, one.split.test)
             for one in self.folds
@@ -139,7 +139,8 @@ class Validation(Assessment):
             "Strategies": [legend(self.descriptions)],
             "Predictions beside the held-out data": details,
         }
-        return Account(f"Validation of {self.experiment.name}", self._finding(), parts)
+        sections = [Section(*part) for part in parts.items()]
+        return Document(f"Validation of {self.experiment.name}", self._finding(), sections)
 
     def _finding(self) -> str:
         own, flat, ceiling = self.held_out_error, self.flat_error, self.ceiling_error

@@ -52,7 +52,7 @@ def test_figure_5_is_told_apart_as_in_the_paper():
             matching("(RESPOND-LEFT) (IF (COMPARE-1-2) (NIL) (RESPOND-RIGHT))"),
             "switches to “right” when they differ",
         ),
-        ("dmts-lapses", DECIDES_LAST, "Noise aside, decides last"),
+        ("dmts-lapses", DECIDES_LAST, "Unless a stimulus is missed, decides last"),
         ("dmts-delays", matching("(WAIT-500) (RESPOND-LEFT)"), "“left” when delay is 1000"),
         (
             "dmts-published",

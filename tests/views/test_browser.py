@@ -1,13 +1,19 @@
 """Reports in headless Chromium. Without one these tests are skipped, but never in CI."""
 
 import os
+import re
+import shlex
 import shutil
 
 import pytest
-from reports import SOLVERS, TAG, awkward_experiment
+from command import gems
+from reports import SOLVERS, TAG, awkward_experiment, files_of
 from searches import TINY
 
-from gems_lang.language.printing import indented
+from gems_lang.language.files import read
+from gems_lang.language.reading.parsing import parse
+from gems_lang.scoring.scores import evaluate
+from gems_lang.views.report.map import MOST_POINTS
 from gems_lang.workflows.discover import discover
 from gems_lang.workflows.study import study
 
@@ -24,6 +30,16 @@ FURTHEST = """() => {
   const { x, y } = at.matrixTransform(mark.ownerSVGElement.getScreenCTM());
   return [marks.indexOf(mark), x, y];
 }"""
+UNFOLD = "document.querySelectorAll('details').forEach((fold) => (fold.open = true))"
+# Whatever reaches past the sheet, or hides some of its content. Bars on a timeline may cut text.
+CLIPPED = """() => [...document.querySelectorAll("main *:not(svg *, .lane *)")].filter((one) => {
+  const hides = getComputedStyle(one).overflow !== "visible" && !one.matches("svg, img");
+  const cut = one.scrollWidth > one.clientWidth + 1 || one.scrollHeight > one.clientHeight + 1;
+  return one.getBoundingClientRect().right > innerWidth + 1 || (hides && cut);
+}).map((one) => one.outerHTML.slice(0, 120))"""
+# A4, the narrower of the two usual sheets, less the style sheet's margins.
+A4 = round((210 - 28) / 25.4 * 96)
+both_widths = pytest.mark.parametrize("page", [1280, 375], indirect=True)
 
 
 @pytest.fixture(scope="module")
@@ -43,15 +59,17 @@ def browser():
 @pytest.fixture(scope="module", params=[discover, study])
 def found(request, browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("browser")
-    made = request.param(awkward_experiment(folder), start=SOLVERS, runs=1, **TINY)
-    (folder / "report.html").write_text(made.html, "utf-8")
-    return made, (folder / "report.html").as_uri()
+    more = {"sweep": {"timings.input": [*range(90, 102, 2)]}} if request.param is study else {}
+    task = awkward_experiment(folder)
+    made = request.param(task, start=SOLVERS, runs=1, out=folder / "out", **more, **TINY)
+    return made, made.report.as_uri()
 
 
-@pytest.fixture(params=[1280, 375])
+@pytest.fixture
 def page(request, browser, found):
     """The open report. It must ask for no other file, and log nothing."""
-    opened = browser.new_page(viewport={"width": request.param, "height": 800}, offline=True)
+    width = getattr(request, "param", 1280)
+    opened = browser.new_page(viewport={"width": width, "height": 800}, offline=True)
     requests, errors = [], []
     opened.on("request", lambda asked: requests.append(asked.url))
     opened.on("console", lambda message: errors.append(message.text))
@@ -59,25 +77,97 @@ def page(request, browser, found):
     opened.goto(found[1])
     yield opened
     opened.close()
-    assert [url for url in requests if not url.startswith("data:")] == [found[1]]
+    assert {url.partition("#")[0] for url in requests if not url.startswith("data:")} == {found[1]}
     assert errors == []
 
 
-def test_a_click_on_a_point_shows_its_model(page, found):
+def saved(page, link, folder):
+    with page.expect_download() as download:
+        link.click()
+    download.value.save_as(path := folder / download.value.suggested_filename)
+    return path
+
+
+@both_widths
+def test_a_click_on_a_point_shows_its_model_by_number(page, found):
     models, shown = found[0].clustering.models, page.locator("[data-field=program]")
-    assert shown.text_content() == indented(models[0])
+    assert parse(shown.text_content()) == models[0]
     index, x, y = page.evaluate(FURTHEST)
     page.mouse.click(x, y)
-    assert shown.text_content() == indented(models[index]) != indented(models[0])
-    link = page.locator("#chosen a")
+    number = int(page.locator("[data-field=title]").text_content().split()[1].replace(",", ""))
+    assert parse(shown.text_content()) == models[number - 1] != models[0]
+    assert len(models) > MOST_POINTS or number == index + 1
+    link = page.locator("#chosen [data-field=name]")
     link.click()
-    assert page.locator(f"{link.get_attribute('href')} .model").is_visible()
+    assert page.locator(f"{link.get_attribute('href')} > .inside").is_visible()
 
 
+def test_the_arrow_keys_cross_the_map_and_no_point_is_grey(page):
+    def ring():
+        return [float(page.locator("#ring").get_attribute(axis)) for axis in ("cx", "cy")]
+
+    page.locator("#points").focus()
+    for _ in range(3):
+        page.keyboard.press("ArrowLeft")
+    before = ring()
+    page.keyboard.press("ArrowRight")
+    assert ring()[0] > before[0]
+    assert "The others" not in page.locator(".legend").text_content()
+
+
+def test_links_change_the_address_move_the_focus_and_can_be_undone(page):
+    for name in ("funnel", "methods"):
+        page.click(f"nav a[href='#{name}']")
+        page.wait_for_function(f"document.activeElement.id === '{name}'")
+        assert page.url.endswith(f"#{name}")
+    page.go_back()
+    page.wait_for_function("document.activeElement.id === 'funnel'")
+    assert page.url.endswith("report.html#funnel")
+
+
+@both_widths
 def test_names_stay_text_and_everything_fits_the_screen(page):
-    page.evaluate("document.querySelectorAll('details').forEach((fold) => (fold.open = true))")
+    page.evaluate(UNFOLD)
     assert page.locator(".lead").text_content().startswith(TAG)
-    assert TAG in page.locator("#findings").text_content()
-    assert page.locator("header b, h3 b, td b, pre b, #chosen b").count() == 0
+    assert TAG in page.locator("#strategy-1").text_content()
+    assert page.locator("header b, h3 b, td b, pre b, dd b, #chosen b b").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+
+
+@pytest.mark.parametrize("page", [A4], indirect=True)
+def test_nothing_is_clipped_in_print(page):
+    page.evaluate(UNFOLD)
+    assert page.evaluate(CLIPPED), "on a screen, some tables scroll"
+    page.emulate_media(media="print")
+    assert page.evaluate(CLIPPED) == []
+
+
+def test_each_figure_can_be_saved(page, found, tmp_path):
+    links = page.locator("figcaption a[download]").all()
+    assert len(links) == 2 * page.locator("figure img").count() > 0
+    for link in links:
+        path = saved(page, link, tmp_path)
+        assert path.read_bytes() == (found[0].report.parent / "figures" / path.name).read_bytes()
+
+
+def test_each_copied_program_scores_as_its_card_says(page, found):
+    copy = found[0].report.parent / "copied.txt"
+    for card in page.locator(".card").all():
+        copy.write_text(card.locator("pre.program").first.text_content(), "utf-8")
+        stated = re.search(r"Fitness ([\d.]+)", card.locator("summary").first.text_content())[1]
+        assert f"{evaluate(read(copy)[0]).fitness:.4f}" == stated
+
+
+def test_the_page_alone_is_enough_to_repeat_it(page, found, tmp_path, monkeypatch):
+    page.evaluate(UNFOLD)
+    for link in page.locator("#how-to-repeat-this a[download]").all():
+        saved(page, link, tmp_path)
+    monkeypatch.chdir(tmp_path)
+    command = shlex.split(page.locator("#how-to-repeat-this .command").text_content())
+    done = gems(*command[1:], "--out", "again", "--jobs", 1)
+    assert done.status == 0, done.err
+    again, first = files_of(tmp_path / "again"), files_of(found[0].report.parent)
+    figures = [name for name in first if name.startswith(("figures/", "tables/"))]
+    assert [name for name in figures if again[name] != first[name]] == []
+    assert found[0].report.parent.parent.name not in page.content()

@@ -8,7 +8,7 @@ from command import gems
 from known_scans import SELF_TERMINATING
 
 from gems_lang.language.files import format_models
-from gems_lang.views.text.tables import Table
+from gems_lang.views.document.tables import Table
 
 TABLE = Table(
     "Table 2. Scores", ("name", "n", "SI"), [("a", 1200, -0.12345), ("b", 0, None)], "A note."

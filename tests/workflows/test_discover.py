@@ -63,9 +63,9 @@ def test_simplified_models_note_their_score_strategy_and_sources(made):
 def test_the_report_says_how_to_validate_and_how_to_repeat_it(made, tmp_path, monkeypatch):
     html = made.found.html
     assert "not been validated" in html and "not response time distributions" in html
-    validate, again = map(shlex.split, commands_in(html))
-    assert validate[:4] == ["gems", "validate", "-e", "dmts"]
-    assert "search.exclude=['COMPARE-1-3', 'NIL']" in validate
+    [again] = map(shlex.split, commands_in(html))
+    assert "Validation needs trial-level data" in html
+    assert "search.exclude=['COMPARE-1-3', 'NIL']" in again
     monkeypatch.chdir(tmp_path)
     start_file(tmp_path)
     done = gems(*again[1:], "--out", "again", "--jobs", 2)

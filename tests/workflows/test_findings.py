@@ -1,6 +1,8 @@
+from reports import SOLVERS
 from searches import TINY
 
 from gems_lang.analysis.strategy.families import clearest, effort
+from gems_lang.analysis.timing.sensitivity import sensitivity
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.reading.parsing import parse
 from gems_lang.workflows.discover import discover
@@ -39,3 +41,11 @@ def test_a_straight_model_stands_in_for_a_loop_that_fits_only_a_little_better():
     for fitness, shown in ((0.033, straight), (0.05, knot)):
         scores = {knot: 0.032, straight: fitness}
         assert clearest(scores, scores.get, effort) == shown
+
+
+def test_sensitivity_is_that_of_the_model_as_it_evolved():
+    padded = SOLVERS[0].replace("(WAIT-1500)", "(PROG2 (WAIT-1450) (DOTIMES-3 (INPUT-RIGHT)))")
+    found = found_from([padded], experiment("dmts"))
+    [only] = found.strategies
+    shown = found.analysed.sensitivities[1].times
+    assert shown == sensitivity(padded).times != sensitivity(only.clearest.program).times

@@ -29,7 +29,7 @@ def test_a_search_that_finds_nothing_recovers_nothing():
     assert result.confusion("strategy") == {"<b>": {"no good model": 2}}
     assert result.recovered() == {"<b>": 0}
     assert (result.sample.participants, result.shuffled_source) == (6, "the real trials")
-    assert "&lt;b&gt;" in result.account().html()
+    assert "&lt;b&gt;" in result.html
 
 
 def test_there_is_no_control_without_an_effect():

@@ -10,7 +10,7 @@ from gems_lang.analysis.models import Models, as_programs
 from gems_lang.analysis.similarity.segments import distance_blocks, distances, vectors_of
 from gems_lang.analysis.similarity.silhouettes import distance_sums, mean_silhouette, membership
 from gems_lang.language.program import Program
-from gems_lang.machine.tabular import Tabular
+from gems_lang.results import Result
 
 if TYPE_CHECKING:
     import numpy as np
@@ -42,7 +42,7 @@ class Cluster:
 
 
 @dataclass(frozen=True)
-class Clustering(Tabular):
+class Clustering(Result):
     """Models in clusters, largest first. `labels[i]` is model i's cluster, or EXCEPTION.
 
     `silhouette` leaves the exceptions out, and is None with fewer than two clusters.

@@ -86,8 +86,15 @@ def _answers(strategy: Strategy, circumstances: Circumstances) -> str:
     experiment = circumstances.experiment
     responses = _responses(strategy.decisions, circumstances)
     if len(strategy.decisions) < len(experiment.trials):
-        responses = f"noise aside, {responses}"
+        responses = f"unless a stimulus is {_mishaps(experiment)}, {responses}"
     return _without_repeating(responses, strategy, experiment)
+
+
+def _mishaps(experiment: Experiment) -> str:
+    """What the experiment's noise can do to a stimulus."""
+    words = {"missed": "missed", "confused": "mistaken", "forgotten": "forgotten"}
+    tables = experiment.definition["noise"].values()
+    return listed((word for kind, word in words.items() if any(kind in t for t in tables)), "or")
 
 
 def _without_repeating(responses: str, strategy: Strategy, experiment: Experiment) -> str:

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from gems_lang.results import record_of
 from gems_lang.scoring.scores import Score
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -54,9 +52,8 @@ class Finding:
     def count(self) -> int:
         return sum(self.counts.values())
 
-    def to_json(self) -> dict[str, Any]:
-        scores = {name: getattr(self, name).to_json() for name in ("best", "clearest", "evolved")}
-        return vars(self) | scores | {"count": self.count}
+    def _record(self) -> dict[str, Any]:
+        return record_of(self) | {"count": self.count}
 
 
 @dataclass(frozen=True)
@@ -77,20 +74,3 @@ class Findings:
     def good(self) -> int:
         """How many good models were evolved."""
         return sum(map(len, self.labels.values()))
-
-    def to_frame(self) -> pd.DataFrame:
-        """A table with one row for each simplified model."""
-        import pandas as pd
-
-        figures = ("size", "accuracy", "response_time", "fitness", "good")
-        origins = ("strategy", "sources", "setting")
-        rows = [
-            (
-                str(one.score.program),
-                *(getattr(one.score, name) for name in figures),
-                *(getattr(one, name) for name in origins),
-                one.evolved.fitness,
-            )
-            for one in self.models
-        ]
-        return pd.DataFrame(rows, columns=["program", *figures, *origins, "evolved_fitness"])

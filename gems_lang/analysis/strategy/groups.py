@@ -16,12 +16,12 @@ from gems_lang.analysis.strategy.descriptions import describe_all
 from gems_lang.analysis.strategy.families import effort
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
-from gems_lang.machine.tabular import Tabular
+from gems_lang.results import Result, record_of
 from gems_lang.scoring.scores import Given, Score, score_each
 
 
 @dataclass(frozen=True)
-class StrategyGroup:
+class StrategyGroup(Result):
     """The models that share a strategy. `members` are their indices among those given.
 
     `best` is the fittest member's score. `clearest` is the member that is easiest to read, and good
@@ -45,19 +45,14 @@ class StrategyGroup:
         pattern, count = self.attention_patterns[0]
         return pattern if count == self.count else f"{pattern} ({count:,} of {self.count:,} models)"
 
-    def to_json(self) -> dict[str, Any]:
+    def _record(self) -> dict[str, Any]:
         """The group as `gems strategies --json` prints it."""
-        return {
-            "description": self.description,
-            "count": self.count,
-            "best": self.best.to_json(),
-            "members": list(self.members),
-            "clearest": str(self.clearest),
-            "attention": [{"description": text, "count": n} for text, n in self.attention_patterns],
-        }
+        looks = [{"description": text, "count": n} for text, n in self.attention_patterns]
+        keys = ("description", "count", "best", "members", "clearest")
+        return record_of(self, *keys) | {"attention": looks}
 
 
-class Strategies(list[StrategyGroup], Tabular):
+class Strategies(list[StrategyGroup], Result):
     """A list of groups, which shows as a table with a row for each."""
 
     def _rows(self) -> list[dict[str, Any]]:

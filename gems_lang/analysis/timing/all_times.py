@@ -19,7 +19,7 @@ from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment, Trial
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
-from gems_lang.machine.tabular import Tabular
+from gems_lang.results import Result
 from gems_lang.scoring.scores import Given
 
 Point = tuple[int, ...]
@@ -38,7 +38,7 @@ class Counterexample:
 
 
 @dataclass(frozen=True)
-class AllTimes(Tabular):
+class AllTimes(Result):
     """The answer, the bounds that it is about, and the number of regions shown to be equal.
 
     It is true only if the answer is yes.
@@ -52,7 +52,7 @@ class AllTimes(Tabular):
     def __bool__(self) -> bool:
         return self.answer == "yes"
 
-    def to_json(self) -> dict[str, Any]:
+    def _record(self) -> dict[str, Any]:
         """The answer as `gems equal --bounds --json` prints it."""
         found = self.counterexample
         trial = found and {"trial": found.trial.label, "noise": found.trial.noise}

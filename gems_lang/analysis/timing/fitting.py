@@ -17,7 +17,7 @@ from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
-from gems_lang.machine.tabular import Tabular
+from gems_lang.results import Result
 from gems_lang.scoring.scores import Given, Score, score_each
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ class Combination:
 
 
 @dataclass(frozen=True)
-class TimeFit(Tabular):
+class TimeFit(Result):
     """The best fit found. `model` carries the fitted times, and remembers the fitted noise rates.
 
     `combinations` hold while the model keeps to the path that it takes under the fitted times.
@@ -85,12 +85,12 @@ class TimeFit(Tabular):
         """Whether the data determine every parameter that was free to vary."""
         return not self.undetermined
 
-    def to_json(self) -> dict[str, Any]:
+    def _record(self) -> dict[str, Any]:
         """The fit as `gems timing --fit --json` prints it."""
-        return self.score.to_json() | {
+        return self.score._record() | {
             "fitness_before": self.before.fitness,
             "identifiable": self.identifiable,
-            "parameters": [asdict(one) for one in self.parameters],
+            "parameters": self.parameters,
             "combinations": [{"sum": str(c.formula), "value": c.value} for c in self.combinations],
         }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate, groupby
 from typing import Any
@@ -24,7 +24,7 @@ from gems_lang.experiments.model import Experiment, Trial
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
 from gems_lang.machine.kernels.fitness import is_timed
-from gems_lang.machine.tabular import Tabular
+from gems_lang.results import Result
 from gems_lang.scoring.scores import Given
 
 Exact = tuple[Fraction, ...]
@@ -63,7 +63,7 @@ class TimeRange:
 
 
 @dataclass(frozen=True)
-class Timing(Tabular):
+class Timing(Result):
     """A model's response times as formulas. They are exact wherever all `inequalities` hold.
 
     `mean` is the response time that scoring reports: the conditions' own, by their weights.
@@ -84,20 +84,20 @@ class Timing(Tabular):
         """Whether the formulas hold when some of the times are replaced by these."""
         return all(one.holds({**self.times, **times}) for one in self.inequalities)
 
-    def to_json(self) -> dict[str, Any]:
+    def _record(self) -> dict[str, Any]:
         """The formulas as `gems timing --json` prints them."""
         return {
-            "program": str(self.program),
-            "mean": str(self.mean),
+            "program": self.program,
+            "mean": self.mean,
             "response_time": float(self.mean.at(self.times)),
             "times": {identifier(name): ms for name, ms in self.times.items()},
             "conditions": [
                 {"name": c.name, "mean": str(c.formula), "trials": list(map(_trial_json, c.trials))}
                 for c in self.conditions
             ],
-            "inequalities": [str(one) for one in self.inequalities],
+            "inequalities": self.inequalities,
             "reasons": [one.reason for one in self.inequalities],
-            "ranges": [asdict(one) for one in self.ranges],
+            "ranges": self.ranges,
         }
 
     def _rows(self) -> list[dict[str, Any]]:

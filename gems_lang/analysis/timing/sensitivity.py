@@ -11,7 +11,7 @@ from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
-from gems_lang.machine.tabular import Tabular
+from gems_lang.results import Result, record_of
 from gems_lang.scoring.scores import Given, Score, score_each
 
 _FIRST_REACH = 128
@@ -39,18 +39,18 @@ class TimeSensitivity:
 
 
 @dataclass(frozen=True)
-class Sensitivity(Tabular):
+class Sensitivity(Result):
     """A model's score, the fitness up to which it is `good`, and the effect of each time."""
 
     score: Score
     good: float
     times: tuple[TimeSensitivity, ...]
 
-    def to_json(self) -> list[dict[str, Any]]:
+    def _record(self) -> list[dict[str, Any]]:
         """Each time's figures, without its curve."""
-        return [{k: v for k, v in vars(one).items() if k != "curve"} for one in self.times]
+        return [record_of(one) for one in self.times]
 
-    _rows = to_json
+    _rows = _record
 
 
 def sensitivity(model: Program | str, experiment: Given = None) -> Sensitivity:

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any
 
 import numpy as np
 
@@ -36,9 +35,6 @@ class Rival:
     count: int
     tied: int
     distance: float | None
-
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"score": self.score.to_json()}
 
 
 def rivals(models: Models | Program, experiment: Given = None) -> list[Rival]:

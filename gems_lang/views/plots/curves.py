@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 from gems_lang.experiments.model import Experiment
 from gems_lang.scoring.scores import Score
 from gems_lang.search.history import Generation
+from gems_lang.views.document.blocks import Dots
 from gems_lang.views.plots import style
-from gems_lang.views.report.fit import Comparison, comparisons
+from gems_lang.views.report.fit import comparisons
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -115,7 +116,7 @@ def fit_figure(scores: Mapping[str, Score], experiment: Experiment) -> Figure:
     return figure
 
 
-def _fit_panel(axes: Axes, models: Mapping[str, Comparison]) -> None:
+def _fit_panel(axes: Axes, models: Mapping[str, Dots]) -> None:
     first = next(iter(models.values()))
     rows = first.rows
     style.label_axes(axes, "Condition", f"{first.title} ({first.unit})")
@@ -136,7 +137,7 @@ def _fit_panel(axes: Axes, models: Mapping[str, Comparison]) -> None:
         lw=1,
         label="People" + " (± 1 SE)" * known,
     )
-    names = [style.as_label(row.condition, 20) for row in rows]
+    names = [style.as_label(row.name, 20) for row in rows]
     if len(rows) > _MOST_LEVEL_LABELS or sum(map(len, names)) > 30:
         axes.set_xticks(range(len(rows)), names, rotation=40, ha="right", rotation_mode="anchor")
     else:

@@ -27,12 +27,19 @@ def span_text(lowest: int, highest: int | None) -> str:
 def sensitivity_rows(result: Sensitivity) -> list[tuple[str, str, str, str, str]]:
     """A header, and a row for each operator time."""
     return [("time", "now", "fit depends on it", "RT gain per ms", "stays good for")] + [
-        (one.name, f"{one.ms} ms", "yes" if one.matters else "no", f"{one.slope:.4g}", _good(one))
+        (
+            one.name,
+            f"{one.ms} ms",
+            "yes" if one.matters else "no",
+            f"{one.slope:.4g}",
+            good_span(one),
+        )
         for one in result.times
     ]
 
 
-def _good(one: TimeSensitivity) -> str:
+def good_span(one: TimeSensitivity) -> str:
+    """The range in which a model stays good."""
     return "not good now" if one.lowest is None else span_text(one.lowest, one.highest)
 
 
@@ -70,5 +77,5 @@ def _panel(axes: Axes, one: TimeSensitivity, result: Sensitivity) -> None:
         end = times[-1] if one.highest is None else one.highest
         axes.axvspan(one.lowest, end, color=style.GREEN, alpha=0.18, lw=0, label="Stays good")
     axes.set_xlim(0, times[-1])
-    title = _good(one) if one.lowest is None else f"good: {_good(one)}"
+    title = good_span(one) if one.lowest is None else f"good: {good_span(one)}"
     axes.set_title(title if one.matters else "no effect", loc="left", fontsize=style.FONT_SIZE - 1)

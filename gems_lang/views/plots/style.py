@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import io
+import logging
+import warnings
+from collections.abc import Sequence
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +30,8 @@ PNG_DPI = 200
 
 # Text stays text in SVG and PDF, and the same figure always gives the same bytes.
 _SAVING: Any = {"svg.fonttype": "none", "svg.hashsalt": "gems", "pdf.fonttype": 42}
+# Embedding a font takes longer than drawing a figure, and every PDF reader has Helvetica.
+_STANDARD_FONT = {"pdf.use14corefonts": True, "axes.unicode_minus": False}
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 # matplotlib reads those settings from one table for the whole process.
 _saving = Lock()
@@ -63,9 +68,37 @@ def figure_bytes(figure: Figure, kind: str, dpi: float = PNG_DPI) -> bytes:
     from matplotlib import rc_context
 
     file = io.BytesIO()
-    with _saving, rc_context(_SAVING):
+    settings = _SAVING | (_STANDARD_FONT if kind == "pdf" and _is_western(figure) else {})
+    # matplotlib logs that Helvetica's normal weight goes by the name "medium".
+    logging.getLogger("matplotlib.font_manager").addFilter(_is_news)
+    with _saving, rc_context(settings), warnings.catch_warnings():
+        if kind == "svg":
+            # The viewer's own fonts draw an SVG's text.
+            warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(file, format=kind, dpi=dpi, metadata=_UNDATED[kind])
     return file.getvalue()
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    return "font weight normal for Helvetica" not in record.getMessage()
+
+
+def _is_western(figure: Figure) -> bool:
+    """Whether PDF's standard fonts have all of a figure's letters. Numbers on axes always are."""
+    from matplotlib.text import Text
+
+    letters = "".join(one.get_text() for one in figure.findobj(Text)).replace("−", "-")
+    return letters.encode("cp1252", "ignore").decode("cp1252") == letters
+
+
+def figure_files(figure: Figure, kinds: Sequence[str]) -> dict[str, bytes]:
+    """A figure's file in each format."""
+    files = {}
+    for kind in kinds:
+        files[kind] = figure_bytes(figure, kind)
+        # The layout is the same in every format, and costs as much as the drawing.
+        figure.set_layout_engine(None)
+    return files
 
 
 def save_figure(figure: Figure, path: File, *, force: bool = False) -> None:

@@ -1,1 +1,1 @@
-"""The HTML report."""
+"""What a report says about each kind of result, as blocks of a document."""

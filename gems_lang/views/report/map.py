@@ -3,23 +3,22 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
-
-from markupsafe import Markup
+from typing import NamedTuple
 
 from gems_lang.analysis.similarity.clusters import EXCEPTION, Clustering
 from gems_lang.analysis.strategy.findings import Finding
-from gems_lang.language.printing import indented
+from gems_lang.language.program import Context
 from gems_lang.scoring.scores import Score
+from gems_lang.views.document.blocks import Block, Map, Note, Series
 from gems_lang.views.plots import style
-from gems_lang.views.report.fit import fit_lines
-from gems_lang.views.report.page import render
-from gems_lang.views.text.evolution import times_text
+from gems_lang.views.report.fit import fit_text
+from gems_lang.views.report.models import model_file
 from gems_lang.views.text.pseudocode import pseudocode
+from gems_lang.views.text.scoring import score_line
 
 MOST_POINTS = 1_000
+_MOST_SERIES = 24
 _WIDTH, _HEIGHT, _MARGIN = 600, 480, 24
 # The corners and the turn, in degrees, of the polygons that stand for style.MARKERS.
 _SHAPES = ((16, 0), (4, 45), (3, 0), (4, 0), (3, 180), (5, 0), (3, 270), (6, 0), (3, 90), (5, 180))
@@ -31,33 +30,38 @@ class Point(NamedTuple):
     score: Score
     strategy: int
     series: str
+    context: Context
 
 
-def map_view(
+def map_blocks(
+    which: str,
     points: Sequence[Point],
     clustering: Clustering,
     series: Sequence[str],
     strategies: Sequence[Finding],
-) -> Markup:
-    """`points` are the clustered models, best first. Those of no listed series are grey."""
+) -> list[Block]:
+    """`points` are the clustered models, and `which` says what they are."""
     shown = _sample(points, clustering)
     places = _on_screen([clustering.points[index] for index in shown])
-    counts = Counter(points[index].series for index in shown)
-    looks = {name: _look(index) for index, name in enumerate(series)}
-    looks |= {name: (_look(0)[0], "#aab2bd") for name in counts if name not in looks}
-    numbers = {name: number for number, name in enumerate(looks)}
+    numbers = {name: number for number, name in enumerate(series[:_MOST_SERIES])}
+    looks = [Series(name, *_look(number)) for name, number in numbers.items()]
+    looks += [Series("The others", _look(0)[0], "#aab2bd")] * (len(series) > len(looks))
     marks = [
-        (*place, numbers[points[index].series]) for place, index in zip(places, shown, strict=True)
+        (*place, numbers.get(points[index].series, len(numbers)))
+        for place, index in zip(places, shown, strict=True)
     ]
-    models = [_record(points[index], clustering.labels[index]) for index in shown]
-    return render(
-        "map.html",
-        size=(_WIDTH, _HEIGHT),
-        looks=[(name, *look, counts[name]) for name, look in looks.items()],
-        marks=marks,
-        total=len(points),
-        data={"models": models, "strategies": [one.description for one in strategies]},
+    models = [_texts(points[index], index + 1, clustering.labels[index]) for index in shown]
+    words = (
+        f"{which} Similar programs lie close together. Click a point to read its model, and again "
+        "for any that it hides; then the arrow keys move across the map."
     )
+    if len(shown) < len(points):
+        words += f" It shows an even sample: {len(shown):,} of {len(points):,}."
+    return [
+        words,
+        Map((_WIDTH, _HEIGHT), looks, marks, models, [one.description for one in strategies]),
+        Note("Classical scaling of Jaccard distances. The two directions have no meaning."),
+    ]
 
 
 def _sample(points: Sequence[Point], clustering: Clustering) -> list[int]:
@@ -87,15 +91,15 @@ def _look(index: int) -> tuple[str, str]:
     return outline, style.series_look(index)[0]
 
 
-def _record(point: Point, label: int) -> dict[str, Any]:
+def _texts(point: Point, number: int, label: int) -> dict[str, str | int]:
     program = point.score.program
-    head, *table = fit_lines(point.score)
     place = "in no cluster" if label == EXCEPTION else f"cluster {label + 1}"
     return {
+        "title": f"Model {number:,}",
         "strategy": point.strategy,
         "place": f"{point.series} · {place}",
-        "score": ", ".join(filter(None, [head, times_text(program)])),
-        "fit": "\n".join(line.removeprefix("  ") for line in table),
+        "score": score_line(point.score),
+        "fit": fit_text(point.score),
         "steps": pseudocode(program),
-        "program": indented(program),
+        "program": model_file(program, point.context),
     }

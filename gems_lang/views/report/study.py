@@ -1,16 +1,27 @@
-"""A study's tables, of which the first three are the diversity paper's, and what they say."""
+"""A study's report. Its first three tables are the diversity paper's."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from statistics import fmean, stdev
+from typing import Any, NamedTuple
 
 from gems_lang.analysis.similarity.run_separation import RunSeparation, mean_of
 from gems_lang.analysis.similarity.silhouettes import Separation
-from gems_lang.analysis.strategy.findings import Finding
-from gems_lang.scoring.scores import Score
+from gems_lang.analysis.strategy.findings import Finding, Findings
+from gems_lang.experiments.model import Experiment
+from gems_lang.language.formatting import counted
+from gems_lang.language.program import Context
+from gems_lang.scoring.scores import Score, score_each
+from gems_lang.views.document.blocks import Block, Document, Facts, Fold, Group, Section
+from gems_lang.views.document.tables import Cell, Table
+from gems_lang.views.report import strategies as parts
+from gems_lang.views.report.discovery import Analysed, grounds, methods
 from gems_lang.views.report.fit import FIT_HEADER, fit_rows
-from gems_lang.views.text.tables import Cell, Table
+from gems_lang.views.report.map import Point, map_blocks
+from gems_lang.views.report.provenance import Provenance, cautions, picture, repeat_section
+from gems_lang.views.report.search import NO_GOOD_MODEL, shortfall
 
 TOP = 50
 """How many of each setting's best models are compared."""
@@ -18,6 +29,19 @@ TOP = 50
 _STATISTICS = ("min", "max", "mean", "SD")
 # A difference between Silhouette Indices that is too small to read anything into.
 _SLIGHT = 0.05
+_ORDER = (
+    "A strategy is a way of deciding that models share. Each is shown by its clearest model "
+    "under the first setting that has it, and heads a family of any variants that differ only "
+    "in detail. Fitness charges for misfit and for size; lower is better."
+)
+
+
+class Searched(NamedTuple):
+    """One setting: its experiment, how a model file names that, and its best model, good or not."""
+
+    experiment: Experiment
+    context: Context
+    closest: Score | None
 
 
 def fitness_table(fitness: Mapping[str, Sequence[float]]) -> Table:
@@ -111,3 +135,145 @@ def separation_verdict(apart: Mapping[str, RunSeparation]) -> str:
         f"Runs of different settings have a Silhouette Index of {others:.2f}, and repeated runs "
         f"of one setting have {repeats:.2f}. {verdict}"
     )
+
+
+def _leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, Mapping):
+            yield from _leaves(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _changes(base: Experiment, other: Experiment) -> str:
+    """What a setting changes, with the values that it replaces."""
+    before, after = (dict(_leaves(one.definition)) for one in (base, other))
+    changed = [key for key in before | after if before.get(key) != after.get(key)]
+    texts = [
+        f"{key} = {_value(after.get(key))}" + f" (was {_value(before.get(key))})" * (key in before)
+        for key in changed
+        if not key.startswith("human.")
+    ]
+    texts += ["other human figures"] * (len(texts) < len(changed))
+    return "; ".join(texts) or "no change"
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_value, value))}]"
+    return "none" if value is None else str(value)
+
+
+def _overview(findings: Findings, settings: int) -> str:
+    fruitful = sum(map(bool, findings.labels.values()))
+    if not fruitful:
+        return f"No setting gave a good model. {NO_GOOD_MODEL}"
+    text = (
+        f"{fruitful} of {counted(settings, 'setting')} gave good models: "
+        f"{findings.good:,} in all, with {parts.strategies_found(len(findings.strategies))}."
+    )
+    if fruitful > 1:
+        shared = sum(len(one.counts) == fruitful for one in findings.strategies)
+        alone = sum(len(one.counts) == 1 for one in findings.strategies)
+        text += f" Of those, {shared or 'none'} turned up under all {fruitful} settings,"
+        text += f" and {alone or 'none'} under a single setting."
+    return text
+
+
+def _families_table(strategies: Sequence[Finding], settings: Sequence[str]) -> Table:
+    def count(head: Finding, setting: str) -> int:
+        kin = (one for one in strategies if parts.family(one) == head.number)
+        return sum(one.counts.get(setting, 0) for one in kin)
+
+    heads = parts.leading(strategies)
+    rows: list[tuple[Cell, ...]] = [
+        (name, *(count(one, name) for one in heads)) for name in settings
+    ]
+    header = ("setting", *(f"strategy {one.number}" for one in heads))
+    note = "How many good models use each leading strategy or a variant of it. One run may find "
+    note += "few of the strategies that fit, so a 0 is weak evidence."
+    return Table("Leading strategies by setting", header, rows, note)
+
+
+def study_document(
+    made: Provenance,
+    analysed: Analysed,
+    settings: Mapping[str, Searched],
+    tables: Mapping[str, Table],
+    verdict: str,
+) -> Document:
+    """`tables` are those that are saved, by name, and `verdict` is `separation_verdict`'s."""
+    findings, found = analysed.findings, analysed.findings.strategies
+    overview = _overview(findings, len(settings))
+    changes = {name: _changes(made.experiment, one.experiment) for name, one in settings.items()}
+    failures = [
+        Group(f"{name} has no good model.", shortfall(one.closest, one.experiment))
+        for name, one in settings.items()
+        if one.closest and not findings.labels[name]
+    ]
+    contexts = {name: one.context for name, one in settings.items()}
+    listed = "; ".join(f"{name} ({text})" for name, text in changes.items())
+    by_setting: list[Block] = [
+        _families_table(found, list(settings)),
+        Fold("All the strategies, by setting", [tables["strategies"]]),
+    ]
+    sections = [
+        Section("Findings", [*cautions(made), overview, verdict if found else None, grounds(made)]),
+        Section(
+            "Settings",
+            [
+                "A setting is the experiment with some values changed.",
+                Facts(changes),
+                *by_setting * bool(found),
+                tables["best"],
+                *failures,
+                tables["table-1"],
+            ],
+        ),
+        *(_comparisons(made, analysed, contexts, tables) if found else []),
+        analysed.search_section(made, "each setting’s best run"),
+        methods(made, f"The runs were shared among these settings: {listed}. {overview}"),
+        repeat_section(made),
+    ]
+    shown = (tables[name] for name in ("table-1", "table-2", "table-3", "best"))
+    brief = [
+        Group("Settings", [Facts(changes)]),
+        *(replace(table, note="") for table in shown if table.rows),
+        overview,
+        verdict,
+        *parts.strategies_in_brief(found, made.runs),
+    ]
+    title = f"{counted(len(settings), 'setting')} of {made.experiment.name} compared"
+    return Document(title, made.experiment.description, sections, brief)
+
+
+def _comparisons(
+    made: Provenance,
+    analysed: Analysed,
+    contexts: Mapping[str, Context],
+    tables: Mapping[str, Table],
+) -> list[Section]:
+    findings, clustering = analysed.findings, analysed.clustering
+    origins = [(label, name) for name, own in findings.labels.items() for label in own[:TOP]]
+    points = [
+        Point(score, label, name, contexts[name])
+        for score, (label, name) in zip(score_each(clustering.models), origins, strict=True)
+    ]
+    series = [name for name, own in findings.labels.items() if own]
+    compared = f"each setting’s top {TOP} models, as they evolved"
+    separation = [
+        *(tables[name] for name in ("table-2", "table-3") if len(series) > 1),
+        tables["runs"],
+        picture(analysed.figures, "heat-map", f"The similarity of {compared}."),
+    ]
+    atlas = map_blocks(f"These are {compared}.", points, clustering, series, findings.strategies)
+    clusters = parts.clusters_table(clustering, [label for label, _ in origins])
+    cards = parts.strategy_cards(findings.strategies, made.runs, contexts)
+    return [
+        Section("Strategies", [_ORDER, *cards]),
+        parts.comparison_section(findings.strategies),
+        Section("Separation", separation),
+        Section("Map", [*atlas, clusters]),
+        parts.funnel_section(analysed.funnel, findings),
+        analysed.sensitivity_section(),
+    ]

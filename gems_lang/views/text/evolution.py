@@ -7,14 +7,12 @@ from collections.abc import Iterator
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment
 from gems_lang.experiments.obstacles import noise_advice, obstacles
-from gems_lang.language.program import Program
 from gems_lang.machine.backends.backend import PLAIN
 from gems_lang.machine.kernels.fitness import misfit
 from gems_lang.machine.kernels.layout import Fit
 from gems_lang.machine.machine import Machine
 from gems_lang.scoring.scores import Score
 from gems_lang.search.options import SearchOptions
-from gems_lang.views.text.scoring import score_lines
 
 _PATTERN = "the pattern across conditions"
 
@@ -24,17 +22,6 @@ def budget_line(options: SearchOptions) -> str:
     limits = [f"{options.budget:,} models"] if options.budget else []
     limits += [f"{options.seconds:g} s"] if options.seconds else []
     return f"the {options.search} search, {' or '.join(limits)} a run"
-
-
-def times_text(program: Program) -> str:
-    """A model's own operator times, as in "with input 80 ms", or nothing if it has none."""
-    times = ", ".join(f"{name} {ms} ms" for name, ms in program.times)
-    return times and f"with {times}"
-
-
-def model_lines(score: Score) -> list[str]:
-    """A model, with its own times if it has any, and its score."""
-    return [str(score.program), *filter(None, [times_text(score.program)]), *score_lines(score)]
 
 
 def shortfall_lines(score: Score, experiment: Experiment) -> list[str]:

@@ -2,29 +2,36 @@
 
 from __future__ import annotations
 
-from gems_lang.language.formatting import ms, percent, text_table
+from gems_lang.language.formatting import indented_table, ms, percent
 from gems_lang.scoring.scores import ConditionScore, EffectScore, Score
 
 
-def _beside(condition: ConditionScore) -> str:
+def beside_people(condition: ConditionScore) -> str:
+    """One condition's accuracy and time, each with the human figure."""
     return (
         f"accuracy {percent(condition.accuracy)} (human {percent(condition.human_accuracy)}), "
         f"time {ms(condition.response_time)} (human {ms(condition.human_response_time)})"
     )
 
 
-def _effect(effect: EffectScore) -> str:
+def effect_line(effect: EffectScore) -> str:
+    """An effect's size in the model and in people, and whether they agree."""
     show = ms if effect.measure == "response_time" else percent
     verdict = "matched" if effect.matched else "missed"
     human = f"human {show(effect.human)}" if effect.human else "no reliable effect in people"
     return f"{effect.name}: {show(effect.model)} ({human}), {verdict}"
 
 
+def score_line(score: Score) -> str:
+    """The fitness and size; and if there is only one condition, its figures."""
+    head = f"fitness {score.fitness:.4f}{'' if score.good else ' (not good)'}, size {score.size}"
+    return f"{head}, {beside_people(score.conditions[0])}" if len(score.conditions) == 1 else head
+
+
 def score_lines(score: Score) -> list[str]:
     """A score in one line, followed by a table of its conditions and its effects if it has any."""
-    head = f"fitness {score.fitness:.4f}{'' if score.good else ' (not good)'}, size {score.size}"
     if len(score.conditions) == 1:
-        return [f"{head}, {_beside(score.conditions[0])}"]
+        return [score_line(score)]
     rows = [("condition", "accuracy", "human", "time", "human")] + [
         (
             c.name,
@@ -35,4 +42,5 @@ def score_lines(score: Score) -> list[str]:
         )
         for c in score.conditions
     ]
-    return [head, *(f"  {line}" for line in [*text_table(rows), *map(_effect, score.effects)])]
+    effects = (f"  {effect_line(one)}" for one in score.effects)
+    return [score_line(score), *indented_table(rows), *effects]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from gems_lang.analysis.dataflow.roles import Role
@@ -17,8 +17,8 @@ from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
 from gems_lang.machine.kernels import layout
 from gems_lang.machine.kernels.layout import SOURCE_MASK, Event
-from gems_lang.machine.tabular import Tabular
 from gems_lang.machine.traces import TrialTrace, item_code
+from gems_lang.results import Result
 from gems_lang.scoring.scores import Given
 from gems_lang.views.operators import depths, indent
 
@@ -62,7 +62,7 @@ class Showing:
 
 
 @dataclass(frozen=True)
-class Timeline(Tabular):
+class Timeline(Result):
     """What a model did on the class of trials `Experiment.trials[trial]`.
 
     `share` is how much of its condition the class makes up. A response of None is withheld.
@@ -91,11 +91,6 @@ class Timeline(Tabular):
             wanted = f"“{self.correct_response}”" if self.correct_response else "no response"
             verdict = f"wrong: {wanted} is correct"
         return f"{ending} ({verdict}). Response time {ms(self.response_time)}."
-
-    def to_json(self) -> dict[str, Any]:
-        """The timeline as `gems trace --json` prints it."""
-        steps, stimuli = [*map(vars, self.steps)], [*map(asdict, self.stimuli)]
-        return vars(self) | {"steps": steps, "stimuli": stimuli}
 
     def _rows(self) -> list[dict[str, Any]]:
         shown = (step for step in self.steps if not step.routine)

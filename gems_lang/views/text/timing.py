@@ -16,9 +16,9 @@ from gems_lang.language.formatting import (
     percent,
     printable,
 )
+from gems_lang.views.document.tables import latex_text
 from gems_lang.views.plots.sensitivity import span_text
 from gems_lang.views.text.scoring import score_lines
-from gems_lang.views.text.tables import latex_text
 
 
 def _trial_name(trial: Trial) -> str:

@@ -7,13 +7,10 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from gems_lang.errors import on_one_line
 from gems_lang.language.formatting import indented_table
-
-if TYPE_CHECKING:
-    import pandas as pd
+from gems_lang.results import Result
 
 Cell = str | int | float | None
 
@@ -24,9 +21,11 @@ _LATEX = str.maketrans(
     # After a row's \\, a bare [ or * would be read as its argument.
     | {"[": "{[}", "]": "{]}", "*": "{*}", "±": r"$\pm$", "–": "--", "’": "'", "“": "``", "”": "''"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"×": r"$\times$", "−": "$-$", "·": r"$\cdot$"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
 _LONGEST_UNWRAPPED, _PROSE = 40, "p{20em}"
+_PAPER_WIDTH = 100
 _SHRINK_TO_FIT = (
     r"\providecommand{\resizebox}[3]{#3}",
     r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
@@ -34,7 +33,7 @@ _SHRINK_TO_FIT = (
 
 
 @dataclass(frozen=True)
-class Table:
+class Table(Result):
     """Rows under a header. The first `left` columns hold text, and the rest figures."""
 
     title: str
@@ -48,12 +47,24 @@ class Table:
         """The header and the rows, as people read them."""
         return [[cell_text(cell) for cell in row] for row in (self.header, *self.rows)]
 
-    def to_frame(self) -> pd.DataFrame:
-        import pandas as pd
+    @property
+    def panels(self) -> list[list[list[str]]]:
+        """The cells in parts that each fit a sheet of paper, and each repeat the text columns."""
+        cells = self.cells
+        columns = list(zip(*cells, strict=True))
+        widths = [_least_width(column) for column in columns]
+        room = _PAPER_WIDTH - sum(widths[: self.left])
+        parts: list[list[int]] = [[]]
+        for index in range(self.left, len(columns)):
+            if parts[-1] and sum(widths[one] for one in [*parts[-1], index]) > room:
+                parts.append([])
+            parts[-1].append(index)
+        return [[row[: self.left] + [row[i] for i in part] for row in cells] for part in parts]
 
-        return pd.DataFrame(self.rows, columns=list(self.header))
+    def _rows(self) -> dict[str, list[Cell]]:
+        return {name: [row[index] for row in self.rows] for index, name in enumerate(self.header)}
 
-    def to_json(self) -> list[dict[str, Cell]]:
+    def _record(self) -> list[dict[str, Cell]]:
         return [dict(zip(self.header, row, strict=True)) for row in self.rows]
 
     def to_csv(self) -> str:
@@ -88,8 +99,14 @@ class Table:
     def __str__(self) -> str:
         return "\n".join([self.title, *indented_table(self.cells, self.left)])
 
-    def _repr_html_(self) -> str:
-        return self.to_frame().to_html(index=False, na_rep="–")
+    def _caption(self) -> str:
+        return self.title
+
+
+def _least_width(column: Sequence[str]) -> int:
+    """In characters, with its padding. A header wraps, and so does a long text."""
+    words = [*column[0].split(), *column[1:]]
+    return min(max(map(len, words), default=0), _LONGEST_UNWRAPPED) + 2
 
 
 def cell_text(cell: Cell) -> str:

@@ -1,63 +1,26 @@
-"""An account of a result in plain words and tables, for the terminal or as a page."""
+"""What the tests of models share: errors, models beside people, and strategies that tie."""
 
 from __future__ import annotations
 
-import textwrap
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-
-from markupsafe import Markup
+from collections.abc import Sequence
 
 from gems_lang.analysis.validation.prediction import Error
 from gems_lang.analysis.validation.uncertainty import Rival
 from gems_lang.experiments.model import Experiment
-from gems_lang.language.formatting import PAGE_WIDTH, counted, ms, percent
+from gems_lang.language.formatting import counted, ms, percent
 from gems_lang.scoring.scores import Score
-from gems_lang.views.report.fit import fit_view
-from gems_lang.views.report.page import Section, page, section
-from gems_lang.views.text.tables import Table, cell_text
-
-Block = str | Table | None
-"""A paragraph or a table. Markup is for the page only, and None is left out."""
+from gems_lang.views.document.blocks import Block, Code, Group, Note
+from gems_lang.views.document.tables import Table
+from gems_lang.views.report.assumptions import rests_on
+from gems_lang.views.report.fit import fit_blocks
+from gems_lang.views.text.pseudocode import pseudocode
 
 ERROR_HEADER = ("error", "in accuracy", "in time")
 ERROR_NOTE = (
     "Accuracy and time give the root mean square miss over conditions. The error is their "
     "average, each taken as a percentage of the mean human figure."
 )
-_MOST_RIVALS = 10
-
-
-@dataclass(frozen=True)
-class Account:
-    """`lead` is the finding. The terminal shows it with the first part; a page shows all parts."""
-
-    title: str
-    lead: str
-    parts: Mapping[str, Sequence[Block]]
-
-    def text(self) -> str:
-        return blocks_text([self.lead, *next(iter(self.parts.values()))])
-
-    def html(self, more: Sequence[Section] = ()) -> str:
-        parts = [section(title, *blocks) for title, blocks in self.parts.items() if any(blocks)]
-        return page(self.title, self.lead, [*parts, *more])
-
-
-def blocks_text(blocks: Iterable[Block]) -> str:
-    """Blocks as the terminal shows them."""
-    shown = (block for block in blocks if block and not isinstance(block, Markup))
-    return "\n\n".join("\n".join(_lines(block)) for block in shown)
-
-
-def _lines(block: str | Table) -> Iterator[str]:
-    if isinstance(block, Table):
-        yield str(block)
-        yield from textwrap.wrap(
-            block.note, PAGE_WIDTH, initial_indent="  ", subsequent_indent="  "
-        )
-    else:
-        yield textwrap.fill(cell_text(block), PAGE_WIDTH, break_on_hyphens=False)
+_MOST_RIVALS = 4
 
 
 def error_cells(error: Error) -> tuple[str, str, str]:
@@ -66,10 +29,10 @@ def error_cells(error: Error) -> tuple[str, str, str]:
     return percent(error.overall), points, ms(error.response_time)
 
 
-def model_beside(name: str, score: Score, experiment: Experiment) -> Markup:
+def model_beside(name: str, score: Score, experiment: Experiment) -> Group:
     """A model, and its figures beside the human ones."""
-    heading = Markup("<p><b>{}.</b> <code>{}</code></p>").format(name, str(score.program))
-    return heading + fit_view(score, experiment)
+    steps = Code(pseudocode(score.program), "steps")
+    return Group(name, [steps, *fit_blocks(score, experiment), Note(rests_on(score.program))])
 
 
 def legend(descriptions: Sequence[str]) -> Table:
@@ -78,11 +41,11 @@ def legend(descriptions: Sequence[str]) -> Table:
     return Table("The strategies", ("strategy", "how it decides"), rows, left=2)
 
 
-def rivals_blocks(rivals: Sequence[Rival]) -> list[Block]:
+def rivals_blocks(rivals: Sequence[Rival] | None) -> list[Block]:
     """Which strategies the data cannot tell apart."""
-    if len(rivals) < 2:
+    if rivals is not None and len(rivals) < 2:
         return []
-    if rivals[0].distance is None:
+    if rivals is None or rivals[0].distance is None:
         return [
             "The human figures have no standard errors, so they give no ground for preferring one "
             "of these strategies to another. Name the trials under [human.data], or type in the "
@@ -90,6 +53,11 @@ def rivals_blocks(rivals: Sequence[Rival]) -> list[Block]:
         ]
     tied = [one for one in rivals if one.tied]
     models = counted(sum(one.tied for one in tied), "model")
+    if len(tied) == len(rivals):
+        return [
+            f"The data cannot tell any of the {len(rivals):,} strategies apart: {models} fit as "
+            "well as the closest one, within the noise in the data."
+        ]
     verdict = (
         f"The data cannot tell {len(tied):,} of the {len(rivals):,} strategies apart: {models} of "
         "theirs fit as well as the closest one, within the noise in the data."
@@ -104,13 +72,13 @@ def rivals_blocks(rivals: Sequence[Rival]) -> list[Block]:
             f"{one.distance:.2f}",
             f"{one.tied:,} of {one.count:,}",
         )
-        for one in rivals[: max(_MOST_RIVALS, len(tied))]
+        for one in [*tied[:_MOST_RIVALS], *rivals[len(tied) :][:_MOST_RIVALS]]
     ]
     note = (
         "The miss is that of a strategy's closest model, in standard errors: about 1 or less is "
         "within noise. Unlike fitness, it takes no account of size."
     )
     if rest := len(rivals) - len(rows):
-        note += f" Not listed: {rest:,} more that fit reliably worse."
+        note += f" The closest of each kind are listed, and {rest:,} more are not."
     header = ("strategy", "verdict", "miss", "models that tie")
     return [verdict, Table("Closest to the data first", header, rows, note, left=2)]

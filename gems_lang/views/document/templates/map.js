@@ -32,7 +32,21 @@
     const near = [...gaps.keys()].filter((index) => gaps[index] <= reach);
     show(near[(near.indexOf(chosen) + 1) % near.length]);
   });
-  for (const button of panel.querySelectorAll("button")) {
+  // An arrow key moves to the nearest point that lies that way.
+  const WAYS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+  map.addEventListener("keydown", (event) => {
+    const way = WAYS[event.key];
+    if (!way || event.altKey || event.metaKey) return;
+    event.preventDefault();
+    const costs = places.map(({ x, y }) => {
+      const [dx, dy] = [x - places[chosen].x, y - places[chosen].y];
+      const ahead = dx * way[0] + dy * way[1];
+      return ahead > OVERLAP ? ahead + 3 * Math.abs(dx * way[1] - dy * way[0]) : Infinity;
+    });
+    const least = Math.min(...costs);
+    if (least < Infinity) show(costs.indexOf(least));
+  });
+  for (const button of panel.querySelectorAll("[data-step]")) {
     button.addEventListener("click", () => show(chosen + Number(button.dataset.step)));
   }
   show(0);

@@ -1,0 +1,214 @@
+"""The report of a search under the papers' fitness, and the parts that a study's report shares."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from gems_lang.analysis.similarity.clusters import Clustering
+from gems_lang.analysis.strategy.findings import Findings
+from gems_lang.analysis.timing.sensitivity import Sensitivity
+from gems_lang.analysis.validation.uncertainty import Rival
+from gems_lang.language.formatting import counted
+from gems_lang.scoring.scores import Score
+from gems_lang.views.document.blocks import Block, Document, Facts, Group, Section
+from gems_lang.views.report import strategies as parts
+from gems_lang.views.report.assessment import rivals_blocks
+from gems_lang.views.report.assumptions import fixed_times, rates, times_text
+from gems_lang.views.report.map import Point, map_blocks
+from gems_lang.views.report.models import model_blocks
+from gems_lang.views.report.provenance import (
+    Figures,
+    Provenance,
+    cautions,
+    methods_section,
+    picture,
+    repeat_section,
+    search_sentence,
+    validated,
+)
+from gems_lang.views.report.search import NO_GOOD_MODEL, closest_in_brief, shortfall
+
+MOST_CURVES = 12
+IN_HEAT_MAP = 50
+
+
+@dataclass(frozen=True)
+class Analysed:
+    """A search's findings, and what was worked out and drawn from them. `sensitivities` are of
+    the leading strategies' models, by number."""
+
+    findings: Findings
+    clustering: Clustering
+    sensitivities: Mapping[int, Sensitivity]
+    figures: Figures
+
+    @property
+    def funnel(self) -> dict[str, int]:
+        """How many are left at each stage. "given" appears only if some were not simplified."""
+        stages = {"good": self.findings.good, **self.findings.distinct}
+        if stages["given"] == stages["good"]:
+            del stages["given"]
+        found = len(self.findings.strategies)
+        return stages | {"strategies": found, "clusters": len(self.clustering.clusters)}
+
+    def sensitivity_section(self) -> Section:
+        caption = "The fitness of strategy 1’s evolved model against each operator time."
+        figure = picture(self.figures, "sensitivity", caption)
+        return parts.sensitivity_section(self.sensitivities, figure)
+
+    def search_section(self, made: Provenance, which: str) -> Section:
+        """The curves. `which` says which runs they are of."""
+        caption = f"The leading model’s fitness in {which}, and the terms that add up to it. "
+        caption += "The scale is logarithmic above 0.03."
+        if made.options.search == "phased":
+            caption += " Phase 1 selects on accuracy, phase 2 adds time, and phase 3 adds size."
+        return Section("Search", [picture(self.figures, "curves", caption)])
+
+
+def _fixed_times(made: Provenance) -> str:
+    free = [name for name, _, _ in made.options.time_bounds]
+    return times_text(fixed_times(made.experiment, free))
+
+
+def grounds(made: Provenance) -> Facts:
+    """What the fits rest on, and how far they were tested."""
+    experiment, times = made.experiment, _fixed_times(made)
+    given = [f"{phrase[0].upper()}{phrase[1:]}." for phrase in rates(experiment)]
+    trials = "correct responses" if experiment.correct_only else "all responses"
+    return Facts(
+        {
+            "Fitted to": f"People’s accuracy, and the {experiment.statistic} time of {trials}; "
+            "not response time distributions.",
+            "Set by hand": [*given, *[f"Operator times: {times}."] * bool(times)],
+            "Validation": validated(made),
+        }
+    )
+
+
+def methods(made: Provenance, outcome: str) -> Section:
+    """The methods of a search under the papers' fitness, ending in what it found."""
+    experiment, fitness = made.experiment, made.experiment.fitness
+    where = f"each of {len(experiment.conditions)} conditions"
+    where = f"in {where} of" if len(experiment.conditions) > 1 else "in"
+    trials = "correct" if experiment.correct_only else "all"
+    bounds = [f"{name} {low} to {high} ms" for name, low, high in made.options.time_bounds]
+    effects = ", ".join(one.name for one in fitness.contrasts)
+    patterns = " and ".join(one.replace("_", " ") for one in fitness.patterns)
+    times, noise = _fixed_times(made), "; ".join(rates(experiment))
+    return methods_section(
+        made,
+        [
+            search_sentence(made),
+            f"Each model was scored against human accuracy and the {experiment.statistic} time of "
+            f"{trials} responses {where} the task {experiment.name}. Fitness was a weighted sum of "
+            f"the misfit in accuracy ({fitness.accuracy:g}), the misfit in response time "
+            f"({fitness.time:g}) and a term for program size ({fitness.size:g}).",
+            patterns and f"It also charged for missing the pattern in {patterns}.",
+            f"A model counted as good at a fitness of {fitness.good:g} or less"
+            + (f", if it also matched these effects: {effects}." if effects else "."),
+            times and f"Operator times were fixed in advance ({times}).",
+            f"Some times evolved with the programs ({', '.join(bounds)})." if bounds else "",
+            noise and f"Noise was fixed in advance: {noise}.",
+            outcome,
+        ],
+    )
+
+
+def discovery_document(
+    made: Provenance,
+    analysed: Analysed,
+    headline: str,
+    closest: Score,
+    rivals: Sequence[Rival] | None,
+) -> Document:
+    """`closest` is the best model, good or not. `rivals` is None if the data have no errors."""
+    experiment, findings = made.experiment, analysed.findings
+    found = findings.strategies
+    proposed = f"{made.evaluations:,} models proposed in {counted(made.runs, 'run')}"
+    curves = analysed.search_section(
+        made, "the first runs" if made.runs > MOST_CURVES else "each run"
+    )
+    if not found:
+        blocks = [*cautions(made), f"None of the {proposed} is good. The closest is below."]
+        blocks += [*shortfall(closest, experiment), NO_GOOD_MODEL]
+        sections = [
+            Section("Findings", blocks),
+            Section("The closest model", model_blocks(closest, made.context)),
+            curves,
+            methods(made, "No model was good."),
+            repeat_section(made),
+        ]
+        brief = [headline, *closest_in_brief(closest, experiment), NO_GOOD_MODEL]
+        return Document(
+            f"No good model of {experiment.name}", experiment.description, sections, brief
+        )
+    title = f"{parts.strategies_found(len(found))} for {experiment.name}"
+    if (families := sum(one.variant_of is None for one in found)) < len(found):
+        title += f", in {counted(families, 'family', 'families')}"
+    lead = (
+        f"Of {proposed}, {findings.good:,} are good: their fitness, which charges for misfit and "
+        f"for size, is {experiment.fitness.good:g} or less. A strategy is a way of deciding that "
+        "models share. Each is shown by its clearest model, and heads a family of any variants "
+        f"that differ only in detail. {parts.best_fitness(found)}"
+    )
+    cards = parts.strategy_cards(found, made.runs, {"": made.context})
+    fit = picture(analysed.figures, "fit", "The leading strategies’ models beside people.")
+    outcome = (
+        f"The {findings.good:,} distinct good models were simplified without changing any response "
+        f"or response time, which left {findings.distinct['full']:,}, and were grouped by how they "
+        f"decide into {parts.strategies_found(len(found))}."
+    )
+    sections = [
+        Section("Findings", [*cautions(made), lead, grounds(made), *cards]),
+        Section("Fit", [fit] * (len(experiment.conditions) > 1)),
+        parts.comparison_section(found),
+        Section("What the data tell apart", _uncertainty(rivals) if families > 1 else []),
+        analysed.sensitivity_section(),
+        parts.funnel_section(analysed.funnel, findings),
+        *_likeness(made, analysed),
+        curves,
+        methods(made, outcome),
+        repeat_section(made),
+    ]
+    later = {stage: count for stage, count in analysed.funnel.items() if stage != "good"}
+    brief = [
+        Group(headline, [parts.funnel_bars(later)]),
+        f"{parts.best_fitness(found)} Each strategy below is shown by its clearest model.",
+        *parts.strategies_in_brief(found, made.runs),
+    ]
+    return Document(title, experiment.description, sections, brief)
+
+
+def _uncertainty(rivals: Sequence[Rival] | None) -> list[Block]:
+    advice = "To see which further conditions would part them best, use the command gems design."
+    scope = "Each strategy here includes its variants." if rivals else None
+    return [*rivals_blocks(rivals), scope, advice]
+
+
+def _likeness(made: Provenance, analysed: Analysed) -> list[Section]:
+    findings, clustering = analysed.findings, analysed.clustering
+    found = findings.strategies
+    several = {one.variant_of for one in found}
+    names = {
+        one.number: f"Strategy {one.number}" + " and its variants" * (one.number in several)
+        for one in found
+        if one.variant_of is None
+    }
+    points = [
+        Point(one.score, one.strategy, names[parts.family(found[one.strategy - 1])], made.context)
+        for one in findings.models
+    ]
+    heat = f"The similarity of the best {IN_HEAT_MAP} simplified models of each leading strategy."
+    order = "These are the simplified models, numbered as in simplified.gems."
+    return [
+        Section("Map", map_blocks(order, points, clustering, list(names.values()), found)),
+        Section(
+            "Similarity",
+            [
+                picture(analysed.figures, "heat-map", heat),
+                parts.clusters_table(clustering, [one.strategy for one in findings.models]),
+                picture(analysed.figures, "map", "All the simplified models, by cluster."),
+            ],
+        ),
+    ]

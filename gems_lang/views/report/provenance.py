@@ -1,0 +1,132 @@
+"""What a report says about its own making: its cautions, its methods, and how to repeat it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from gems_lang import __version__
+from gems_lang.analysis.validation.splits import possible_units
+from gems_lang.experiments.describing import describe, describe_operators, describe_timeline
+from gems_lang.experiments.model import Experiment
+from gems_lang.language.formatting import counted
+from gems_lang.language.headers import is_path
+from gems_lang.language.program import Context
+from gems_lang.search.options import SearchOptions
+from gems_lang.views.document.blocks import Block, Code, Facts, Fold, Notice, Picture, Section
+from gems_lang.views.document.tables import latex_text
+from gems_lang.views.text.evolution import budget_line
+
+Figures = Mapping[str, Mapping[str, bytes]]
+"""Each figure's files, by its name and then by format."""
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """How a result was made. Nothing here names a folder of the user's.
+
+    `context` names the experiment, as a command run in the results folder would. `files` holds
+    the text of the files that the commands name. `validation` is what a validation found, if any.
+    """
+
+    command: str
+    experiment: Experiment
+    context: Context
+    options: SearchOptions
+    runs: int
+    seed: int
+    evaluations: int
+    finished: bool
+    repeat: str
+    validate: str
+    validation: str | None
+    files: Mapping[str, str]
+
+
+def picture(figures: Figures, name: str, caption: str) -> Picture | None:
+    """A figure, if it was drawn."""
+    return Picture(name, figures[name], caption) if name in figures else None
+
+
+def cautions(made: Provenance) -> list[Block]:
+    """A search cut short, and figures that are only illustrative."""
+    notices: list[Block] = []
+    if not made.finished:
+        words = "The search was stopped before its end. To finish it, run in the results folder:"
+        notices.append(Notice(words, f"gems {made.command} --resume --out ."))
+    if made.experiment.definition.get("human", {}).get("illustrative"):
+        notices.append(Notice("The human figures of this experiment are only illustrative."))
+    return notices
+
+
+def validated(made: Provenance) -> str:
+    """Whether the models were tested on other data, and with what outcome."""
+    if made.validation:
+        where = "The details are in validation/report.html."
+        return f"This search has been validated. {made.validation} {where}"
+    return "The models have not been validated: they were scored on the data used to fit them."
+
+
+def _how_to_validate(made: Provenance) -> list[Block]:
+    if made.validation:
+        return []
+    if not possible_units(made.experiment):
+        return ["Validation needs trial-level data or several conditions, and these are neither."]
+    words = "To test whether this search’s models predict other data, run the command below."
+    if made.command != "study":
+        words += " To have the outcome shown in this report, give gems validate its folder instead."
+    return [words, Code(made.validate, "command")]
+
+
+def methods_section(made: Provenance, sentences: Sequence[str]) -> Section:
+    """A paragraph for a paper, in text and LaTeX, and how to validate the search."""
+    checked = "No held-out data were used to test the models."
+    text = " ".join(filter(None, [*sentences, made.validation or checked]))
+    latex = Fold("As LaTeX", [Code(latex_text(text) + "\n", "prose", "methods.tex")])
+    return Section("Methods", [Code(text, "prose", "methods.txt"), latex, *_how_to_validate(made)])
+
+
+def search_sentence(made: Provenance) -> str:
+    """The software, the search and its budget."""
+    options = made.options
+    search = {"archive": "its archive search", "phased": "the phased search of the GEMS papers"}
+    start = f", starting from {counted(len(options.start), 'given model')}" * bool(options.start)
+    stopped = "" if made.finished else " before it was stopped"
+    return (
+        f"Models were evolved by genetic programming with gems-lang {__version__}, using "
+        f"{search[options.search]}{start}. It proposed {made.evaluations:,} models in "
+        f"{counted(made.runs, 'run')}{stopped} (seed {made.seed})."
+    )
+
+
+def repeat_section(made: Provenance) -> Section:
+    """The command that makes a report again, and the files that it names."""
+    experiment, context = made.experiment, made.context
+    facts = {
+        "Experiment": f"{experiment.name}. {experiment.description}",
+        "Human data": experiment.definition.get("human", {}).get("credit"),
+        "Setting": ", ".join([context.setting, *context.overrides]),
+        "Search": f"{counted(made.runs, 'run')} of {budget_line(made.options)}",
+        "Seed": str(made.seed),
+        "Version": f"gems {__version__}",
+    }
+    task = f"{describe_timeline(experiment)}\n\n{describe_operators(experiment)}"
+    needs = ""
+    if is_path(context.experiment):
+        needs = f"The commands and programs in this report need {context.experiment} beside them. "
+        needs += (
+            "It is below." if context.experiment in made.files else "It is in the results folder."
+        )
+    timed = made.options.seconds is not None
+    return Section(
+        "How to repeat this",
+        [
+            Code(made.repeat, "command"),
+            needs,
+            "A search that is limited by time finds other models on each try." * timed,
+            Facts(facts),
+            Fold("The human data", [Code(describe(replace(experiment, origin=context)))]),
+            Fold("The task and the operators", [Code(task)]),
+            *(Fold(name, [Code(text, file=name)]) for name, text in made.files.items()),
+        ],
+    )
