@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from os.path import realpath
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -15,6 +16,7 @@ from gems_lang.analysis.models import experiment_of, shared_experiment
 from gems_lang.errors import GemsError, for_terminal
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.files import read
+from gems_lang.language.locations import UNPLACED
 from gems_lang.language.program import Context, Program
 from gems_lang.language.reading.faults import raise_all
 from gems_lang.language.text import STDIN
@@ -106,7 +108,9 @@ class Choice:
     def load(self, context: Context | None = None) -> Experiment:
         """The chosen experiment. Naming another one drops the context's setting and overrides."""
         context = context or Context()
-        if self.experiment and not _same_source(self.experiment, context.experiment):
+        if self.experiment and _same_source(self.experiment, context.experiment):
+            context = replace(context, experiment=self.experiment)
+        elif self.experiment:
             if context.label != Context(context.experiment).label and not self.setting:
                 say(f"Using {self.experiment}, base, in place of the file's {context.label}.")
             context = Context(self.experiment)
@@ -143,6 +147,8 @@ class Choice:
 
 
 def _same_source(given: str, remembered: str) -> bool:
+    if remembered.startswith(UNPLACED):
+        return Path(given).name == Path(remembered).name
     return realpath(given) == realpath(remembered)
 
 

@@ -12,6 +12,7 @@ from typing import Any, Literal, get_args
 from gems_lang.errors import GemsError, closest_or_all, on_one_line
 from gems_lang.language import headers
 from gems_lang.language.limits import MAX_FILE_BYTES
+from gems_lang.language.locations import written_path
 from gems_lang.language.printing import as_calls, as_json, indented, one_line
 from gems_lang.language.program import Context, Program
 from gems_lang.language.reading.parsing import ProgramLike, as_program, is_program, parse_all
@@ -48,7 +49,7 @@ def format_models(
     """The text of a model file, in one of `STYLES`.
 
     `context` replaces the models' own. `notes` holds a comment, or None, for each model.
-    An experiment's path is written relative to `folder` if it lies inside it, else in full.
+    An experiment's path is written relative to `folder`, where the text will be saved.
     """
     if style not in STYLES:
         hint = closest_or_all(style, STYLES, "styles")
@@ -124,7 +125,7 @@ def _record(
 ) -> str:
     fields: dict[str, object] = {"format": headers.format_for(model, context=context)}
     if context := context or model.context:
-        fields["experiment"] = headers.portable_name(context, folder)
+        fields["experiment"] = written_path(context.experiment, folder)
         fields["setting"] = context.setting
         fields["overrides"] = context.overrides
         fields |= {"derived": context.derived} if context.derived else {}

@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import json
 import math
-import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -19,6 +18,7 @@ from typing import Any
 
 from gems_lang.errors import GemsError, closest_or_all
 from gems_lang.language.limits import MAX_NUMBER
+from gems_lang.language.locations import found_path, written_path
 from gems_lang.language.program import Context, Program
 from gems_lang.language.reading.sources import Passage
 from gems_lang.language.text import File
@@ -52,34 +52,14 @@ def format_for(*models: Program, context: Context | None = None) -> int:
     return 2 if is_derived or any(model.parameters for model in models) else 1
 
 
-def is_path(experiment: str) -> bool:
-    """Whether a context's experiment is a file, and not the name of a bundled one."""
-    return experiment.lower().endswith(".toml") or "/" in experiment or os.sep in experiment
-
-
-def located(context: Context, folder: Path | None) -> Context:
-    """The context with its experiment's path, which is relative to a folder, made absolute."""
-    if not is_path(context.experiment):
-        return context
-    return replace(context, experiment=os.path.realpath(Path(folder or "", context.experiment)))
-
-
-def portable_name(context: Context, folder: File | None) -> str:
-    """The experiment as a file in a folder names it: relative if inside that, else absolute."""
-    if not is_path(context.experiment):
-        return context.experiment
-    path = Path(located(context, None).experiment)
-    if folder is None or not path.is_relative_to(base := os.path.realpath(folder)):
-        return path.as_posix()
-    relative = path.relative_to(base).as_posix()
-    return relative if is_path(relative) else f"./{relative}"
-
-
 def context_comment(context: Context | None, folder: File | None, version: int = 1) -> str:
     """The comment that puts later models in a context, or in none."""
     pairs = [("format", str(version))]
     if context is not None:
-        pairs += [("experiment", portable_name(context, folder)), ("setting", context.setting)]
+        pairs += [
+            ("experiment", written_path(context.experiment, folder)),
+            ("setting", context.setting),
+        ]
         pairs += [("set", override) for override in context.overrides]
         pairs += [("derived", context.derived)] if context.derived else []
     return "; gems: " + " ".join(f"{key}={_quoted(value)}" for key, value in pairs)
@@ -137,7 +117,7 @@ def context_of(fields: dict[str, str], overrides: list[str], folder: Path | None
     experiment = fields.get("experiment", Context.experiment)
     setting = fields.get("setting", Context.setting)
     context = Context(experiment, setting, tuple(overrides), fields.get("derived", ""))
-    return located(context, folder)
+    return replace(context, experiment=found_path(experiment, folder))
 
 
 def checked_field(key: str, value: str) -> str:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from gems_lang.errors import GemsError
 from gems_lang.language.files import STYLES, format_models, read, write
-from gems_lang.language.headers import is_path
+from gems_lang.language.locations import is_path
 from gems_lang.language.program import Context
 from gems_lang.language.reading.parsing import parse, parse_all
 
@@ -84,13 +84,6 @@ def test_a_results_folder_can_move(tmp_path, name, task):
     write([MODEL], tmp_path / "old" / name, context=Context(str(tmp_path / "old" / task)))
     moved = (tmp_path / "old").rename(tmp_path / "new").resolve()
     assert read(moved / name)[0].context == Context(str(moved / task))
-
-
-def test_output_can_be_redirected_into_another_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    (tmp_path / "out").mkdir()
-    (tmp_path / "out" / "m").write_text(format_models([MODEL], context=Context("task.toml")))
-    assert read("out/m")[0].context.experiment == str(tmp_path.resolve() / "task.toml")
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from typing import Any
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.keys import Key, Mistake, Table, choose, dotted, holds, suggestion
 from gems_lang.experiments.people.figures import FIGURES
+from gems_lang.language.locations import UNPLACED
 from gems_lang.language.text import read_text
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
@@ -101,6 +102,11 @@ def find_file(source: str | Path, folder: Path = Path()) -> Path:
     names = bundled_names()
     if isinstance(source, str) and source.lower() in names:
         return BUNDLED / f"{source.lower()}.toml"
+    if str(source).startswith(UNPLACED):
+        raise GemsError(
+            f"these models name their experiment as {source}, which is not beside them or in this "
+            "folder, or is in both. Name its file with -e (in Python, pass the experiment)."
+        )
     path = folder / source
     if path.suffix or len(Path(source).parts) > 1 or _exists(path):
         return path.absolute()
