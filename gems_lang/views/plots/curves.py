@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gems_lang.experiments.model import Experiment
 from gems_lang.scoring.scores import Score
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_COLUMNS = 3
-_WIDTH, _PANEL, _ABOVE, _BELOW = 7.2, 1.85, 0.3, 0.85
 _TERMS = {
     "fitness": ("Fitness", style.INK, "-"),
     "accuracy_term": ("Accuracy term", style.BLUE, "--"),
@@ -30,7 +28,6 @@ _TERMS = {
 # Fitness is drawn on a scale that is linear up to here and logarithmic beyond.
 _LINEAR_FITNESS = 0.03
 _FITNESS_TICKS = (0, 0.03, 0.1, 0.3, 1)
-_MOST_LEVEL_LABELS = 4
 
 
 def phase_changes(history: Sequence[Generation]) -> dict[int, int]:
@@ -40,46 +37,20 @@ def phase_changes(history: Sequence[Generation]) -> dict[int, int]:
 
 def curves_figure(histories: Mapping[str, Sequence[Generation]]) -> Figure:
     """A panel for each named run: the fitness of its leading model, and that fitness's terms."""
-    from matplotlib.figure import Figure
-
-    columns = min(len(histories), _COLUMNS)
-    rows = math.ceil(len(histories) / columns)
-    height = rows * _PANEL + _ABOVE + _BELOW
-    # Fixed margins, since a layout engine would take longer than the drawing.
-    figure = Figure((_WIDTH, height), facecolor="white")
-    figure.subplots_adjust(0.09, _BELOW / height, 0.985, 1 - _ABOVE / height, 0.08, 0.42)
+    figure, panels = style.panel_grid(len(histories), 1.85, 0.2)
     records = [record for history in histories.values() for record in history]
     terms = [term for term in _TERMS if any(getattr(record, term) for record in records)]
     last = max(1, *(record.generation for record in records))
     top = 2 * max(_LINEAR_FITNESS, *(record.fitness for record in records))
-    entries: dict[str, Any] = {}
-    for index, (name, history) in enumerate(histories.items()):
-        axes = figure.add_subplot(rows, columns, index + 1)
-        lowest, first = index + columns >= len(histories), index % columns == 0
-        style.label_axes(axes, "Generation" * lowest, "Fitness (lower is better)" * first)
+    for axes, (name, history) in zip(panels, histories.items(), strict=True):
         axes.set_title(style.as_label(name, 32), loc="left", fontsize=style.FONT_SIZE, y=1)
-        _scales(axes, last, top, first)
+        axes.set_yscale("symlog", linthresh=_LINEAR_FITNESS, linscale=0.6)
+        axes.set_yticks(_FITNESS_TICKS, [f"{tick:g}" for tick in _FITNESS_TICKS])
+        axes.minorticks_off()
+        axes.set(xlim=(0, 1.04 * last), ylim=(-_LINEAR_FITNESS / 15, top))
         _curves(axes, history, terms)
-        handles, labels = axes.get_legend_handles_labels()
-        entries.update(zip(labels, handles, strict=True))
-    figure.legend(
-        list(entries.values()),
-        list(entries),
-        loc="lower center",
-        ncols=len(entries) or 1,
-        frameon=False,
-        fontsize=style.FONT_SIZE - 1,
-        columnspacing=1.2,
-    )
+    style.finish_grid(figure, panels, "Generation", "Fitness (lower is better)")
     return figure
-
-
-def _scales(axes: Axes, last: int, top: float, labelled: bool) -> None:
-    axes.set_yscale("symlog", linthresh=_LINEAR_FITNESS, linscale=0.6)
-    axes.set_yticks(_FITNESS_TICKS, [f"{tick:g}" * labelled for tick in _FITNESS_TICKS])
-    axes.locator_params("x", nbins=4, integer=True)
-    axes.minorticks_off()
-    axes.set(xlim=(0, 1.04 * last), ylim=(-_LINEAR_FITNESS / 15, top))
 
 
 def _curves(axes: Axes, history: Sequence[Generation], terms: Sequence[str]) -> None:
@@ -105,14 +76,11 @@ def _curves(axes: Axes, history: Sequence[Generation], terms: Sequence[str]) -> 
 
 def fit_figure(scores: Mapping[str, Score], experiment: Experiment) -> Figure:
     """Named models beside people in each condition, with the human standard errors if known."""
-    figure = style.new_figure(_WIDTH, 3.2)
+    figure = style.new_figure(style.WIDTH, 3.2)
     measures = zip(*(comparisons(score, experiment) for score in scores.values()), strict=True)
     for axes, models in zip(figure.subplots(1, 2), measures, strict=True):
         _fit_panel(axes, dict(zip(scores, models, strict=True)))
-    handles, labels = figure.axes[1].get_legend_handles_labels()
-    figure.legend(
-        handles, labels, loc="outside right upper", frameon=False, fontsize=style.FONT_SIZE - 1
-    )
+    style.legend_beside(figure, figure.axes[1])
     return figure
 
 
@@ -137,12 +105,7 @@ def _fit_panel(axes: Axes, models: Mapping[str, Dots]) -> None:
         lw=1,
         label="People" + " (± 1 SE)" * known,
     )
-    names = [style.as_label(row.name, 20) for row in rows]
-    if len(rows) > _MOST_LEVEL_LABELS or sum(map(len, names)) > 30:
-        axes.set_xticks(range(len(rows)), names, rotation=40, ha="right", rotation_mode="anchor")
-    else:
-        axes.set_xticks(range(len(rows)), names)
-    axes.set_xlim(-0.6, len(rows) - 0.4)
+    style.name_places(axes, [style.as_label(row.name, 20) for row in rows])
     pad = (first.high - first.low) / 20
     every = [row.model for one in models.values() for row in one.rows]
     axes.set_ylim(min(first.low, *every) - pad, max(first.high, *every) + pad)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from typing import TYPE_CHECKING
 
 from gems_lang.analysis.timing.sensitivity import Sensitivity, TimeSensitivity
@@ -12,7 +11,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MOST_COLUMNS = 3
 # Fitness is drawn up to this many times the threshold, so that the good part stays readable.
 _HEADROOM = 3
 
@@ -45,24 +43,13 @@ def good_span(one: TimeSensitivity) -> str:
 
 def sensitivity_figure(result: Sensitivity) -> Figure:
     """Fitness against each operator time, with the range in which the model stays good."""
-    count = len(result.times)
-    columns = min(count, _MOST_COLUMNS)
-    rows = math.ceil(count / columns)
-    figure = style.new_figure(max(6.4, 2.4 * columns), 1.9 * rows + 0.4)
+    figure, panels = style.panel_grid(len(result.times), 1.6, 0.2)
     top = max(_HEADROOM * result.good, 1.5 * result.score.fitness) or 1.0
-    for index, one in enumerate(result.times):
-        axes = figure.add_subplot(rows, columns, index + 1)
-        fitness = "" if index % columns else "Fitness (lower is better)"
-        style.label_axes(axes, f"{one.name} time (ms)", fitness)
+    for axes, one in zip(panels, result.times, strict=True):
         axes.set_ylim(0, top)
+        axes.locator_params("y", nbins=3)
         _panel(axes, one, result)
-    figure.legend(
-        *figure.axes[0].get_legend_handles_labels(),
-        loc="outside lower center",
-        ncols=4,
-        frameon=False,
-        fontsize=style.FONT_SIZE - 1,
-    )
+    style.finish_grid(figure, panels, "Operator time (ms)", "Fitness")
     return figure
 
 
@@ -77,5 +64,5 @@ def _panel(axes: Axes, one: TimeSensitivity, result: Sensitivity) -> None:
         end = times[-1] if one.highest is None else one.highest
         axes.axvspan(one.lowest, end, color=style.GREEN, alpha=0.18, lw=0, label="Stays good")
     axes.set_xlim(0, times[-1])
-    title = good_span(one) if one.lowest is None else f"good: {good_span(one)}"
-    axes.set_title(title if one.matters else "no effect", loc="left", fontsize=style.FONT_SIZE - 1)
+    title = f"{one.name}: {good_span(one) if one.matters else 'no effect'}"
+    axes.set_title(style.as_label(title, 36), loc="left", fontsize=style.FONT_SIZE - 1, y=1)

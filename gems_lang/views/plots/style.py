@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import logging
+import math
 import warnings
 from collections.abc import Sequence
 from threading import Lock
@@ -26,6 +27,10 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "<", "h", ">", "p")
 
 FIGURE_FORMATS = ("svg", "pdf", "png")
 FONT_SIZE = 9
+WIDTH = 7.2
+_COLUMNS = 3
+_ABOVE, _BELOW = 0.3, 0.85
+_MOST_LEVEL_LABELS, _MOST_LABELS = 4, 40
 PNG_DPI = 200
 
 # Text stays text in SVG and PDF, and the same figure always gives the same bytes.
@@ -61,6 +66,54 @@ def label_axes(axes: Axes, x: str, y: str) -> None:
     axes.tick_params(labelsize=FONT_SIZE - 1, color=GREY, labelcolor=INK)
     axes.spines[["top", "right"]].set_visible(False)
     axes.spines[["left", "bottom"]].set_color(GREY)
+
+
+def panel_grid(count: int, height: float, gap: float = 0.1) -> tuple[Figure, list[Axes]]:
+    """Panels of so many inches high, in rows. `gap` is a share of their width. The margins are
+    fixed, since a layout engine would take longer than the drawing."""
+    from matplotlib.figure import Figure
+
+    columns = min(count, _COLUMNS) if count != 4 else 2
+    rows = math.ceil(count / columns)
+    whole = rows * height + _ABOVE + _BELOW
+    figure = Figure((WIDTH, whole), facecolor="white")
+    figure.subplots_adjust(0.09, _BELOW / whole, 0.985, 1 - _ABOVE / whole, gap, 0.85 / height)
+    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+
+
+def finish_grid(figure: Figure, panels: Sequence[Axes], x: str, y: str) -> None:
+    """Name the axes at a grid's edges, and put its legend below."""
+    columns = len({axes.get_position().x0 for axes in panels})
+    for index, axes in enumerate(panels):
+        label_axes(axes, x * (index + columns >= len(panels)), y * (index % columns == 0))
+        axes.locator_params("x", nbins=4, integer=True)
+    legend_below(figure, panels)
+
+
+def legend_below(figure: Figure, panels: Sequence[Axes]) -> None:
+    """One entry for each label that the panels use."""
+    entries = {
+        label: handle
+        for axes in panels
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    place = "outside lower center" if figure.get_layout_engine() else "lower center"
+    look: Any = {"loc": place, "frameon": False, "fontsize": FONT_SIZE - 1, "columnspacing": 1.2}
+    figure.legend(list(entries.values()), list(entries), ncols=len(entries) or 1, **look)
+
+
+def legend_beside(figure: Figure, axes: Axes) -> None:
+    handles, labels = axes.get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside right upper", frameon=False, fontsize=FONT_SIZE - 1)
+
+
+def name_places(axes: Axes, names: Sequence[str]) -> None:
+    """Label the places 0, 1, … along the x axis; of very many, every n-th."""
+    step = math.ceil(len(names) / _MOST_LABELS)
+    slant: Any = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"}
+    crowded = len(names) > _MOST_LEVEL_LABELS or sum(map(len, names)) > 30
+    axes.set_xticks(range(0, len(names), step), names[::step], **(slant if crowded else {}))
+    axes.set_xlim(-0.6, len(names) - 0.4)
 
 
 def figure_bytes(figure: Figure, kind: str, dpi: float = PNG_DPI) -> bytes:

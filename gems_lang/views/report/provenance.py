@@ -10,7 +10,7 @@ from gems_lang.analysis.validation.splits import possible_units
 from gems_lang.experiments.describing import describe, describe_operators, describe_timeline
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
-from gems_lang.language.headers import is_path
+from gems_lang.language.locations import is_path
 from gems_lang.language.program import Context
 from gems_lang.search.options import SearchOptions
 from gems_lang.views.document.blocks import Block, Code, Facts, Fold, Notice, Picture, Section
@@ -71,7 +71,9 @@ def _how_to_validate(made: Provenance) -> list[Block]:
     if made.validation:
         return []
     if not possible_units(made.experiment):
-        return ["Validation needs trial-level data or several conditions, and these are neither."]
+        return [
+            "Validation needs trial-level data or several conditions; this experiment has neither."
+        ]
     words = "To test whether this search’s models predict other data, run the command below."
     if made.command != "study":
         words += " To have the outcome shown in this report, give gems validate its folder instead."

@@ -98,7 +98,7 @@ def clusters_table(clustering: Clustering, strategies: Sequence[int]) -> Table:
     rows = [
         (
             f"Cluster {number}",
-            str(clustering.models[one.medoid]),
+            f"Model {one.medoid + 1:,}",
             strategies[one.medoid],
             one.count,
             len({strategies[member] for member in one.members}),
@@ -106,7 +106,8 @@ def clusters_table(clustering: Clustering, strategies: Sequence[int]) -> Table:
         for number, one in enumerate(clustering.clusters, 1)
     ]
     note = "A cluster is alike in text, which need not mean alike in strategy. Its medoid is its "
-    note += f"most typical member. Models in no cluster: {len(clustering.exceptions):,}."
+    note += "most typical member, by its number on the map. "
+    note += f"Models in no cluster: {len(clustering.exceptions):,}."
     if clustering.silhouette is not None:
         note += f" Silhouette Index: {clustering.silhouette:.3f}."
     header = ("cluster", "medoid", "medoid’s strategy", "models", "strategies")
@@ -242,9 +243,11 @@ def sensitivity_section(results: Mapping[int, Sensitivity], figure: Picture | No
         "wait of a fixed length, stay as they are. A narrow range means that the fit leans on it."
     )
     return Section(
-        "Sensitivity", [words, Table("Operator times", ("model", *names), rows, note), figure]
+        "Sensitivity", [words, Table("Operator times (ms)", ("model", *names), rows, note), figure]
     )
 
 
 def _range(time: TimeSensitivity) -> str:
-    return f"{good_span(time)} ({time.ms})" if time.matters else "no effect"
+    if not time.matters or time.lowest is None:
+        return good_span(time) if time.matters else "no effect"
+    return f"{time.lowest}–{'any' if time.highest is None else time.highest} ({time.ms})"

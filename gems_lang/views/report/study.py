@@ -14,7 +14,7 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Context
 from gems_lang.scoring.scores import Score, score_each
-from gems_lang.views.document.blocks import Block, Document, Facts, Fold, Group, Section
+from gems_lang.views.document.blocks import Block, Document, Facts, Fold, Group, Note, Section
 from gems_lang.views.document.tables import Cell, Table
 from gems_lang.views.report import strategies as parts
 from gems_lang.views.report.discovery import Analysed, grounds, methods
@@ -29,6 +29,7 @@ TOP = 50
 _STATISTICS = ("min", "max", "mean", "SD")
 # A difference between Silhouette Indices that is too small to read anything into.
 _SLIGHT = 0.05
+_INDEX = "The Silhouette Index is 0 for groups of programs that overlap, and 1 for groups apart."
 _ORDER = (
     "A strategy is a way of deciding that models share. Each is shown by its clearest model "
     "under the first setting that has it, and heads a family of any variants that differ only "
@@ -175,7 +176,7 @@ def _overview(findings: Findings, settings: int) -> str:
     if fruitful > 1:
         shared = sum(len(one.counts) == fruitful for one in findings.strategies)
         alone = sum(len(one.counts) == 1 for one in findings.strategies)
-        text += f" Of those, {shared or 'none'} turned up under all {fruitful} settings,"
+        text += f" Of those, {shared or 'none'} turned up under each of the {fruitful},"
         text += f" and {alone or 'none'} under a single setting."
     return text
 
@@ -218,7 +219,17 @@ def study_document(
         Fold("All the strategies, by setting", [tables["strategies"]]),
     ]
     sections = [
-        Section("Findings", [*cautions(made), overview, verdict if found else None, grounds(made)]),
+        Section(
+            "Findings",
+            [
+                *cautions(made),
+                overview,
+                verdict if found else None,
+                Note(_INDEX * bool(found)),
+                grounds(made),
+                Note("Settings may change these."),
+            ],
+        ),
         Section(
             "Settings",
             [
