@@ -40,7 +40,7 @@ _PEOPLE: dict[str, Any] = {"mfc": "white", "ms": 4, "lw": 0.8, "mew": 0.8}
 
 @dataclass(frozen=True, eq=False)
 class Distributions:
-    """`chances` has the shape (conditions, 2, bins): a model's chance of a wrong and of a right
+    """`chances` has the shape (conditions, 2, bins): a model's chance of a wrong and of a correct
     response between each pair of `edges`, in ms. `people` is None if no times were recorded."""
 
     experiment: Experiment
@@ -54,10 +54,12 @@ class Distributions:
         people, shape = self.people, self.chances.shape
         if people is None:
             return np.zeros((2, *shape))
-        # Data that record no accuracy count as right.
+        # Data that record no accuracy count as correct.
         scored = people.correct != UNKNOWN
         used = np.isfinite(people.time) & (scored | ~scored.any())
-        bins = np.clip(np.searchsorted(self.edges, people.time[used], "right") - 1, 0, shape[2] - 1)
+        bins = np.clip(
+            np.searchsorted(self.edges, people.time[used], "correct") - 1, 0, shape[2] - 1
+        )
         places = people.condition[used], np.abs(people.correct[used]), bins
         cells, person = np.ravel_multi_index(places, shape), people.person[used]
         if person.max(initial=0) + 1 < _FEWEST_PEOPLE:
@@ -106,7 +108,7 @@ def _with_error(values: Floats) -> tuple[Floats, Floats]:
 
 
 def distributions_figure(data: Distributions) -> Figure:
-    """A panel for each condition, with right responses above the line and wrong ones below."""
+    """A panel for each condition, with correct responses above the line and wrong ones below."""
     shown = data.spread_out(MOST_PANELS)
     figure, panels = style.panel_grid(len(shown), 1.45)
     seen = data.counts[0] if data.people else data.expected
@@ -123,7 +125,7 @@ def distributions_figure(data: Distributions) -> Figure:
     top, bottom = (pick([pick(one) for one in [*people, *model]]) for pick in (np.max, np.min))
     for axes, name, theirs, ours in zip(panels, data.names(shown), people, model, strict=True):
         for row, colour, label in (
-            (_RIGHT, style.BLUE, "right"),
+            (_RIGHT, style.BLUE, "correct"),
             (_WRONG, style.VERMILION, "wrong"),
         ):
             axes.plot(
@@ -150,7 +152,7 @@ def _runs_of(experiment: Experiment) -> list[list[int]]:
 
 
 def quantiles_figure(data: Distributions) -> Figure:
-    """Five quantiles in each condition: of right responses, and of wrong ones if they abound."""
+    """Five quantiles in each condition: of correct responses, and of wrong ones if they abound."""
     enough = data.counts[0].sum(axis=-1) >= FEWEST_TRIALS
     rows = [_RIGHT, *[_WRONG] * bool(enough[:, _WRONG].any())]
     runs = _runs_of(data.experiment)
@@ -174,7 +176,7 @@ def quantiles_figure(data: Distributions) -> Figure:
                 places, *values, fmt="o", color=style.INK, label="People (± 1 SE)", **_PEOPLE
             )
         style.name_places(axes, data.names(order))
-        title = "Right responses" if row == _RIGHT else "Wrong responses"
+        title = "Correct responses" if row == _RIGHT else "Wrong responses"
         axes.set_title(title, loc="left", fontsize=style.FONT_SIZE)
     style.legend_below(figure, [panels[0]])
     return figure
@@ -192,16 +194,20 @@ def _overlay(
 
 
 def speed_accuracy_figure(data: Distributions) -> Figure:
-    """The accuracy of each fifth of the responses, from the fastest to the slowest."""
+    """The accuracy of each fifth of the responses, from the fastest to the slowest. Many conditions
+    are pooled into the two ends of each factor."""
     figure = style.new_figure(style.WIDTH * 0.8, 3.3)
-    axes, shown = figure.add_subplot(), data.spread_out(MOST_LINES)
+    axes, shown = figure.add_subplot(), data.spread_out(MOST_LINES + 1)
     style.label_axes(axes, "Response time (ms)", "Accuracy (%)")
-    for number, (index, name) in enumerate(zip(shown, data.names(shown), strict=True)):
+    groups = {name: [index] for index, name in zip(shown, data.names(shown), strict=True)}
+    if len(shown) > MOST_LINES:
+        groups = {name: own for ends in factor_ends(data) for name, own in ends.items()}
+    for number, (name, own) in enumerate(list(groups.items())[:MOST_LINES]):
 
-        def fifths(counts: Floats, index: int = index) -> Floats:
-            every = counts[index].sum(axis=0)
+        def fifths(counts: Floats, own: list[int] = own) -> Floats:
+            right, every = counts[own, _RIGHT].sum(axis=0), counts[own].sum(axis=(0, 1))
             cuts = np.r_[data.edges[0], data.quantiles(every, QUANTILES[:-1] + 0.1), data.edges[-1]]
-            right, made = (np.diff(data.below(one, cuts)) for one in (counts[index, _RIGHT], every))
+            right, made = (np.diff(data.below(one, cuts)) for one in (right, every))
             return np.array([data.quantiles(every), 100 * right / np.maximum(made, 1e-300)])
 
         _overlay(axes, data, fifths, number, name)
@@ -209,7 +215,7 @@ def speed_accuracy_figure(data: Distributions) -> Figure:
     return figure
 
 
-def sides_to_compare(data: Distributions) -> dict[str, tuple[list[int], list[int]]]:
+def factor_ends(data: Distributions) -> list[dict[str, list[int]]]:
     """For each factor, the conditions of its slowest and of its fastest level, by their names."""
     conditions = data.experiment.conditions
     factors: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
@@ -217,27 +223,29 @@ def sides_to_compare(data: Distributions) -> dict[str, tuple[list[int], list[int
     for index in np.flatnonzero(counts.any(axis=-1)).tolist():
         for factor, level in conditions[index].levels or [("", conditions[index].name)]:
             named = level if isinstance(level, str) else f"{factor} {level}"
-            factors[factor][named].append(index)
-    sides = {}
+            factors[factor][style.as_label(named, 24)].append(index)
+    ends = []
     for levels in (one for one in factors.values() if len(one) > 1):
         medians = {name: data.quantiles(counts[own].sum(axis=0))[2] for name, own in levels.items()}
         fast, *_, slow = sorted(levels, key=medians.__getitem__)
-        sides[f"{slow} − {fast}"] = levels[slow], levels[fast]
-    return sides
+        ends.append({name: levels[name] for name in (slow, fast)})
+    return ends
 
 
 def delta_figure(data: Distributions) -> Figure:
-    """Each factor's effect on right responses at each quantile, against that quantile's time."""
+    """Each factor's effect on correct responses at each quantile, against that quantile's time."""
     figure = style.new_figure(style.WIDTH * 0.8, 3.1)
     axes = figure.add_subplot()
     style.label_axes(axes, "Response time (ms)", "Effect (ms)")
     axes.axhline(0, color=style.FAINT, lw=0.8, zorder=0)
-    for number, (name, sides) in enumerate(list(sides_to_compare(data).items())[:MOST_LINES]):
+    for number, ends in enumerate(factor_ends(data)[:MOST_LINES]):
 
-        def delta(counts: Floats, sides: Sequence[list[int]] = sides) -> Floats:
-            slow, fast = (data.quantiles(counts[side, _RIGHT].sum(axis=0)) for side in sides)
+        def delta(counts: Floats, ends: dict[str, list[int]] = ends) -> Floats:
+            slow, fast = (
+                data.quantiles(counts[side, _RIGHT].sum(axis=0)) for side in ends.values()
+            )
             return np.array([(slow + fast) / 2, slow - fast])
 
-        _overlay(axes, data, delta, number, style.as_label(name, 36))
+        _overlay(axes, data, delta, number, " − ".join(ends))
     style.legend_beside(figure, axes)
     return figure
