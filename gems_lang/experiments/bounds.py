@@ -23,7 +23,6 @@ _NUMBER = r"(\d{1,20}(?:\.\d{0,30})?(?:e-?\d{1,2})?|\.\d{1,30})"
 _PERCENT = re.compile(rf"(?:±|\+/?-)?\s*{_NUMBER}\s*%")
 _SPAN = re.compile(rf"{_NUMBER}\s*(?:ms)?\s*(?:(?::|\.\.|-|–)\s*{_NUMBER}\s*(?:ms)?)?")
 _FORMS = "Write 30% for all times, or NAME=LOW:HIGH or NAME=20% for one, as in input=80:120."
-_RATES = ("probability", "rate")
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ def parse_fit_bounds(
             lowest, highest = _time_span(name, given.get(name) or given[""], ms)
             if name in given or lowest < highest:
                 times.append((name, lowest, highest))
-    known = _rates(experiment)
+    known = experiment.rates
     rates = tuple(_rate_span(key, span, known[key]) for key, span in given.items() if key in known)
     if not (times or rates):
         raise GemsError(f"these bounds leave no time free to vary. {_FORMS}")
@@ -93,19 +92,9 @@ def _span_text(span: object) -> str:
     return ":".join(map(str, span)) if isinstance(span, tuple | list) else str(span)
 
 
-def _rates(experiment: Experiment) -> dict[str, float]:
-    """The noise rates by key. A confusion matrix without a probability is taken whole."""
-    return {
-        f"noise.{name}.{rate}": table.get(rate, 1.0)
-        for name, table in experiment.definition.get("noise", {}).items()
-        for rate in _RATES
-        if (rate == "rate") == ("forgotten" in table)
-    }
-
-
 def _key(name: str, experiment: Experiment) -> str:
     if name.lower().startswith("noise."):
-        return choose(name, _rates(experiment), "noise rate")
+        return choose(name, experiment.rates, "noise rate")
     return name and choose(re.sub(r"(?i)^timings\.", "", name), experiment.timings, "timing")
 
 

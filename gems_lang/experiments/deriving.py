@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import operator
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
@@ -15,6 +16,7 @@ from gems_lang.experiments.loading.overrides import Overrides, override_layers, 
 from gems_lang.experiments.loading.resolving import Assembly
 from gems_lang.experiments.model import Experiment, Human
 from gems_lang.experiments.people.figures import saveable
+from gems_lang.experiments.trials.blocks import WITHHOLD, displays_of
 from gems_lang.language.program import Context
 
 if TYPE_CHECKING:
@@ -35,6 +37,28 @@ def _rebuilt(
         definition = definition | {"human": human | {"data": source}}
     assembly = Assembly([Layer(definition, experiment.name), *override_layers(overrides)])
     return assembly.experiment(origin, experiment.settings, given, allow_code=False)
+
+
+def _with_own_trials(experiment: Experiment) -> Table:
+    """The definition, with a trial table if only the human data say what was shown. So other
+    people meet the same trials, and a condition that they did not do still has some."""
+    definition = experiment.definition
+    if not experiment.display_trials or definition.keys() & {"trials", "table"}:
+        return definition
+    weights: Counter[int] = Counter()
+    for display, at in zip(displays_of(definition), experiment.display_trials, strict=True):
+        weights[at] += display.count
+    responses, rows = (WITHHOLD, *experiment.responses), []
+    for at, weight in sorted(weights.items()):
+        trial = experiment.trials[at]
+        row: Table = {
+            s.name: list(own) for s, own in zip(experiment.stimuli, trial.shown, strict=True)
+        }
+        name = experiment.conditions[trial.condition].name
+        rows.append(
+            row | {"condition": name, "correct": responses[trial.correct], "weight": weight}
+        )
+    return definition | {"table": rows}
 
 
 def _derived(base: Experiment, built: Experiment, *tables: str) -> Experiment:
@@ -73,7 +97,7 @@ def derive_again(origin: Context, load: Callable[[tuple[str, ...]], Experiment])
     if tables.keys() == {"keep"}:
         built = with_conditions(base, kept)
     else:
-        built = _rebuilt(base, base.definition | tables)
+        built = _rebuilt(base, _with_own_trials(base) | tables)
     changed = with_overrides(built, origin.overrides[after:])
     return replace(changed, origin=replace(changed.origin, derived=origin.derived))
 
@@ -117,7 +141,7 @@ def with_humans(
         displays = old["trials"].displays if "trials" in old else ()
         shown = [name for one in displays[:1] for name, _ in one.cells]
         human["trials"] = from_frame(humans, names, experiment.responses, shown)
-    definition = experiment.definition | {"human": human}
+    definition = _with_own_trials(experiment) | {"human": human}
     if not reliable_only:
         return _derived(experiment, _rebuilt(experiment, definition), "human")
     fitness = {k: v for k, v in definition.get("fitness", {}).items() if k != "patterns"}
@@ -133,7 +157,9 @@ def figures_only(experiment: Experiment, credit: str = "") -> Experiment:
     human["conditions"] = {one.name: _figures(one.human) for one in experiment.conditions}
     patterns = {"patterns": list(experiment.fitness.patterns)}
     fitness = experiment.definition.get("fitness", {}) | patterns
-    built = _rebuilt(experiment, experiment.definition | {"human": human, "fitness": fitness})
+    built = _rebuilt(
+        experiment, _with_own_trials(experiment) | {"human": human, "fitness": fitness}
+    )
     return _derived(experiment, built, "human", "fitness")
 
 

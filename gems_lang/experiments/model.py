@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.items import (
@@ -116,6 +116,19 @@ class Condition:
     levels: tuple[tuple[str, Item], ...] = ()
 
 
+class Chance(NamedTuple):
+    """A chance that follows the noise rate with this key: (1 − scale × rate) ** power, which is
+    that of getting through; or, if `lost`, one less that."""
+
+    rate: str
+    scale: float = 1.0
+    power: float = 1.0
+    lost: bool = False
+
+
+Term = tuple[float, tuple[Chance, ...]]
+
+
 @dataclass(frozen=True)
 class Trial:
     """A class of trials on which every model behaves alike, given by one of its members.
@@ -128,7 +141,8 @@ class Trial:
     says that the condition has too many classes to list, so that a sample stands for them.
 
     Where the data say what was shown, a class and its noisy variants share `presented`: the index
-    in `Experiment.trials` of the first of them. Elsewhere it is -1.
+    in `Experiment.trials` of the first of them. Elsewhere it is -1. Where the weight follows noise
+    rates, `terms` splits it into parts, each in proportion to the product of its chances.
     """
 
     condition: int
@@ -140,19 +154,25 @@ class Trial:
     noise: str = ""
     sampled: bool = False
     presented: int = -1
+    terms: tuple[Term, ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
 class Likeness:
-    """How alike each two items are, from 0 to 1. `source` says in words where that comes from."""
+    """How alike each two items are, from 0 to 1. `source` says in words where that comes from.
+    Where items are pictures, `thumbnails` has a small JPEG of each in base 64, or else ""."""
 
     items: tuple[Item, ...]
     values: tuple[tuple[float, ...], ...]
     source: str = ""
+    thumbnails: tuple[str, ...] = field(default=(), repr=False)
+
+    def __contains__(self, item: Item) -> bool:
+        return item in self._places
 
     def between(self, one: Item, other: Item) -> float:
         """The likeness of two items. One that is not in the table is like itself alone."""
-        if one in self._places and other in self._places:
+        if one in self and other in self:
             return self.values[self._places[one]][self._places[other]]
         return float(one == other)
 
@@ -217,6 +237,7 @@ class Experiment:
     `operators` holds those with names of their own. The families that every experiment has
     (waits, IF, PROGk, DOTIMES-n) are found by `gems_lang.experiments.operators.operator_named`.
     `parameters` are the fitted values of the model that is being run, if there is one.
+    `rates` are the noise rates by key, and `fixed` the timings and rates that a fit leaves alone.
     `display_trials` gives the class of each display that the human data record, if they do.
     `definition` is the experiment file's content with all that it refers to filled in; it is
     shared between experiments, and must not be changed.
@@ -242,6 +263,8 @@ class Experiment:
     true_item: Item | None = None
     objective: Objective = "papers"
     parameters: Mapping[str, float] = field(default_factory=dict)
+    rates: Mapping[str, float] = field(default_factory=dict)
+    fixed: frozenset[str] = frozenset()
     likeness: Likeness | None = None
     display_trials: tuple[int, ...] = ()
     settings: tuple[str, ...] = field(default=("base",), compare=False)
@@ -313,12 +336,15 @@ class Experiment:
         replaced = () if self.origin.derived else replaced
         overrides = [text for text in self.origin.overrides if not text.startswith(replaced)]
         overrides += [f"timings.{name}={ms}" for name, ms in changed.items()]
-        merged = {**self.timings, **changed}
+        definition = self.definition | {"timings": self.definition.get("timings", {}) | changed}
+        if "fitted" in definition:
+            definition["fitted"] = [name for name in definition["fitted"] if name not in changed]
         return replace(
             self,
-            timings=merged,
+            timings={**self.timings, **changed},
+            fixed=self.fixed.union(changed),
             origin=replace(self.origin, overrides=tuple(overrides)),
-            definition={**self.definition, "timings": merged},
+            definition=definition,
         )
 
     @cached_property

@@ -11,7 +11,8 @@ from statistics import fmean
 from gems_lang.experiments.items import Item
 from gems_lang.experiments.keys import listing
 from gems_lang.experiments.model import Experiment, Trial
-from gems_lang.experiments.trials.folding import ToldApart, appearance, told_apart_by
+from gems_lang.experiments.trials.classes import ToldApart, appearance
+from gems_lang.experiments.trials.folding import told_apart_by
 
 _MOST_LINES = 8
 
@@ -21,7 +22,8 @@ def obstacles(experiment: Experiment) -> list[str]:
     usable = [one for one in experiment.operators.values() if experiment.search.allows(one.name)]
     if any(one.function for one in usable):
         return []
-    told_apart = told_apart_by(usable, {experiment.definition.get("true_item", "")})
+    alike = experiment.likeness.items if experiment.likeness else ()
+    told_apart = told_apart_by(usable, {experiment.definition.get("true_item", ""), *alike})
     return [*_alike_trials(experiment, told_apart), *_alike_conditions(experiment, told_apart)][:1]
 
 

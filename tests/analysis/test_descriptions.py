@@ -12,7 +12,6 @@ from shorthand import strategy_of
 from gems_lang.analysis.attention import Gaze, attention
 from gems_lang.analysis.strategy.descriptions import describe_all
 from gems_lang.analysis.strategy.groups import strategies
-from gems_lang.experiments.loading.layers import bundled_names
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.reading.parsing import parse
 from gems_lang.scoring.scores import evaluate
@@ -111,7 +110,10 @@ def random_models(loaded, seed, count, start=""):
     return [f"(PROGN {start} {grown(3)})" for _ in range(count)]
 
 
-@pytest.mark.parametrize("name", bundled_names())
+@pytest.mark.parametrize(
+    "name",
+    ["dmts", "dmts-delays", "dmts-lapses", "dmts-published", "posner", "sternberg", "choice"],
+)
 def test_descriptions_are_distinct_and_short(name):
     starts = {"posner": "(WAIT-450) (INPUT-CUE)", "sternberg": MEMORISE, "choice": WEIGH}
     loaded = experiment(name)

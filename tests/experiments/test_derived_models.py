@@ -90,7 +90,7 @@ def test_the_command_keeps_them_apart_too(twins, tmp_path):
 
 def test_experiments_are_equal_by_content(twins):
     dmts = gems.experiment("dmts")
-    restated = gems.experiment("dmts", overrides={"timings.input": dmts.timings["input"]})
+    restated = gems.experiment("dmts", overrides={"limit": dmts.conditions[0].limit})
     assert len({dmts, restated, from_dict(to_dict(dmts)), pickle.loads(pickle.dumps(dmts))}) == 1
     assert dmts not in (dmts.with_timings({"input": 3}), twins[1].context.loaded)
     results = simplify_all([gems.parse(MODEL).with_context(e.context) for e in (dmts, restated)])

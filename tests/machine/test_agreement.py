@@ -66,9 +66,12 @@ def check(programs, folded, unfolded):
 
 @pytest.mark.parametrize("name", bundled_names())
 def test_on_the_bundled_experiments(name):
-    folded, draws = experiment(name), random.Random(name)
-    # Sternberg has over a million unfolded trials.
-    unfolded = folded if name == "sternberg" else experiment(name, overrides=["fold=false"])
+    papers = ["fitness.objective=papers"]
+    folded, draws = experiment(name, overrides=papers), random.Random(name)
+    # These two have too many unfolded trials.
+    unfolded = folded
+    if name not in ("sternberg", "dmts-choices"):
+        unfolded = experiment(name, overrides=[*papers, "fold=false"])
     count = max(4, 3000 // len(unfolded.trials))
     check([random_program(folded, draws) for _ in range(min(count, 60))], folded, unfolded)
 

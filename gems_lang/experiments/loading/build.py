@@ -11,7 +11,8 @@ from gems_lang.errors import GemsError, did_you_mean
 from gems_lang.experiments import effects
 from gems_lang.experiments.contrasts import build_contrasts
 from gems_lang.experiments.items import FIRST_NUMBER, LARGEST_NUMBER, Item, plain
-from gems_lang.experiments.keys import Mistake, Table, refuse_repeats, required, suggestion
+from gems_lang.experiments.keys import Mistake, Table, choose, refuse_repeats, required, suggestion
+from gems_lang.experiments.likeness.items import likeness_of, refuse_strangers
 from gems_lang.experiments.model import (
     MEASURES,
     MECHANISM_TIMES,
@@ -30,8 +31,9 @@ from gems_lang.experiments.operators import operator_named, spelled
 from gems_lang.experiments.people.figures import human_targets, restricted
 from gems_lang.experiments.repertoire import Repertoire
 from gems_lang.experiments.trials.blocks import WITHHOLD
-from gems_lang.experiments.trials.conditions import build_conditions
+from gems_lang.experiments.trials.conditions import build_conditions, design
 from gems_lang.experiments.trials.folding import build_trials
+from gems_lang.experiments.trials.noise import rate_key, rate_of
 from gems_lang.experiments.trials.possibilities import possibilities
 from gems_lang.language.program import Context
 
@@ -55,10 +57,13 @@ def build(
     if objective == "evidence":
         repertoire, offered = _for_evidence(repertoire, definition, timelines)
     operators = repertoire.operators(definition.get("operators", {}), given, offered)
-    trials = build_trials(definition, timelines, operators)
-    names = [one.name for one in timelines]
+    names, likeness = [one.name for one in timelines], likeness_of(definition)
     if "trials" in definition.get("human", {}):
         definition = definition | {"human": restricted(definition["human"], set(names))}
+    trials, display_trials = build_trials(definition, timelines, operators, likeness)
+    if likeness:
+        refuse_strangers(likeness, repertoire.stimuli, trials)
+    rates = {rate_key(name, one): rate_of(one) for name, one in definition.get("noise", {}).items()}
     withheld = set(names) - {names[trial.condition] for trial in trials if trial.correct}
     humans, patterns = human_targets(definition, names, withheld)
     conditions = tuple(replace(c, human=h) for c, h in zip(timelines, humans, strict=True))
@@ -81,6 +86,10 @@ def build(
         correct_only=human.get("correct_only", False),
         true_item=plain(definition["true_item"]) if "true_item" in definition else None,
         objective=objective,
+        rates=rates,
+        fixed=_fixed(definition, [*repertoire.timings, *rates]),
+        likeness=likeness,
+        display_trials=display_trials,
         settings=settings,
         definition=definition,
     )
@@ -116,6 +125,26 @@ def _objective(definition: Table) -> Objective:
     return definition.get("fitness", {}).get("objective", "papers")
 
 
+def default_objective(definition: Table) -> Objective:
+    """The objective of a definition that names none."""
+    has_weights = definition.get("fitness", {}).keys() & {"accuracy", "time", "size", "pattern"}
+    has_more = "trials" in definition.get("human", {}) or len(design(definition)) > 1
+    return "evidence" if has_more and not has_weights else "papers"
+
+
+def _fixed(definition: Table, known: list[str]) -> frozenset[str]:
+    """The timings and rates that the definition gives, and does not offer for fitting."""
+    fitted = {
+        choose(name, known, "timing or rate", ("fitted",)) for name in definition.get("fitted", ())
+    }
+    rates = (
+        rate_key(name, table)
+        for name, table in definition.get("noise", {}).items()
+        if table.keys() & {"probability", "rate", "matrix"}
+    )
+    return frozenset({*definition.get("timings", {}), *rates} - fitted)
+
+
 def _for_evidence(
     repertoire: Repertoire, definition: Table, timelines: tuple[Condition, ...]
 ) -> tuple[Repertoire, Table]:
@@ -126,7 +155,7 @@ def _for_evidence(
         timelines,
         possibilities(definition),
         definition.get("items", {}),
-        has_likeness=bool(definition.keys() & {"likeness", "pictures"}),
+        has_likeness="likeness" in definition,
     )
     timings = dict(repertoire.timings)
     for name, ms in task.timings().items():
@@ -141,6 +170,7 @@ def _symbols(
     items: dict[Item, None] = dict.fromkeys(
         [
             *(item for pool in definition.get("items", {}).values() for item in pool),
+            *definition.get("likeness", {}).get("items", ()),
             *(item for trial in trials for shown in trial.shown for item in shown),
             *(item for one in operators.values() for item, _ in one.mapping),
         ]

@@ -21,12 +21,19 @@ BUNDLED = Path(__file__).parents[1] / "bundled"
 _TOML_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 _DEEPEST_KEY = 12
 _PROVENANCE = ("credit", "illustrative", "rows")
+_LIKENESSES = ("items", "values", "thumbnails", "source")
 
 # Setting the key on the left voids the inherited neighbours on the right.
 _SUPERSEDES = {
     "table": ("trials",),
     "trials": ("table",),
     "search.grammar": ("grammar_text",),
+    "likeness.pictures": _LIKENESSES,
+    "likeness.model": (*_LIKENESSES, "layer", "table", "scale"),
+    "likeness.layer": _LIKENESSES,
+    "likeness.table": (*_LIKENESSES, "model", "layer", "scale"),
+    "likeness.scale": _LIKENESSES,
+    "likeness.values": ("pictures", "model", "layer", "table", "scale", "source"),
     "operators.*.python": ("source", "effect"),
     "*stimuli.*.onset": ("after", "gap"),
     "*stimuli.*.after": ("onset",),

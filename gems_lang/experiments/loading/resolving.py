@@ -42,6 +42,8 @@ class Assembly:
             check_outline(self.definition)
             self._drop_outdated()
             self._read_grammar()
+            self._gather_fitted()
+            self._read_likenesses()
             self._read_table()
             self._read_human_data()
             return build(self.definition, origin, settings, self._functions(given, allow_code))
@@ -88,6 +90,36 @@ class Assembly:
         if "grammar" in search and "grammar_text" not in search:
             _, search["grammar_text"] = self._text(search["grammar"], ("search", "grammar"))
 
+    def _gather_fitted(self) -> None:
+        """A value is fitted while the layer that gives it, or a later one, says so."""
+        if "fitted" not in self.definition:
+            return
+        fitted: dict[str, None] = {}
+        for layer in self.layers:
+            fitted = {name: None for name in fitted if not _gives(layer, name)}
+            own = layer.values.get("fitted", [])
+            fitted = fitted | dict.fromkeys(map(str, own)) if isinstance(own, list) else {}
+        # A rate whose table a later layer removed is no mistake.
+        given = {name for name in fitted if any(_gives(one, name) for one in self.layers)}
+        whole = Layer(self.definition, "")
+        self.definition["fitted"] = [n for n in fitted if n not in given or _gives(whole, n)]
+
+    def _read_likenesses(self) -> None:
+        table = self.definition.get("likeness", {})
+        if "values" in table or not table.keys() & {"pictures", "table"}:
+            return
+        from gems_lang.experiments.loading.likenesses import read_likenesses
+
+        before = [(layer.values.get("likeness") or {}).get("items") for layer in self.layers]
+        table = self.definition["likeness"] = read_likenesses(table, self._path)
+        # The set `pictures` is all of them, unless the user has listed some since.
+        sets = self.definition.setdefault("items", {})
+        is_older = author(self.layers, ("items", "pictures")) < min(
+            at for at, layer in enumerate(self.layers) if "likeness" in layer.values
+        )
+        if "pictures" not in sets or is_older or sets["pictures"] in before:
+            sets["pictures"] = table["items"]
+
     def _read_table(self) -> None:
         if isinstance(name := self.definition.get("table"), str):
             from gems_lang.experiments.trials.tables import read_trial_table
@@ -121,6 +153,12 @@ class Assembly:
                 _, table["source"] = self._text(file, (*key, "python"))
             functions[name] = run_source(name, table, key)
         return functions
+
+
+def _gives(layer: Layer, name: str) -> bool:
+    """Whether a layer gives a value to a timing or noise rate."""
+    key = tuple(name.split(".")) if "." in name else ("timings", name)
+    return layer.depth(key) == len(key)
 
 
 _DESIGN_KEYS = {"factors", "pool", "conditions"}

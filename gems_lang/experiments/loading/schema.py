@@ -34,6 +34,7 @@ class Window(TypedDict, total=False):
 class Stimulus(Window, total=False):
     label: Word
     list: bool
+    negative_for: Item
 
 
 class Clock(TypedDict, total=False):
@@ -170,6 +171,18 @@ class Fitness(TypedDict, total=False):
     patterns: list[Measure]
 
 
+class Likeness(TypedDict, total=False):
+    pictures: Word
+    model: Word
+    layer: Word
+    table: Word
+    scale: Annotated[list[Number], Field(min_length=2, max_length=2)]
+    source: str
+    items: Annotated[list[Item], Field(min_length=2, max_length=limits.MOST_PICTURES)]
+    values: list[list[Share]]
+    thumbnails: dict[str, Annotated[str, Field(pattern=r"^[A-Za-z0-9+/]*=*$")]]
+
+
 class Search(TypedDict, total=False):
     include: list[Word]
     exclude: list[Word]
@@ -195,6 +208,8 @@ class Definition(Clock, total=False):
     fold: bool
     most_classes: Annotated[int, Field(ge=1, le=limits.MOST_TRIALS)]
     noise: dict[str, Noise]
+    likeness: Likeness
+    fitted: list[Word]
     stm_slots: Slot
     timings: dict[TimingName, Ms]
     operators: dict[str, Operator]

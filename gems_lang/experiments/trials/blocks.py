@@ -5,8 +5,9 @@ from __future__ import annotations
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from gems_lang.experiments.items import Item, held
 from gems_lang.experiments.keys import (
@@ -19,6 +20,7 @@ from gems_lang.experiments.keys import (
     required,
 )
 from gems_lang.experiments.limits import LONGEST_LIST
+from gems_lang.experiments.trials.classes import Shown
 from gems_lang.experiments.trials.conditions import (
     Levels,
     crossing,
@@ -43,7 +45,9 @@ from gems_lang.experiments.trials.draws import (
     refuse_too_many,
 )
 
-Shown = tuple[Items, ...]
+if TYPE_CHECKING:
+    from gems_lang.experiments.people.records import Display
+
 Presentation = tuple[Shown, int, int]
 """The items, the correct response's number, and how many equally likely trials these stand for."""
 
@@ -83,6 +87,12 @@ def parts_of(definition: Table) -> dict[str, list[tuple[Block, Levels]]]:
     }
 
 
+def displays_of(definition: Table) -> Sequence[Display]:
+    """The distinct displays in the human data, if those say what was shown."""
+    trials = definition.get("human", {}).get("trials")
+    return () if trials is None else trials.displays
+
+
 def _blocks(definition: Table) -> list[Block]:
     """The generators and the rows of the trial table."""
     blocks = [
@@ -90,11 +100,6 @@ def _blocks(definition: Table) -> list[Block]:
     ]
     for index, row in enumerate(definition.get("table", [])):
         blocks.append(Block(_row_entry(row, definition, ("table", index)), ("table", index)))
-    if not blocks:
-        raise Mistake(
-            'there are no trials. Add a [[trials]] entry with show and correct, or table = "FILE".',
-            ("trials",),
-        )
     return blocks
 
 

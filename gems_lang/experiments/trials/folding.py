@@ -1,34 +1,34 @@
-"""An experiment's trials: generated, given noise, and folded into classes that behave alike.
+"""An experiment's trials: generated or recorded, given noise, and folded into classes.
 
-A model can only move items and compare them, so two trials that differ by a renaming of items
-behave alike, unless an operator or a confusion matrix tells those items apart. Where the
-classes would still be too many, a fixed, balanced sample stands for them.
+Where the classes would be too many, a fixed, balanced sample stands for them.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from typing import TYPE_CHECKING
 
 from gems_lang.experiments import effects
 from gems_lang.experiments.items import Item
 from gems_lang.experiments.keys import Key, Mistake, Table
 from gems_lang.experiments.limits import MOST_TRIALS
-from gems_lang.experiments.model import Condition, Operator, Trial
+from gems_lang.experiments.model import Condition, Likeness, Operator, Trial
 from gems_lang.experiments.trials.blocks import (
     Block,
     Presentation,
-    Shown,
+    displays_of,
     listed,
     parts_of,
     sampled,
 )
+from gems_lang.experiments.trials.classes import Shown, ToldApart, appearance, merged, plain_trial
 from gems_lang.experiments.trials.conditions import (
     Levels,
-    design,
     is_selected,
     level_choices,
     pooled_factors,
@@ -37,8 +37,10 @@ from gems_lang.experiments.trials.conditions import (
 from gems_lang.experiments.trials.draws import TooMany, refuse_too_many
 from gems_lang.experiments.trials.noise import Confusion, Noise, confusable, noise_of, noisy
 
-ToldApart = Callable[[Item], bool]
+if TYPE_CHECKING:
+    from gems_lang.experiments.people.records import Display
 
+_KEY = ("trials",)
 _LARGEST_EXACT_COUNT = 2**53
 # A search's cost grows with the classes. The conditions share this many, and each gets a few.
 _MOST_CLASSES = 500
@@ -47,42 +49,67 @@ _WORTH_LISTING = 1500
 
 
 def build_trials(
-    definition: Table, conditions: tuple[Condition, ...], operators: Mapping[str, Operator]
-) -> tuple[Trial, ...]:
-    """The classes of trials, by condition; within each, those free of noise come first."""
-    noise = noise_of(definition)
-    told_apart = _told_apart(definition, list(operators.values()))
-    names = list(design(definition))
-    all_parts, pooled = parts_of(definition), pooled_factors(definition)
+    definition: Table,
+    conditions: tuple[Condition, ...],
+    operators: Mapping[str, Operator],
+    likeness: Likeness | None,
+) -> tuple[tuple[Trial, ...], tuple[int, ...]]:
+    """The classes of trials, by condition, with those free of noise first in each; and the class
+    of each of the displays that the human data record."""
+    displays, places = displays_of(definition), defaultdict(list)
+    for place, display in enumerate(displays):
+        places[display.condition].append(place)
+    trials: list[Trial] = []
+    display_trials = [-1] * len(displays)
+    for recipe in _recipes(definition, conditions, list(operators.values()), likeness):
+        if own := places[recipe.condition.name]:
+            found, classes = recipe.recorded([displays[place] for place in own], len(trials))
+            for place, presented in zip(own, classes, strict=True):
+                display_trials[place] = presented
+        else:
+            found = recipe.classes()
+        trials += found
+        refuse_too_many(len(trials), _KEY)
+    return tuple(trials), tuple(display_trials)
+
+
+def _recipes(
+    definition: Table,
+    conditions: tuple[Condition, ...],
+    operators: list[Operator],
+    likeness: Likeness | None,
+) -> Iterator[_Recipe]:
+    noise, parts, pooled = noise_of(definition), parts_of(definition), pooled_factors(definition)
     unpooled = {name: own for name, own in level_choices(definition).items() if name not in pooled}
     struck: dict[Key, dict[str, list[Item]]] = {
         ("noise", name): selection(table.get("when", {}), unpooled, ("noise", name, "when"))
         for name, table in definition.get("noise", {}).items()
     }
-    allowed = max(_FEWEST_CLASSES, definition.get("most_classes", _MOST_CLASSES) // len(names))
-    trials: list[Trial] = []
+    allowed = max(_FEWEST_CLASSES, definition.get("most_classes", _MOST_CLASSES) // len(parts))
+    # Likenesses round so well that all but the smallest designs gain by it.
+    exact = _FEWEST_CLASSES if likeness and "most_classes" not in definition else allowed
     for index, condition in enumerate(conditions):
-        cell, parts = (
-            {"condition": condition.name} | dict(condition.levels),
-            all_parts[condition.name],
+        cell = {"condition": condition.name} | dict(condition.levels)
+        yield _Recipe(
+            definition,
+            index,
+            condition,
+            parts[condition.name],
+            [one for one in noise if is_selected(cell, struck[one.key])],
+            _told_apart(definition, operators),
+            confusable(noise),
+            likeness,
+            allowed,
+            exact if definition.get("fold", True) else None,
         )
-        if not parts:
-            raise Mistake(
-                f"condition {condition.name} has no trials. Add some, or check each when.",
-                ("trials" if "trials" in definition else "table",),
-            )
-        sources = [one for one in noise if is_selected(cell, struck[one.key])]
-        recipe = _Recipe(
-            definition, index, condition, parts, sources, told_apart, confusable(noise)
-        )
-        trials += recipe.classes(allowed) if definition.get("fold", True) else recipe.whole()
-        refuse_too_many(len(trials), ("trials",))
-    return tuple(trials)
 
 
 @dataclass(frozen=True)
 class _Recipe:
-    """What one condition's trials are made from. A part is a block in one cell of the design."""
+    """What one condition's trials are made from. A part is a block in one cell of the design.
+
+    Up to `exact` classes are kept as they are, and more give way to about `allowed` at most.
+    """
 
     definition: Table
     index: int
@@ -91,33 +118,78 @@ class _Recipe:
     noise: list[Noise]
     told_apart: ToldApart
     confusable: set[Item]
+    likeness: Likeness | None
+    allowed: int
+    exact: int | None
 
-    def classes(self, allowed: int) -> list[Trial]:
-        """Every class if they are no more than `allowed`, and else those of a sample."""
+    def classes(self) -> list[Trial]:
+        """Every class if they are few enough, and else those of a sample."""
+        if not self.parts:
+            raise self._no_trials()
+        if self.exact is None:
+            return self._whole(MOST_TRIALS)
         with suppress(TooMany):
-            found = self.whole(min(MOST_TRIALS, max(_WORTH_LISTING, 4 * allowed)))
-            if len(found) <= allowed:
+            found = self._whole(min(MOST_TRIALS, max(_WORTH_LISTING, 4 * self.allowed)))
+            if len(found) <= self.exact:
                 return found
         # A sample that folds well can afford to be larger, and so more exact.
-        size = min(allowed, _WORTH_LISTING) // 2
+        size = min(self.allowed, _WORTH_LISTING) // 2
         found = self._sample(size)
-        while len(found) < size < min(4 * allowed, _WORTH_LISTING):
+        while len(found) < size < min(4 * self.allowed, _WORTH_LISTING):
             size *= 2
-            if len(larger := self._sample(size)) > allowed:
+            if len(larger := self._sample(size)) > self.allowed:
                 break
             found = larger
         return found
 
-    def whole(self, most: int = MOST_TRIALS) -> list[Trial]:
+    def recorded(self, displays: list[Display], start: int) -> tuple[list[Trial], list[int]]:
+        """The classes, and where each display's is, counted from `start`. They are those of the
+        design if it holds every display, and else the displays' own."""
+        from gems_lang.experiments.trials import recorded
+
+        responses = [str(name) for name in self.definition["responses"]]
+        designed = replace(self, noise=[]).classes() if self.parts else []
+        given = recorded.recorded_trials(displays, self.index, self.definition)
+        given = recorded.completed(given, designed, self.definition)
+        given = recorded.with_answers(given, designed, self.condition, responses, self._stands_out)
+        recorded.refuse_blind(given, self.condition.name, self.definition)
+        keys = [(appearance(one, self._stands_out), one.correct) for one in given]
+        classes = {(appearance(one, self._stands_out), one.correct): one for one in designed}
+        if not classes.keys() >= set(keys):
+            if self.exact is not None and len(set(keys)) > self.exact:
+                given = self._rounded(given)
+                keys = [(appearance(one, self._stands_out), one.correct) for one in given]
+            found = merged(given, self._stands_out, recorded.KEY)
+            classes = {(appearance(one, self._stands_out), one.correct): one for one in found}
+        each = self.allowed // len(classes)
+        variants = [(key, one) for key in classes for one in self._noisy([classes[key]], each)]
+        variants.sort(key=lambda pair: bool(pair[1].noise))
+        first = {key: start + at for at, (key, _) in reversed(list(enumerate(variants)))}
+        trials = [replace(one, presented=first[key]) for key, one in variants]
+        return trials, [first[key] for key in keys]
+
+    def _no_trials(self) -> Mistake:
+        if self.definition.get("trials") or self.definition.get("table"):
+            key = "trials" if self.definition.get("trials") else "table"
+            cause = "Add some, or check each when."
+        elif "shown" in self.definition.get("human", {}).get("data", {}):
+            key, cause = "factors", "The data have none. Remove it, or add a [[trials]] entry."
+        else:
+            return Mistake(
+                "there are no trials. Add a [[trials]] entry with show and correct, or a table, "
+                "or shown under [human.data].",
+                _KEY,
+            )
+        return Mistake(f"condition {self.condition.name} has no trials. {cause}", (key,))
+
+    def _whole(self, most: int) -> list[Trial]:
         """Every class. Raises TooMany if a step would list more than `most`."""
         shown = [listed(*part, self.definition, self._stands_out, most) for part in self.parts]
-        found = merged(self._weighted(shown), self._stands_out, ("trials",))
+        found = merged(self._weighted(shown), self._stands_out, _KEY)
         for source in self.noise:
             if isinstance(source, Confusion):
                 refuse_too_many(sum(map(source.count, found)), source.key, most)
-            variants = (
-                variant for one in found for variant in source.variants(one, self.condition)
-            )
+            variants = (each for one in found for each in source.variants(one, self.condition))
             found = merged(variants, self._stands_out, source.key)
         return found
 
@@ -129,17 +201,37 @@ class _Recipe:
             except TooMany:
                 shown.append(sampled(*part, self.definition, each))
                 is_sample = True
-        found = merged(self._weighted(shown), self._stands_out, ("trials",))
+        found = merged(self._weighted(shown), self._stands_out, _KEY)
+        if len(found) > (self.exact or 0) and (self.likeness or len(self.parts) > self.allowed):
+            found = merged(self._rounded(found), self._stands_out, _KEY)
+        return self._noisy([replace(one, sampled=one.sampled or is_sample) for one in found], size)
+
+    def _rounded(self, trials: list[Trial]) -> list[Trial]:
+        """For each trial, the one that stands for its group, with the trial's own weight."""
+        from gems_lang.experiments.trials.coarsening import stand_ins
+
+        found = stand_ins(
+            trials,
+            lambda item: item in self.confusable or self.told_apart(item),
+            self.likeness,
+            [onset for onset, _ in self.condition.windows],
+            list(self.definition["stimuli"]),
+            self.allowed,
+        )
+        pairs = zip(trials, found, strict=True)
+        return [replace(one, weight=trial.weight, sampled=True) for trial, one in pairs]
+
+    def _noisy(self, found: list[Trial], size: int) -> list[Trial]:
         for source in self.noise:
-            variants, is_partial = noisy(found, source, self.condition, size)
-            is_sample |= is_partial
-            found = merged(variants, self._stands_out, source.key)
-        # Once the noise has acted, only the operators tell items apart.
-        found = merged(found, self.told_apart, ("trials",))
-        return [replace(trial, sampled=is_sample) for trial in found]
+            found = merged(noisy(found, source, self.condition, size), self._stands_out, source.key)
+        # Once the noise has acted, a confusion matrix tells no items apart.
+        return merged(found, self._is_seen_apart, _KEY)
+
+    def _is_seen_apart(self, item: Item) -> bool:
+        return self.told_apart(item) or (self.likeness is not None and item in self.likeness)
 
     def _stands_out(self, item: Item) -> bool:
-        return item in self.confusable or self.told_apart(item)
+        return item in self.confusable or self._is_seen_apart(item)
 
     def _weighted(self, shown: list[list[Presentation]]) -> Iterator[Trial]:
         """Each part gets its block's weight, spread evenly over its trials."""
@@ -167,44 +259,3 @@ def told_apart_by(operators: list[Operator], others: set[Item]) -> ToldApart:
     named = {item for one in operators for item, _ in one.mapping} | others
     ordered = any(effects.EFFECTS[one.effect].orders for one in operators)
     return lambda item: item in named or (ordered and not isinstance(item, str))
-
-
-def plain_trial(
-    condition: int, stimuli: list[str], shown: Shown, correct: int, weight: float
-) -> Trial:
-    """A trial that is free of noise."""
-    parts = [
-        f"{name} {' '.join(map(str, items))}"
-        for name, items in zip(stimuli, shown, strict=True)
-        if items
-    ]
-    label = ", ".join(parts) or "nothing shown"
-    return Trial(condition, shown, (None,) * len(shown), correct, weight, label)
-
-
-def appearance(trial: Trial, told_apart: ToldApart) -> Hashable:
-    """What is left of a trial when interchangeable items lose their names."""
-    aliases: dict[Item, tuple[int]] = {}
-    shown = tuple(
-        tuple(
-            item if told_apart(item) else aliases.setdefault(item, (len(aliases),))
-            for item in items
-        )
-        for items in trial.shown
-    )
-    return shown, trial.forgotten
-
-
-def merged(trials: Iterable[Trial], told_apart: ToldApart, key: Key) -> list[Trial]:
-    """One trial for each class, with the weight of all its members."""
-    classes: dict[Hashable, Trial] = {}
-    for trial in trials:
-        if trial.weight <= 0:
-            continue
-        pattern = appearance(trial, told_apart), trial.correct
-        if (known := classes.get(pattern)) is not None:
-            member = trial if known.noise and not trial.noise else known
-            trial = replace(member, weight=known.weight + trial.weight)
-        classes[pattern] = trial
-        refuse_too_many(len(classes), key)
-    return sorted(classes.values(), key=lambda trial: bool(trial.noise))

@@ -21,18 +21,24 @@ from gems_lang.experiments.keys import (
     refuse_repeats,
     required,
 )
-from gems_lang.experiments.model import Condition, Trial
+from gems_lang.experiments.model import Chance, Condition, Trial
+from gems_lang.experiments.trials.classes import terms
 from gems_lang.experiments.trials.draws import Dealer, Value, refuse_too_many
 
 # Published confusion matrices are rounded, so their rows add up to 1 only roughly.
 _ROUNDING = 0.02
+_STARTING_RATE = 0.05
 # Its multiples, less their whole parts, spread most evenly from 0 to 1.
 _GOLDEN_RATIO = (1 + 5**0.5) / 2
 
 
-def _variant(trial: Trial, share: float, note: str) -> Trial:
+def _variant(trial: Trial, share: float, note: str, *chances: Chance) -> Trial:
+    """A trial that takes a share of the weight. The share is the product of the `chances`."""
     noise = "; ".join(filter(None, (trial.noise, note)))
-    return replace(trial, weight=trial.weight * share, noise=noise)
+    fitted = tuple(one for one in chances if one.rate)
+    parts = tuple((w * share, tuple(sorted(own + fitted))) for w, own in terms(trial))
+    kept = parts if fitted or trial.terms else ()
+    return replace(trial, weight=trial.weight * share, noise=noise, terms=kept)
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,7 @@ class Miss:
     """These stimuli, by index and name, all go unseen with some probability."""
 
     key: Key
+    fitted: str
     stimuli: dict[int, str]
     probability: float
 
@@ -49,10 +56,12 @@ class Miss:
         if not seen:
             yield trial
             return
-        yield _variant(trial, 1 - self.probability, "")
+        yield _variant(trial, 1 - self.probability, "", Chance(self.fitted))
         shown = tuple(() if i in self.stimuli else items for i, items in enumerate(trial.shown))
         note = f"{' and '.join(seen)} missed"
-        yield _variant(replace(trial, shown=shown), self.probability, note)
+        yield _variant(
+            replace(trial, shown=shown), self.probability, note, Chance(self.fitted, lost=True)
+        )
 
 
 @dataclass(frozen=True)
@@ -60,9 +69,11 @@ class Confusion:
     """Each item of a stimulus is seen as another, with the probabilities in its row of `errors`."""
 
     key: Key
+    fitted: str
     stimulus: int
     name: str
     errors: dict[Item, dict[Item, float]]
+    probability: float
 
     def variants(self, trial: Trial, condition: Condition) -> Iterator[Trial]:
         """The trial under every way of seeing the stimulus's items, the right way first."""
@@ -108,10 +119,17 @@ class Confusion:
         return max(0.0, round(1 - sum(chance for _, chance in self._row(item)), 12))
 
     def _seen(self, trial: Trial, seen: Sequence[Item], share: float) -> Trial:
-        pairs = zip(self._items(trial), seen, strict=True)
+        pairs = list(zip(self._items(trial), seen, strict=True))
+        chances = [
+            Chance(self.fitted, (1 - self._right(a)) / self.probability)
+            if a == b
+            else Chance(self.fitted, lost=True)
+            for a, b in pairs
+            if self._right(a) < 1
+        ]
         note = "; ".join(f"{self.name} {a} seen as {b}" for a, b in pairs if a != b)
         shown = (*trial.shown[: self.stimulus], tuple(seen), *trial.shown[self.stimulus + 1 :])
-        return _variant(replace(trial, shown=shown), share, note)
+        return _variant(replace(trial, shown=shown), share, note, *chances)
 
 
 def _pattern(trial: Trial) -> tuple[int, ...]:
@@ -131,6 +149,7 @@ class Forgetting:
     Losses fall at the end of each `step`, up to `until` ms after the offset."""
 
     key: Key
+    fitted: str
     stimulus: int
     name: str
     rate: float
@@ -149,14 +168,17 @@ class Forgetting:
             yield trial
             return
         refuse_too_many(len(clocks), self.key)
-        kept = (1 - self.rate) ** (self.step / 1000)
-        yield _variant(trial, kept ** len(clocks), "")
+        seconds = self.step / 1000
+        kept, loss = (1 - self.rate) ** seconds, Chance(self.fitted, power=seconds, lost=True)
+        whole = Chance(self.fitted, power=seconds * len(clocks))
+        yield _variant(trial, kept ** len(clocks), "", whole)
         for steps, clock in enumerate(clocks):
             forgotten = list(trial.forgotten)
             forgotten[self.stimulus] = clock
             note = f"{self.name} forgotten at {clock} ms"
             share = kept**steps * (1 - kept)
-            yield _variant(replace(trial, forgotten=tuple(forgotten)), share, note)
+            so_far = Chance(self.fitted, power=seconds * steps)
+            yield _variant(replace(trial, forgotten=tuple(forgotten)), share, note, so_far, loss)
 
 
 Noise = Miss | Confusion | Forgetting
@@ -170,11 +192,23 @@ _PARAMETERS = {
 
 def noisy(
     trials: Sequence[Trial], source: Noise, condition: Condition, size: int
-) -> tuple[Iterator[Trial], bool]:
-    """Some trials' variants, and whether they are only a sample, of about `size` confusions."""
+) -> Iterator[Trial]:
+    """Some trials' variants: all of them, or about `size` confusions where those are more."""
     if isinstance(source, Confusion) and sum(map(source.count, trials)) > size + len(trials):
-        return source.sample(trials, max(1, size // len(trials))), True
-    return (variant for one in trials for variant in source.variants(one, condition)), False
+        found = source.sample(trials, max(1, size // len(trials)))
+        return (replace(one, sampled=True) for one in found)
+    return (variant for one in trials for variant in source.variants(one, condition))
+
+
+def rate_key(name: str, table: Table) -> str:
+    """The key of the one number that says how strong a cause of noise is."""
+    return f"noise.{name}.{'rate' if 'forgotten' in table else 'probability'}"
+
+
+def rate_of(table: Table) -> float:
+    """How strong a cause of noise is. A confusion matrix without a probability is taken whole."""
+    unstated = 1.0 if "matrix" in table else _STARTING_RATE
+    return table["rate"] if "rate" in table else table.get("probability", unstated)
 
 
 def noise_of(definition: Table) -> list[Noise]:
@@ -192,28 +226,32 @@ def _sources(table: Table, stimuli: list[str], key: Key) -> list[Noise]:
     refuse_others(table, (kind, *_PARAMETERS[kind], "when"), key, f"noise of the kind {kind}")
     names = [choose(name, stimuli, "stimulus", (*key, kind)) for name in as_list(table[kind])]
     refuse_repeats(names, (*key, kind))
+    if "when" in table and "matrix" not in table:
+        required(table, "rate" if kind == "forgotten" else "probability", key, "0.05")
     struck = {stimuli.index(name): name for name in names}
+    # A rate that differs by condition explains nothing, so it is never fitted.
+    fitted, rate = "" if "when" in table else rate_key(str(key[-1]), table), rate_of(table)
     if kind == "missed":
         groups = [struck] if table.get("together") else [{i: name} for i, name in struck.items()]
-        return [Miss(key, group, required(table, "probability", key, "0.05")) for group in groups]
+        return [Miss(key, fitted, group, rate) for group in groups]
     if kind == "confused":
-        return [Confusion(key, i, name, _errors(table, key)) for i, name in struck.items()]
-    rate, step = required(table, "rate", key, "0.1"), required(table, "step", key, "1000")
-    return [Forgetting(key, i, name, rate, step, table.get("until")) for i, name in struck.items()]
+        errors = _errors(table, key)
+        return [Confusion(key, fitted, i, name, errors, rate) for i, name in struck.items()]
+    step, until = required(table, "step", key, "1000"), table.get("until")
+    return [Forgetting(key, fitted, i, name, rate, step, until) for i, name in struck.items()]
 
 
 def _errors(table: Table, key: Key) -> dict[Item, dict[Item, float]]:
-    form = only_one(table, ("matrix", "neighbours"), key)
+    form, scale = only_one(table, ("matrix", "neighbours"), key), rate_of(table)
     rows: dict[Item, dict[Item, float]]
     if form == "neighbours":
-        scale, line = required(table, "probability", key, "0.1"), list(map(plain, table[form]))
+        line = list(map(plain, table[form]))
         refuse_repeats(line, (*key, form))
         rows = {
             item: {other: scale for other in line[max(0, at - 1) : at + 2] if other != item}
             for at, item in enumerate(line)
         }
     else:
-        scale = table.get("probability", 1)
         rows = {
             written(item): _row(written(item), row, scale, (*key, form, item))
             for item, row in table[form].items()

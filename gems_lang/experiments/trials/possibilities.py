@@ -7,7 +7,14 @@ from dataclasses import dataclass
 
 from gems_lang.experiments.items import Item
 from gems_lang.experiments.keys import Table
-from gems_lang.experiments.trials.blocks import interchangeable, listed, parts_of, sampled
+from gems_lang.experiments.trials.blocks import (
+    displays_of,
+    interchangeable,
+    listed,
+    parts_of,
+    sampled,
+)
+from gems_lang.experiments.trials.conditions import design
 from gems_lang.experiments.trials.draws import TooMany
 
 _WORTH_LISTING = 200
@@ -23,7 +30,25 @@ class Possibility:
 
 def possibilities(definition: Table) -> list[Possibility]:
     """The distinct kinds of trial in the whole design, whatever `keep` leaves of it."""
-    return list(dict.fromkeys(_designed(definition)))
+    return list(dict.fromkeys([*_designed(definition), *_recorded(definition)]))
+
+
+def _recorded(definition: Table) -> Iterator[Possibility]:
+    """The displays of the conditions that the design leaves to the data."""
+    if not (displays := displays_of(definition)):
+        return
+    from gems_lang.experiments.trials.recorded import answer_by_level, recorded_trials
+
+    parts, cells = parts_of(definition), design(definition)
+    responses = [str(name) for name in definition["responses"]]
+    displays = [one for one in displays if not parts.get(one.condition, True)]
+    for display, trial in zip(displays, recorded_trials(displays, 0, definition), strict=True):
+        correct: int | None = trial.correct
+        if display.correct is None:
+            correct = answer_by_level(display.condition, cells[display.condition], responses)
+        if correct is not None:
+            shown = tuple(tuple(frozenset([one]) for one in some) for some in trial.shown)
+            yield Possibility(shown, correct)
 
 
 def _designed(definition: Table) -> Iterator[Possibility]:

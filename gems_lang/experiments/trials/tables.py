@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import difflib
 import re
 import unicodedata
+from functools import cache
 
 from gems_lang.errors import GemsError, Place
-from gems_lang.experiments.items import Item, written
+from gems_lang.experiments.items import Item, held, written
 from gems_lang.experiments.keys import Table, as_list, choose, listing
-from gems_lang.experiments.people.columns import bare
-from gems_lang.experiments.people.reading.sheets import read_sheet
+from gems_lang.experiments.likeness.items import Namesakes
+from gems_lang.experiments.people.columns import bare, heading
+from gems_lang.experiments.people.reading.sheets import Sheet, read_sheet
 from gems_lang.experiments.trials.blocks import table_columns
-from gems_lang.experiments.trials.conditions import design, factors_of, selection
+from gems_lang.experiments.trials.conditions import design, level_choices, selection
 
 _WIDE_NUMBER = re.compile(r"[-+−－＋\d.,．，]+")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
 # An infinity may be a number or a word, and a dash a neutral stimulus or an absent one.
 _DOUBTFUL = re.compile(r"[-+]?(inf|infinity|∞)|[-–—]{1,2}|\.", re.IGNORECASE)
+_MISSPELT = 0.8
+_LOOKALIKES = ("height", "eight")
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 
 
@@ -31,9 +36,8 @@ def read_trial_table(file: str, text: str, definition: Table) -> list[Table]:
         )
     if not any(sheet.columns["correct"]):
         raise GemsError("no row gives a correct response", Place(file))
-    spellings = _spellings(definition)
-    choices = factors_of(definition)
-    choices.setdefault("condition", list(design(definition)))
+    _refuse_misspelt(sheet, [*factors, "weight"])
+    reader, choices = CellReader(definition), level_choices(definition)
     levels = {name: own for name, own in choices.items() if name in sheet.columns}
     rows = []
     for index in range(len(sheet.lines)):
@@ -45,13 +49,13 @@ def read_trial_table(file: str, text: str, definition: Table) -> list[Table]:
             if column in stimuli:
                 is_list = definition["stimuli"][column].get("list", False)
                 try:
-                    items = _shown(cell, is_list, spellings)
+                    items = list(reader.items(column, cell))
                 except GemsError as error:
                     raise sheet.error(f"{column}: {error.cause}", index) from None
                 if is_list or items:
                     row[column] = items if is_list else items[0]
             elif cell:
-                row[column] = _item(cell, spellings)
+                row[column] = reader.item(cell)
         row.setdefault("correct", "none")
         if row.keys() == {"correct"} and not sheet.columns["correct"][index]:
             continue
@@ -63,6 +67,19 @@ def read_trial_table(file: str, text: str, definition: Table) -> list[Table]:
     return rows
 
 
+def _refuse_misspelt(sheet: Sheet, optional: list[str]) -> None:
+    """Other columns are ignored, and so would a misspelt one be."""
+    others = {heading(name): name for name in sheet.header if name not in sheet.columns}
+    for name in optional:
+        close = difflib.get_close_matches(heading(name), others, 1, _MISSPELT)
+        if name not in sheet.columns and close and close[0] not in _LOOKALIKES:
+            raise GemsError(
+                f"the column {others[close[0]]} would be ignored. Did you mean {name}? "
+                "If not, give it a more distinct name.",
+                Place(sheet.file[0]),
+            )
+
+
 def _check_row(row: Table, levels: dict[str, list[Item]], responses: list[Item]) -> None:
     choose(row["correct"], [*responses, "none"], "response")
     for column in levels:
@@ -72,34 +89,44 @@ def _check_row(row: Table, levels: dict[str, list[Item]], responses: list[Item])
     selection({column: row[column] for column in levels}, levels, ())
 
 
-def _spellings(definition: Table) -> dict[str, str]:
-    """The words that the experiment file uses, by their own spelling and in lower case."""
-    words = [*definition["stimuli"], *definition["responses"]]
-    for pool in definition.get("items", {}).values():
-        words += pool
-    for table in definition.get("operators", {}).values():
-        words += [*as_list(table.get("items", [])), *table.get("mapping", {})]
-    return {str(word).casefold(): str(word) for word in words} | {str(w): str(w) for w in words}
+class CellReader:
+    """Reads items from a table's cells, and spells them as the experiment file does."""
 
+    def __init__(self, definition: Table) -> None:
+        words = [*definition["stimuli"], *definition["responses"]]
+        for pool in definition.get("items", {}).values():
+            words += pool
+        for table in definition.get("operators", {}).values():
+            words += [*as_list(table.get("items", [])), *table.get("mapping", {})]
+        self.spellings = {str(w).casefold(): str(w) for w in words} | {
+            str(w): str(w) for w in words
+        }
+        self.lists = {name for name, table in definition["stimuli"].items() if table.get("list")}
+        self.pictures = Namesakes(definition.get("likeness", {}).get("items", ()))
+        self.items = cache(self._items)
 
-def _shown(cell: str, is_list: bool, spellings: dict[str, str]) -> list[Item]:
-    """The items in a stimulus's cell. A word that the experiment file lists is always an item."""
-    if not (bare(cell) or cell.casefold() in spellings or _DOUBTFUL.fullmatch(cell)):
-        return []
-    words = re.findall(r"[^\s,;'\[\]]+", cell) if is_list else [cell]
-    for word in words:
-        if _DOUBTFUL.fullmatch(word) and word.casefold() not in spellings:
-            raise GemsError(
-                f"it is unclear what {word} stands for. Leave the cell empty if nothing is shown, "
-                f'or list it under [items], as in: marks = ["{word}"]'
-            )
-    return [_item(word, spellings) for word in words]
+    def _items(self, stimulus: str, cell: str) -> tuple[Item, ...]:
+        """The items in a stimulus's cell. A word that the experiment file lists is always one."""
+        if not (bare(cell) or cell.casefold() in self.spellings or _DOUBTFUL.fullmatch(cell)):
+            return ()
+        words = re.findall(r"[^\s,;'\"\[\]]+", cell) if stimulus in self.lists else [cell]
+        for word in words:
+            if _SPREADSHEET_ERROR.fullmatch(word):
+                raise GemsError(f"a cell is {word}. Correct it.")
+            if _DOUBTFUL.fullmatch(word) and word.casefold() not in self.spellings:
+                raise GemsError(
+                    f"it is unclear what {word} stands for. Leave the cell empty if nothing is "
+                    f'shown, or list it under [items], as in: marks = ["{word}"]'
+                )
+        pictures = [self.pictures.item(word) for word in words]
+        pairs = zip(words, pictures, strict=True)
+        return tuple(self.item(word) if picture is None else picture for word, picture in pairs)
 
-
-def _item(cell: str, spellings: dict[str, str]) -> Item:
-    digits = unicodedata.normalize("NFKC", cell) if _WIDE_NUMBER.fullmatch(cell) else cell
-    digits = digits.replace("−", "-")
-    number = written(digits.replace(",", ".") if _DECIMAL_COMMA.fullmatch(digits) else digits)
-    if not isinstance(number, str):
-        return number
-    return spellings.get(cell) or spellings.get(cell.casefold(), cell)
+    def item(self, cell: str) -> Item:
+        """The number or word in a cell."""
+        digits = unicodedata.normalize("NFKC", cell) if _WIDE_NUMBER.fullmatch(cell) else cell
+        digits = digits.replace("−", "-")
+        number = written(digits.replace(",", ".") if _DECIMAL_COMMA.fullmatch(digits) else digits)
+        if not isinstance(number, str):
+            return held(number)
+        return self.spellings.get(cell) or self.spellings.get(cell.casefold(), cell)

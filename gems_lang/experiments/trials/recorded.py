@@ -1,0 +1,167 @@
+"""Trials from the human data, where `shown` names the columns that were on screen."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from gems_lang.errors import GemsError
+from gems_lang.experiments.items import Item, plain
+from gems_lang.experiments.keys import Mistake, Table, choose
+from gems_lang.experiments.model import Condition, Trial
+from gems_lang.experiments.trials.blocks import WITHHOLD, displays_of
+from gems_lang.experiments.trials.classes import ToldApart, appearance, label, plain_trial
+from gems_lang.experiments.trials.conditions import Levels
+from gems_lang.experiments.trials.tables import CellReader
+
+if TYPE_CHECKING:
+    from gems_lang.experiments.people.records import Display
+
+KEY = ("human", "data", "shown")
+
+_UNKNOWN = -1
+# People may beat what the displays allow by luck, but not by this much over this many trials.
+_BEYOND_LUCK = 0.1
+_ENOUGH_TRIALS = 200
+
+
+def recorded_trials(displays: Sequence[Display], index: int, definition: Table) -> list[Trial]:
+    """A trial for each of one condition's displays. Its correct response may be unknown yet."""
+    reader, stimuli = CellReader(definition), list(definition["stimuli"])
+    responses = [WITHHOLD, *map(str, definition["responses"])]
+    negative = {
+        name: responses.index(
+            choose(word, responses, "response", ("stimuli", name, "negative_for"))
+        )
+        for name, table in definition["stimuli"].items()
+        if (word := table.get("negative_for")) is not None
+    }
+    words = {word for display in displays[:1] for word, _ in display.cells}
+    names = {word: choose(word, stimuli, "stimulus", (*KEY, word)) for word in words}
+    told = {one.correct for one in displays if one.correct is not None}
+    codes = {word: responses.index(choose(word, responses, "response", KEY)) for word in told}
+    trials = []
+    for display in displays:
+        correct = _UNKNOWN if display.correct is None else codes[display.correct]
+        shown: dict[str, tuple[Item, ...]] = dict.fromkeys(stimuli, ())
+        for word, cell in display.cells:
+            name = names[word]
+            try:
+                shown[name] += reader.items(name, cell)
+            except GemsError as error:
+                raise Mistake(error.cause, (*KEY, word)) from None
+        for name, items in shown.items():
+            if len(items) > 1 and not definition["stimuli"][name].get("list"):
+                raise Mistake(f"{name} shows several items. Give it list = true.", (*KEY, name))
+            if name in negative:
+                shown[name] = tuple(_signed(one, correct == negative[name], name) for one in items)
+        trials.append(plain_trial(index, stimuli, (*shown.values(),), correct, display.count))
+    return trials
+
+
+def _signed(item: Item, is_negative: bool, name: str) -> Item:
+    if isinstance(item, str):
+        raise Mistake(f"{item} is no number", ("stimuli", name, "negative_for"))
+    return plain(-abs(item) if is_negative else abs(item))
+
+
+def with_answers(
+    trials: list[Trial],
+    designed: Sequence[Trial],
+    condition: Condition,
+    responses: Sequence[str],
+    told_apart: ToldApart,
+) -> list[Trial]:
+    """The trials, each with its correct response: as the data say; or as for its class in the
+    data or the design; or as its condition's level says; or as for trials of its pattern."""
+    known = [one for one in trials if one.correct != _UNKNOWN]
+    by_design = _answers(designed, told_apart)
+    for trial in known if by_design else ():
+        wanted = by_design.get(appearance(trial, told_apart))
+        if wanted and trial.correct not in wanted:
+            names = (WITHHOLD, *responses)
+            raise Mistake(
+                f"for “{trial.label}” the data say that {names[trial.correct]} is correct, and "
+                f"the trials say {names[next(iter(wanted))]}. Check which key is which response.",
+                KEY,
+            )
+    if len(known) == len(trials):
+        return trials
+    by_class = _answers([*known, *designed], told_apart)
+    by_pattern = _answers([*known, *designed], _nothing)
+    by_level = None if known else answer_by_level(condition.name, dict(condition.levels), responses)
+
+    def answered(trial: Trial) -> Trial:
+        alike = by_pattern.get(appearance(trial, _nothing), Counter())
+        answers = (
+            by_class.get(appearance(trial, told_apart))
+            or (Counter([by_level]) if by_level else None)
+            or (alike if known or len(alike) == 1 else None)
+        )
+        if not answers:
+            raise Mistake(
+                f"nothing says which response is correct for “{trial.label}”. Under [human.data], "
+                'name its column (correct_response = "COLUMN"), or both response and correct, '
+                f'with keys = {{ {responses[0]} = "KEY", … }} if its cells are not the responses\' '
+                f"names; or add a factor whose levels are the responses: {', '.join(responses)}.",
+                KEY,
+            )
+        return replace(trial, correct=answers.most_common(1)[0][0])
+
+    return [answered(one) if one.correct == _UNKNOWN else one for one in trials]
+
+
+def answer_by_level(name: str, levels: Levels, responses: Sequence[str]) -> int | None:
+    """The response that a condition's name or one of its levels spells, if there is just one."""
+    named = {str(word).casefold() for word in (name, *levels.values())}
+    found = [at for at, response in enumerate(responses, 1) if response.casefold() in named]
+    return found[0] if len(found) == 1 else None
+
+
+def _nothing(item: Item) -> bool:
+    return False
+
+
+def _answers(trials: Iterable[Trial], told_apart: ToldApart) -> dict[Hashable, Counter[int]]:
+    found: dict[Hashable, Counter[int]] = defaultdict(Counter)
+    for trial in trials:
+        found[appearance(trial, told_apart)][trial.correct] += round(trial.weight) or 1
+    return found
+
+
+def completed(trials: list[Trial], designed: Sequence[Trial], definition: Table) -> list[Trial]:
+    """The trials with the stimuli that have no column, such as a fixation cross, as designed."""
+    recorded = {name.casefold() for name, _ in displays_of(definition)[0].cells}
+    fixed = {}
+    for at, name in enumerate(definition["stimuli"]):
+        if name.casefold() not in recorded:
+            if len(shown := {one.shown[at] for one in designed}) != 1:
+                raise Mistake(f'name the column of every stimulus: add {name} = "COLUMN"', KEY)
+            fixed[at] = shown.pop()
+    if not fixed:
+        return trials
+    stimuli = list(definition["stimuli"])
+    whole = (tuple(fixed.get(at, some) for at, some in enumerate(one.shown)) for one in trials)
+    pairs = zip(trials, whole, strict=True)
+    return [replace(one, shown=shown, label=label(stimuli, shown)) for one, shown in pairs]
+
+
+def refuse_blind(trials: Sequence[Trial], condition: str, definition: Table) -> None:
+    """Refuse displays that leave out what people went by, since no model could do as they did."""
+    answers = _answers(trials, lambda item: True).values()
+    total = sum(one.total() for one in answers)
+    best = sum(max(one.values()) for one in answers) / total
+    people = definition["human"]["trials"]
+    scores = people.correct[people.condition == people.conditions.index(condition)]
+    accuracy = float((scores == 1).mean())
+    if total >= _ENOUGH_TRIALS and accuracy > best + _BEYOND_LUCK:
+        raise Mistake(
+            f"in condition {condition} people are right on {accuracy:.0%} of trials, but what is "
+            f"shown allows {best:.0%} at most: equal displays need different responses. Add the "
+            "missing column. If a number's sign is missing, give its stimulus "
+            f'negative_for = "{definition["responses"][0]}": it is then negative when that '
+            "response is correct.",
+            KEY,
+        )
