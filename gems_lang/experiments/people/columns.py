@@ -58,15 +58,15 @@ class Column:
         """The cells that some row holds."""
         return [self.cells[code] for code in self._used().tolist()]
 
-    def map(self, rule: Callable[[str], object], kind: type = np.int64) -> NDArray[Any]:
+    def map(self, rule: Callable[[str], object], kind: type = int) -> NDArray[Any]:
         """What a rule gives for each row."""
         results: NDArray[Any] = np.zeros(len(self.cells), dtype=kind)
-        results[self._used()] = list(map(rule, self.distinct()))
+        results[self._used()] = list(map(kind, map(rule, self.distinct())))
         return results[self.codes]
 
     def where(self, rule: Callable[[str], object]) -> Mask:
         """The rows whose cell passes a test."""
-        return self.map(lambda cell: bool(rule(cell)), bool)
+        return self.map(rule, bool)
 
     def holds(self, values: Iterable[object]) -> Mask:
         """The rows whose cell means one of the values."""
@@ -107,6 +107,8 @@ def joined(columns: Sequence[Column], rule: Callable[..., str]) -> Column:
 
 def bare(cell: str) -> str:
     """A cell without the brackets in which PsychoPy saves a single key or time; "" if missing."""
+    if cell[:1].isdecimal():
+        return cell
     if cell.startswith("[") and (match := _ONE_IN_BRACKETS.fullmatch(cell)):
         cell = "".join(match.groups(""))
     cell = cell.strip()

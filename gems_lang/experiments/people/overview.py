@@ -15,7 +15,8 @@ from gems_lang.experiments.people.records import NO_RESPONSE, UNKNOWN
 @dataclass(frozen=True)
 class Tally:
     """The trials of one person or condition. `timeouts` had no response though one was due, and
-    `late` ones a response after the deadline. Times are in ms, and None where there are none."""
+    `late` ones a response after the deadline; `untimed` responses lack their time. Times are in ms,
+    and None where there are none."""
 
     name: str
     trials: int
@@ -24,6 +25,7 @@ class Tally:
     timeouts: int
     withheld: int
     late: int
+    untimed: int
     correct_time: float | None
     error_time: float | None
     fastest: float | None
@@ -61,6 +63,7 @@ def _tally(name: str, seen: Observations, rows: Codes, late: int) -> Tally:
         timeouts=int((silent & (correct != 1)).sum()),
         withheld=int((silent & (correct == 1)).sum()),
         late=late,
+        untimed=int((~silent & ~timed).sum()) * seen.timed,
         correct_time=_mean(time[timed & (correct != 0)]),
         error_time=_mean(time[timed & (correct == 0)]),
         fastest=float(time[timed].min()) if timed.any() else None,

@@ -23,15 +23,18 @@ _SCORES = {"correct": 1, "wrong": 0, "timeout": _TIMEOUT}
 _MARKS = {"-": "-", ".": ".", " ": "space"}
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 _APART = "\n"
+_A_TIME = re.compile(r"[^-−]*?[1-9]")
 
 
 @dataclass(frozen=True)
 class Answers:
-    """For each row: its score, as 1, 0 or UNKNOWN; whether it says that no response was made; and
-    the response and the correct one, coded as in `HumanTrials`."""
+    """For each row: its score, as 1, 0 or UNKNOWN; whether it says that no response was made, and
+    whether a column flags it as a timeout; and the response and the correct one, coded as in
+    `HumanTrials`."""
 
     correct: Codes
     missed: Mask
+    flagged: Mask
     response: Codes
     answer: Codes
 
@@ -57,18 +60,17 @@ def answers(
 ) -> Answers:
     """`withholds` says that it is sometimes right not to respond. Without `strict`, cells that
     make no sense are let through, since their rows may turn out to be no trials."""
-    everywhere = np.ones(len(sheet), dtype=bool)
-    timed = _has_time(sheet.columns[options.response_time]) if options.response_time else everywhere
+    timed = _has_time(sheet, options)
     keys = Keys(options, responses)
     correct, response, answer = (np.full(len(sheet), UNKNOWN) for _ in range(3))
-    missed = ~everywhere
+    missed = np.zeros(len(sheet), dtype=bool)
     if options.response:
         pressed = keys.pressed(sheet.columns[options.response], timed)
         missed = ~pressed.where(bool)
         response = pressed.map(keys.code)
     if options.correct_response:
         expected = keys.expected(sheet.columns[options.correct_response], timed)
-        said = sheet.columns[options.correct_response].where(_says_none)
+        said = sheet.columns[options.correct_response].where(is_key)
         keyed = expected.where(bool) | said | withholds
         answer = np.where(keyed, expected.map(keys.code), UNKNOWN)
     if options.correct:
@@ -80,23 +82,22 @@ def answers(
         correct = np.where(keyed, agree.where(bool), UNKNOWN)
         if strict:
             _check_keys(sheet, options, pressed, expected, correct)
-    if not options.response:
-        missed |= _no_key_beside(sheet, options) & ((correct != 1) | withholds)
-    missed |= _flagged(sheet, (correct == 1) & (not withholds))
+    missed |= _no_key_beside(sheet, options) & ((correct != 1) | withholds)
+    flagged = _flagged(sheet, (correct == 1) & (not withholds))
     response = np.where(response == NO_RESPONSE, UNKNOWN, response)
-    return Answers(correct, missed, response, answer)
+    return Answers(correct, missed | flagged, flagged, response, answer)
 
 
-def _has_time(column: Column) -> Mask:
-    return column.where(lambda cell: (cell[:1] in "123456789" and cell) or _is_time(cell))
+def _has_time(sheet: Sheet, options: DataOptions) -> Mask:
+    """Only keys depend on it, so without them the many different times are not looked at."""
+    if not options.response_time or not (options.response or options.correct_response):
+        return np.ones(len(sheet), dtype=bool)
+    return sheet.columns[options.response_time].where(_A_TIME.match)
 
 
-def _is_time(cell: str) -> bool:
-    return meaning(cell) not in ("", *software.NO_TIME)
-
-
-def _says_none(cell: str) -> bool:
-    return cell.casefold() == NONE
+def is_key(cell: str) -> bool:
+    """Whether a cell says anything. A withheld response is saved as None."""
+    return bool(bare(cell)) or cell.casefold() == NONE
 
 
 def _scores(sheet: Sheet, name: str, options: DataOptions, strict: bool) -> Codes:
@@ -135,7 +136,7 @@ class Keys:
 
     def name(self, cell: str) -> str:
         key = _key(cell)
-        return self.names.get(key, "" if software.TIMEOUT(key) or key == "-1" else key)
+        return self.names.get(key, "" if software.NO_KEY(key) or key == "-1" else key)
 
     def code(self, keys: str) -> int:
         codes = {self.codes.get(key, UNKNOWN) for key in keys.split(_APART)}
@@ -187,6 +188,15 @@ def _check_keys(
     suspect = stray & ~expected.somewhere(correct == 1)
     counts = np.bincount(expected.codes, suspect, len(expected.cells))
     suspect &= (counts[expected.codes] > 1) | (not (correct == 1).any())
+    unmet = expected.where(bool) & ~expected.somewhere(correct == 1) & ~pressed.where(bool)
+    if not suspect.any() and unmet.sum() > 3:
+        cell = sheet.columns[options.correct_response or ""][int(unmet.argmax())]
+        raise sheet.error(
+            f"{options.response} is never {cell}, which correct_response calls for. If that means "
+            f"withholding a response, add keys = {toml({NONE: cell})}. If not, name a column of "
+            "scores with correct.",
+            unmet,
+        )
     if suspect.any():
         row = int(suspect.argmax())
         given, right = (

@@ -14,7 +14,7 @@ from gems_lang.experiments.people.columns import Codes, Column, Mask, bare, join
 from gems_lang.experiments.people.figures import FASTEST_PLAUSIBLE_MS
 from gems_lang.experiments.people.options import KEY, DataOptions, toml
 from gems_lang.experiments.people.reading import levels, selecting, software
-from gems_lang.experiments.people.reading.answers import answers, check_columns
+from gems_lang.experiments.people.reading.answers import answers, check_columns, is_key
 from gems_lang.experiments.people.reading.persons import participants
 from gems_lang.experiments.people.reading.selecting import NO_DATA, Sieve
 from gems_lang.experiments.people.reading.sheets import Sheet, Wanted, read_files
@@ -25,6 +25,7 @@ from gems_lang.experiments.trials.conditions import design
 # Columns that are worked out along the way, under names that no file's can have.
 _PERSON, _CONDITION = " person", " condition"
 _MOST_MISSES = 0.4
+_FEW = 0.05
 
 
 @dataclass(frozen=True)
@@ -75,9 +76,12 @@ def trial_rows(
     """The rows that may hold trials. `settled` names columns that the user has dealt with."""
     selecting.check_filters(sheet, options)
     sieve = Sieve(sheet)
-    # A row with a condition and nothing else may be a timeout.
+    # A row with a condition or a stimulus and nothing else may be a timeout.
     placed = np.all([sheet.columns[name].where(levels.has_level) for name in factors], axis=0)
-    sieve.drop(~_has_data(sheet, options) & ~(placed & bool(factors)), NO_DATA)
+    placed = placed & bool(factors)
+    for name in (name for names in options.shown.values() for name in as_list(names)):
+        placed = placed | (sheet.columns[name].where(bare) & (not factors))
+    sieve.drop(~_has_data(sheet, options) & ~placed, NO_DATA)
     selecting.apply_filters(sieve, options)
     selecting.drop_practice(sieve, settled)
     sheet = sieve.sheet
@@ -87,7 +91,7 @@ def trial_rows(
         scored = _has_data(sheet, options)
     elif options.response_time and not task.withholds:
         right &= sheet.columns[options.response_time].where(bare)
-    signs = selecting.Signs(scored, right, said.missed & ~_lacks(sheet, options.response_time))
+    signs = selecting.Signs(scored, right, said.flagged)
     gone = np.zeros(len(sheet), dtype=bool)
     for reason, rows in selecting.other_screens(sheet, signs, settled).items():
         sieve.drop(rows[~gone], reason)
@@ -102,16 +106,11 @@ def _lacks(sheet: Sheet, name: str | None) -> Mask:
 
 
 def _has_data(sheet: Sheet, options: DataOptions) -> Mask:
-    """A withheld response is saved as None, and is a trial all the same."""
     found = np.zeros(len(sheet), dtype=bool)
     for name in options.measures:
-        is_key = name in (options.response, options.correct_response)
-        found[~found] = sheet.columns[name].rows(~found).where(_is_key if is_key else bare)
+        holds_keys = name in (options.response, options.correct_response)
+        found[~found] = sheet.columns[name].rows(~found).where(is_key if holds_keys else bare)
     return found
-
-
-def _is_key(cell: str) -> bool:
-    return bool(bare(cell)) or cell.casefold() == "none"
 
 
 def _with(sieve: Sieve, name: str, column: Column) -> None:
@@ -160,9 +159,9 @@ def _assign_conditions(
 def _trials(sieve: Sieve, options: DataOptions, task: Task) -> HumanTrials:
     sheet, names = sieve.sheet, list(task.design)
     condition = sheet.columns[_CONDITION].map(names.index)
-    said = answers(sheet, options, task.responses, task.withholds, strict=True)
+    withholds = task.withholds or _shows_withholding(sheet, options, task)
+    said = answers(sheet, options, task.responses, withholds, strict=True)
     correct, missed, time = said.correct, said.missed, np.full(len(sheet), np.nan)
-    withholds = task.withholds or _shows_withholding(sheet, options, correct, missed)
     if options.response_time:
         time = response_times(sheet, options.response_time, options, missed)
         if np.isnan(time).all():
@@ -191,10 +190,13 @@ def _trials(sieve: Sieve, options: DataOptions, task: Task) -> HumanTrials:
     return _without(trials, unscored & ~missed, reason, sieve)
 
 
-def _shows_withholding(sheet: Sheet, options: DataOptions, correct: Codes, missed: Mask) -> bool:
+def _shows_withholding(sheet: Sheet, options: DataOptions, task: Task) -> bool:
     """With `shown`, only the data can say that it is sometimes right not to respond."""
-    silent = missed | _lacks(sheet, options.response_time)
-    return bool(options.shown) and (silent & (correct == 1)).mean() > 0.05
+    if not options.shown:
+        return False
+    said = answers(sheet, options, task.responses, withholds=True, strict=False)
+    silent = said.missed | _lacks(sheet, options.response_time)
+    return bool((silent & (said.correct == 1)).mean() > _FEW)
 
 
 def _cells(sheet: Sheet, names: list[str]) -> Column:

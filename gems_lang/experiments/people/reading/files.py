@@ -7,10 +7,13 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.items import plain
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 SECTION = "section"
@@ -47,14 +50,24 @@ def workbook_rows(path: Path) -> dict[str, list[list[str]]]:
 
     try:
         with CalamineWorkbook.from_path(path) as book:
+            merges = path.suffix.casefold() != ".ods"
             grids = {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                name: _grid(book.get_sheet_by_name(name, load_merged_cells=merges), merges)
                 for name in book.sheet_names
             }
     except (CalamineError, OSError) as error:
         cause = f"cannot read this workbook: {error}" if path.exists() else "there is no such file"
         raise GemsError(cause, Place(str(path))) from None
-    return {name: [list(map(_text, row)) for row in grid] for name, grid in grids.items() if grid}
+    return {name: grid for name, grid in grids.items() if grid}
+
+
+def _grid(sheet: CalamineSheet, merges: bool) -> list[list[str]]:
+    """A cell that is merged down a column stands on each of its rows."""
+    grid = [list(map(_text, row)) for row in sheet.to_python(skip_empty_area=False)]
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+        for row in grid[top + 1 : bottom + 1]:
+            row[left : left + 1] = grid[top][left : left + 1]
+    return grid
 
 
 def json_rows(file: str, text: str, is_wanted: Callable[[str], bool]) -> Iterator[list[str]]:

@@ -15,7 +15,7 @@ from gems_lang.experiments.items import Item
 from gems_lang.experiments.people.columns import Column, bare, combinations, meaning
 from gems_lang.experiments.people.options import DataOptions, Values
 from gems_lang.experiments.people.reading import levels, software
-from gems_lang.experiments.people.reading.answers import Keys, key_beside
+from gems_lang.experiments.people.reading.answers import Keys, answers, key_beside
 from gems_lang.experiments.people.reading.data import Task, trial_rows
 from gems_lang.experiments.people.reading.persons import people_column
 from gems_lang.experiments.people.reading.sheets import Sheet, Wanted, read_files
@@ -58,7 +58,7 @@ def guess(paths: Sequence[Path], given: DataOptions) -> Guess:
     if options.correct and (scored := sheet.columns[options.correct].where(bare)).any():
         sheet = sheet.rows(scored)
     with suppress(GemsError):
-        person = people_column(sheet)
+        person = people_column(sheet, options.measures)
         if person and len(sheet.columns[person].distinct()) > len(paths):
             options = replace(options, participant=person)
     varying = _varying(sheet, options)
@@ -132,12 +132,13 @@ def _codes(name: str, column: Column) -> dict[str, Values]:
 
 
 def _responses(sheet: Sheet, options: DataOptions) -> list[str]:
-    """The keys that are ever right, or failing that, those that were pressed."""
+    """The keys that are ever right."""
     if not (name := options.correct_response or options.response):
         return []
     keys = Keys(options, ())
-    named = keys.expected(sheet.columns[name], np.ones(len(sheet), dtype=bool)).distinct()
-    found = list(dict.fromkeys(key.split("\n")[0] for key in named if key))
+    right = answers(sheet, options, (), withholds=False, strict=False).correct == 1
+    named = keys.expected(sheet.columns[name], right).rows(right).distinct()
+    found = sorted({key.split("\n")[0] for key in named if key})
     return found if len(found) <= _MOST_KEYS else []
 
 

@@ -16,6 +16,8 @@ from gems_lang.experiments.people.reading import software
 from gems_lang.experiments.people.reading.files import SECTION
 from gems_lang.experiments.people.reading.sheets import Sheet
 
+_SEVERAL = 5
+
 
 def participants(sheet: Sheet, options: DataOptions, named: Collection[str]) -> Column:
     """Each row's participant, or "" if the column of participants does not say."""
@@ -44,23 +46,27 @@ def people_column(sheet: Sheet, named: Collection[str] = ()) -> str | None:
         for name, column in sheet.named(wording).items()
         if name not in named and column.where(bare).any()
     ]
-    for name in [*surely, *sheet.named(software.PERHAPS_PEOPLE), *sheet.named(SECTION.__eq__)]:
-        labels = _labels(sheet, name)
+    if surely:
+        return next((name for name in surely if len(_labels(sheet, name).distinct()) > 1), surely[0])
+    doubtful = []
+    for name in [name for name in sheet.columns if name not in named]:
+        labels, is_likely = _labels(sheet, name), software.PERHAPS_PEOPLE(name)
         count, stretches = len(labels.distinct()), np.count_nonzero(np.diff(labels.codes)) + 1
-        if name in surely and count > 1:
-            return name
-        if surely or name in named or count == 1 or count * 2 > len(sheet):
-            continue
         is_unbroken = stretches <= max(count, len(sheet.file.distinct()))
-        if is_unbroken and name != SECTION:
-            return name
-        if len(sheet.file.distinct()) == 1:
-            raise sheet.error(
-                f"the column {name} may tell people apart. If so, add participant = {toml(name)}. "
-                f"If all rows are one person's, add drop = {toml({name: []})}.",
-                0,
-            )
-    return surely[0] if surely else None
+        if (is_likely or name == SECTION) and 1 < count <= len(sheet) / 2:
+            if is_likely and is_unbroken:
+                return name
+            doubtful.append(name)
+        elif is_unbroken and _SEVERAL <= count <= len(sheet) / 10:
+            doubtful += [name] * (not software.describes_trials(name))
+    if doubtful and len(sheet.file.distinct()) == 1:
+        raise sheet.error(
+            f"the column {doubtful[0]} may tell people apart. If so, add participant = "
+            f"{toml(doubtful[0])}. If all rows are one person's, add drop = "
+            f"{toml({name: [] for name in doubtful})}.",
+            0,
+        )
+    return None
 
 
 def _labels(sheet: Sheet, name: str) -> Column:

@@ -159,7 +159,7 @@ def other_screens(sheet: Sheet, signs: Signs, settled: Collection[str]) -> dict[
             never_right = ~column.somewhere(signs.right)
             other = never_right & column.where(software.NO_TRIAL)
             other |= ~column.somewhere(signs.scored) & ~column.where(software.OUTCOME)
-            if signs.timed_out.any() or sheet.named(software.TIMEOUT_FLAG):
+            if sheet.named(software.TIMEOUT_FLAG):
                 other |= never_right & column.where(software.TIME_LIMIT) & ~signs.timed_out
         elif len(column.distinct()) <= _MOST_PHASES:
             other = column.where(software.NEVER_A_TRIAL) & ~column.somewhere(signs.right)
@@ -174,7 +174,8 @@ def other_screens(sheet: Sheet, signs: Signs, settled: Collection[str]) -> dict[
     for name in filter(software.SCREEN, free):
         column = free[name]
         doubtful = ~taken & signs.scored & ~signs.timed_out & ~column.somewhere(signs.right)
-        doubtful &= ~column.where(software.OUTCOME) & column.where(bare)
+        doubtful &= ~column.where(software.OUTCOME) & ~column.where(software.TIME_LIMIT)
+        doubtful &= column.where(bare)
         doubtful &= np.bincount(column.codes, doubtful)[column.codes] >= _SEVERAL
         if doubtful.any() and signs.right.any():
             what = "no trials, since none of them is correct"

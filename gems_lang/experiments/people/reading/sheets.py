@@ -96,7 +96,7 @@ def read_files(paths: Sequence[Path], wanted: Wanted, options: DataOptions) -> S
     for path in paths:
         if path.suffix.casefold() in files.WORKBOOKS:
             sheets += _worksheets(path, wanted, options)
-        elif _JSON.match(text := read_text(path)):
+        elif _JSON.match(text := read_text(path)) or path.suffix.casefold() in (".json", ".jsonl"):
             rows = files.json_rows(str(path), text, lambda name: bool(wanted.found([name])))
             sheets.append(_sheet(str(path), ((0, row) for row in rows), wanted))
         else:
@@ -293,7 +293,7 @@ def _columns(
         for name, seen in list(cells.items()):
             column = map(seen.__getitem__, map(itemgetter(places[name]), table))
             codes[name].append(np.fromiter(column, np.int64, len(table)))
-            if name in others and len(seen) > _FEW_CELLS:
+            if name in others and len(seen) > max(_FEW_CELLS, len(lines) * len(table) // 40):
                 others.remove(name)
                 if not wanted.also(name):
                     del cells[name]

@@ -29,8 +29,8 @@ PEOPLE = (
     Wording(rf"(script )?(subject|subj|sub|sbj|ppn?|ppt|vpn?|observer|person|monkey){_NUMBER}"),
     Wording(r"(prolific|worker|sona|user|jatos result) ?p?id|pid|sid|ssid|run id"),
 )
-# These may as well number trials, stimuli or blocks.
-PERHAPS_PEOPLE = Wording(r"id|s|name|initials|code|animal|rat|mouse|patient|child|user")
+# These may as well number trials or stimuli.
+PERHAPS_PEOPLE = Wording(r"id|s|initials|rat|patient|child|user")
 DEFAULT_NUMBERS = (0, 1)
 PERSON_IN_PATH = re.compile(r"(?<![A-Za-z0-9])sub-[A-Za-z0-9]+")
 SESSION_IN_PATH = re.compile(
@@ -66,12 +66,13 @@ ALWAYS_SCORED = re.compile(r".+\.(corr|acc)", re.IGNORECASE)
 
 _TIMEOUT = r"timed? ?out|too (slow|late)|no ?(resp|response|answer|key)|omission"
 TIMEOUT = Wording(rf"{_TIMEOUT}|miss|missed|nr")
+NO_KEY = Wording(rf"{TIMEOUT.pattern}|no ?go|withhold")
 TIMEOUT_FLAG = Wording(rf"(is )?({_TIMEOUT}|missed)")
 STATUS = Wording(r"ended on|status|outcome|result|response type")
 TIMEOUT_STATUS = Wording(_TIMEOUT)
 OUTCOME = _holding(
     rf"{_TIMEOUT}|miss\w*|errors?|wrong|incorrect|fail\w*|false|resp\w*|keys?|feedback|outcome"
-    r"|status|notes?|comments?"
+    r"|status|notes?|comments?|no ?go|stop|catch"
 )
 NO_TIME = (0, -1, -9, -99, -999, -9999)
 NINES = (999, 9999, 99999, 999999)
@@ -145,6 +146,11 @@ _TELLING = (*PEOPLE, PERHAPS_PEOPLE, LOOP_COUNTER, PRACTICE, SCREEN, _holding(r"
 def is_telling(name: str) -> bool:
     """Whether a column is worth reading even if it holds many different cells."""
     return not (STAMP(name) or TIME(name)) and any(wording(name) for wording in _TELLING)
+
+
+def describes_trials(name: str) -> bool:
+    """Whether a column's name says that it is about something other than people."""
+    return any(wording(name) for wording in (BOOKKEEPING, FACTOR, STIMULUS, PHASE, SUMMARY, SCORE))
 
 
 def names_people(name: str) -> bool:

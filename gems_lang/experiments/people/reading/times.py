@@ -6,6 +6,7 @@ import math
 import re
 from statistics import median
 from typing import Literal
+from unicodedata import normalize
 
 import numpy as np
 
@@ -77,7 +78,7 @@ def _tidied(cell: str, options: DataOptions) -> str:
         cell = cell.strip("[]").split(",")[-1 if options.press == "last" else 0]
     if software.TIMEOUT(cell):
         return ""
-    return _SPACING.sub("", bare(cell)).replace("−", "-").removesuffix(options.unit)
+    return _SPACING.sub("", bare(normalize("NFKC", cell))).replace("−", "-").removesuffix(options.unit)
 
 
 def _decimal_mark(sheet: Sheet, cells: dict[int, str], factor: int) -> str:
