@@ -94,6 +94,8 @@ def describe_people(experiment: Experiment, everybody: bool = False) -> str:
     lines = ["People's trials (mean times in ms)", *_tally_table("condition", conditions)]
     if late := sum(one.late for one in conditions):
         lines.append(f"{counted(late, 'response')} came after the experiment's deadline.")
+    if untimed := sum(one.untimed for one in conditions):
+        lines.append(f"{counted(untimed, 'response')} without a time: used for accuracy only.")
     lines.append(f"\n{counted(len(people), 'participant')}, with {each} trials each")
     if everybody or len(people) <= _PEOPLE_SHOWN:
         return "\n".join([*lines, *_tally_table("participant", people)])

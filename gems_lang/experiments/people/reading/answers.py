@@ -11,7 +11,7 @@ import numpy as np
 
 from gems_lang.experiments.items import Item
 from gems_lang.experiments.keys import Mistake, as_list, choose, listing
-from gems_lang.experiments.people.columns import Codes, Column, Mask, heading, joined, meaning
+from gems_lang.experiments.people.columns import Codes, Column, Mask, bare, heading, joined, meaning
 from gems_lang.experiments.people.options import KEY, DataOptions, toml
 from gems_lang.experiments.people.reading import software
 from gems_lang.experiments.people.reading.sheets import Sheet

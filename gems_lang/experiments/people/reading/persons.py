@@ -47,7 +47,9 @@ def people_column(sheet: Sheet, named: Collection[str] = ()) -> str | None:
         if name not in named and column.where(bare).any()
     ]
     if surely:
-        return next((name for name in surely if len(_labels(sheet, name).distinct()) > 1), surely[0])
+        return next(
+            (name for name in surely if len(_labels(sheet, name).distinct()) > 1), surely[0]
+        )
     doubtful = []
     for name in [name for name in sheet.columns if name not in named]:
         labels, is_likely = _labels(sheet, name), software.PERHAPS_PEOPLE(name)

@@ -78,7 +78,9 @@ def _tidied(cell: str, options: DataOptions) -> str:
         cell = cell.strip("[]").split(",")[-1 if options.press == "last" else 0]
     if software.TIMEOUT(cell):
         return ""
-    return _SPACING.sub("", bare(normalize("NFKC", cell))).replace("−", "-").removesuffix(options.unit)
+    return (
+        _SPACING.sub("", bare(normalize("NFKC", cell))).replace("−", "-").removesuffix(options.unit)
+    )
 
 
 def _decimal_mark(sheet: Sheet, cells: dict[int, str], factor: int) -> str:
@@ -157,16 +159,17 @@ def saved_timeouts(
     order = np.argsort(condition, kind="stable")
     groups = np.split(order, np.flatnonzero(np.diff(condition[order])) + 1)
     typical = float(np.nanmedian(time[right] if right.any() else time))
+    is_varied = len(np.unique(time[right][:1000])) > 2 * _MANY
     for rows in (order, *groups):
         rows = rows[~np.isnan(time[rows]) & ~found[rows]]
         if right[rows].any():
             late = rows[time[rows] > time[rows][right[rows]].max()]
             for some in (late[correct[late] == 0], late[correct[late] == UNKNOWN]):
-                found[some] |= _pile(time[some], typical)
+                found[some] |= _pile(time[some], typical, is_varied)
     return found | _odd_pile(sheet, options, np.where(found, np.nan, time), correct, withholds)
 
 
-def _pile(times: Times, typical: float) -> Mask:
+def _pile(times: Times, typical: float, is_varied: bool) -> Mask:
     """The slowest of some times, if they lie too close together to be responses."""
     top = times >= times.max(initial=0) - _JITTER_MS
     if top.sum() < 2:
@@ -174,7 +177,7 @@ def _pile(times: Times, typical: float) -> Mask:
     is_exact, is_far = np.ptp(times[top]) == 0, times[top].min() > 2 * typical
     is_round = math.remainder(times[top].min(), 100) ** 2 <= (_JITTER_MS / 2) ** 2
     enough = (2 if is_exact or is_round else 3) if is_far else _MANY
-    return top & (top.sum() >= enough) & bool(is_exact or is_round or is_far)
+    return top & (top.sum() >= enough) & bool(is_far or (is_varied and (is_exact or is_round)))
 
 
 def _odd_pile(
@@ -192,6 +195,7 @@ def _odd_pile(
         return top
     commonest = time == values[counts.argmax()]
     is_common = counts.max() >= max(_MANY - 1, 0.15 * counts.sum(), 2 * np.sort(counts)[-2])
+    is_common &= is_far or counts.argmax() < len(values) - 1
     if is_tall or (is_far and (correct == UNKNOWN).all()):
         odd = top
     elif is_common and (correct[commonest] == 0).all() and (correct == 1).any():
