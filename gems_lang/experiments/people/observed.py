@@ -11,6 +11,8 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.experiments.people.columns import Codes, Times
 from gems_lang.experiments.people.records import NO_RESPONSE, UNKNOWN, HumanTrials
 
+_MANY = 20
+
 
 @dataclass(frozen=True, eq=False)
 class Observations:
@@ -82,6 +84,9 @@ def _responses(
     due = np.where(trial == UNKNOWN, sole[condition], own[trial])
     may_withhold = np.array([NO_RESPONSE in own for own in answers])[condition]
     right, wrong, untimed = trials.correct == 1, trials.correct == 0, np.isnan(trials.time) & timed
+    if len(codes) > 1 and (wrong & (recorded == UNKNOWN)).sum() >= _MANY and untimed[wrong].all():
+        # So many errors cannot all be timeouts: only correct responses had their times kept.
+        untimed = untimed & ~wrong
     rules = (
         (recorded != UNKNOWN, recorded),
         (right & (due != UNKNOWN), due),

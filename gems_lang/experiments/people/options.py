@@ -7,6 +7,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from gems_lang.experiments.keys import as_list
+
 KEY = ("human", "data")
 
 Value = str | bool | int | float
@@ -47,6 +49,11 @@ class DataOptions:
         """The columns that say what a person did, or should have done."""
         named = (self.correct, self.response, self.correct_response, self.response_time)
         return [name for name in named if name]
+
+    @property
+    def stimuli(self) -> list[str]:
+        """The columns that say what was on screen."""
+        return [name for names in self.shown.values() for name in as_list(names)]
 
 
 def toml(value: object) -> str:

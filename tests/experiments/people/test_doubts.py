@@ -103,6 +103,7 @@ SCREENS = ["validity,ok,rt", *PLAIN, *["valid,0,250"] * 4]
 TRAINING = beside("phase", ["training", *["test"] * 4], ["valid,0,900", *PLAIN])
 COUNTED = beside("count_practice_trial", [0, 1, 1, 1, 1, 1], ["valid,0,900"] * 2 + PLAIN)
 ZONES = beside("event", ["a"] * 4 + ["b"] * 4, [*PLAIN, *(f"valid,0,{n}00" for n in range(1, 5))])
+SCORED_SCREEN = beside("trialcode", ["fixation", *"aaaa"], ["valid,1,500", *PLAIN])
 EMPTIES = beside("what", ["a"] * 4 + ["b"] * 4, [*PLAIN, *["valid,,"] * 4])
 
 
@@ -115,6 +116,7 @@ EMPTIES = beside("what", ["a"] * 4 + ["b"] * 4, [*PLAIN, *["valid,,"] * 4])
         (TRAINING, SCORED, 'drop = { phase = ["training"] }', None),
         (COUNTED, SCORED, "count_practice_trial", "drop = { rt = 900 }"),
         (ZONES, SCORED, 'drop = { event = ["b"] }', None),
+        (SCORED_SCREEN, SCORED, 'drop = { trialcode = ["fixation"] }', None),
         (EMPTIES, SCORED, 'keep = { what = ["a"] }', None),
     ],
 )
@@ -166,6 +168,12 @@ def test_go_and_no_go_trials(load, header, keys, rows):
     assert figures(loaded) == [(2 / 3, 400), (2 / 3, None)]
     seen = observations(loaded)
     assert list(seen.response) == [1, 1, 0, 0, 0, 1] and seen.time[-1] == 300
+
+
+def test_errors_are_no_timeouts_where_none_of_many_has_a_time(load):
+    lines = ["validity,ok,rt", *(f"valid,1,{400 + n}" for n in range(80)), *["valid,0,NA"] * 20]
+    assert not observations(load(lines)).has_misses
+    assert observations(load([*lines, "valid,0,350"])).has_misses
 
 
 def test_a_response_follows_from_its_score_where_only_one_can(load):

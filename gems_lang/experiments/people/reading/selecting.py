@@ -88,7 +88,7 @@ def drop_practice(sieve: Sieve, settled: Collection[str]) -> None:
     if not marked.all():
         sieve.drop(marked, "of practice, by the file's name")
     if len(sieve.sheet) == before:
-        _check_counters(sieve.sheet, settled)
+        _drop_by_counters(sieve, settled)
     for name, column in sieve.sheet.named(software.PHASE).items():
         marked = column.where(software.PERHAPS_PRACTICE)
         if name not in settled and marked.any() and not marked.all():
@@ -105,9 +105,6 @@ def _practice(sheet: Sheet, name: str) -> Mask:
         return column.holds((1, "yes", "y"))
     if software.LOOP_COUNTER(name) and _says_practice(name):
         return column.where(bare)
-    if software.ITEM_COUNTER(name) and software.MAIN_PART(name):
-        has_practice = sheet.named(software.ITEM_COUNTER, software.PRACTICE)
-        return ~column.where(bare) & sheet.file.somewhere(column.where(bare)) & bool(has_practice)
     if not software.PHASE(name) and len(column.distinct()) > _MOST_PHASES:
         return nothing
     marked = column.where(_says_practice)
@@ -119,8 +116,14 @@ def _practice(sheet: Sheet, name: str) -> Mask:
     return marked if marked[0] or (marked[1:] & marked[:-1]).sum() * 2 >= marked.sum() else nothing
 
 
-def _check_counters(sheet: Sheet, settled: Collection[str]) -> None:
-    for name, column in sheet.named(software.ITEM_COUNTER, software.PRACTICE).items():
+def _drop_by_counters(sieve: Sieve, settled: Collection[str]) -> None:
+    sheet = sieve.sheet
+    counters = sheet.named(software.ITEM_COUNTER, software.PRACTICE)
+    main = sheet.named(software.MAIN_COUNTER, lambda name: name not in settled)
+    begun = np.any([column.where(bare) for column in main.values()], axis=0)
+    if counters and begun.any() and not begun.all():
+        return sieve.drop(~begun, f"of practice, by the column {next(iter(main))}")
+    for name, column in counters.items():
         counts = column.map(lambda cell: int(cell) if cell.isdecimal() else -9)
         rising = (np.diff(counts) == 1) & (np.diff(sheet.file.codes) == 0)
         if name not in settled and rising[:1].any():
@@ -177,7 +180,8 @@ def other_screens(sheet: Sheet, signs: Signs, settled: Collection[str]) -> dict[
         doubtful &= ~column.where(software.OUTCOME) & ~column.where(software.TIME_LIMIT)
         doubtful &= column.where(bare)
         doubtful &= np.bincount(column.codes, doubtful)[column.codes] >= _SEVERAL
-        if doubtful.any() and signs.right.any():
-            what = "no trials, since none of them is correct"
-            raise sheet.error(_question(name, column.rows(doubtful), what), doubtful)
+        doubtful &= signs.right.any()
+        doubtful |= ~taken & signs.scored & column.where(software.NO_TRIAL)
+        if doubtful.any() and not (doubtful | taken).all():
+            raise sheet.error(_question(name, column.rows(doubtful), "no trials"), doubtful)
     return found

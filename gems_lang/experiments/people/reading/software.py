@@ -48,7 +48,7 @@ GROUP = _holding(r"group|cond|condition")
 LOOP_COUNTER = Wording(r".* (this ?(rep|trial)? ?n|sample|cycle)")
 # OpenSesame repeats these on every row, from the first on which their item has run.
 ITEM_COUNTER = Wording(r"count .*")
-MAIN_PART = _holding(r"main|exp|experiment|experimental|test")
+MAIN_COUNTER = Wording(r"count (main|exp|experiment|experimental|test) .*(loop|sequence)")
 
 # Columns that say which screen a row is about, where there is a row for each screen.
 SCREEN = Wording(
