@@ -122,7 +122,8 @@ def _drop_by_counters(sieve: Sieve, settled: Collection[str]) -> None:
     main = sheet.named(software.MAIN_COUNTER, lambda name: name not in settled)
     begun = np.any([column.where(bare) for column in main.values()], axis=0)
     if counters and begun.any() and not begun.all():
-        return sieve.drop(~begun, f"of practice, by the column {next(iter(main))}")
+        sieve.drop(~begun, f"of practice, by the column {next(iter(main))}")
+        return
     for name, column in counters.items():
         counts = column.map(lambda cell: int(cell) if cell.isdecimal() else -9)
         rising = (np.diff(counts) == 1) & (np.diff(sheet.file.codes) == 0)
