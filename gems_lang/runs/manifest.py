@@ -6,20 +6,23 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from gems_lang import __version__
 from gems_lang.errors import GemsError, Place
+from gems_lang.experiments.loading.layers import bundled_names
 from gems_lang.experiments.loading.load import from_dict, to_dict
 from gems_lang.experiments.model import Experiment, Operator
 from gems_lang.language.program import Context, Program
 from gems_lang.language.reading.parsing import parse
-from gems_lang.runs.folder import MANIFEST
+from gems_lang.machine.tables import user_operators
+from gems_lang.runs.folder import COPY, MANIFEST
 from gems_lang.runs.plan import Arm, Plan
+from gems_lang.runs.portable import portable
 from gems_lang.search.options import SearchOptions
 
-FORMAT = 1
+FORMAT = 2
 Data = dict[str, Any]
 
 _LONGEST_SHOWN = 60
@@ -57,7 +60,9 @@ class Manifest:
     @classmethod
     def of(cls, folder: Path, plan: Plan, request: Mapping[str, Any]) -> Manifest:
         """The manifest of a plan. `request` holds the options as the user gave them."""
-        experiments = list(dict.fromkeys([plan.experiment, *(arm.experiment for arm in plan.arms)]))
+        # Settings with the same content are equal, and still have their own names.
+        every = [plan.experiment, *(arm.experiment for arm in plan.arms)]
+        indices = {key: at for at, key in enumerate(dict.fromkeys((e, e.origin) for e in every))}
         data = {
             "format": FORMAT,
             "version": __version__,
@@ -69,15 +74,15 @@ class Manifest:
                 {
                     "name": arm.name,
                     "folder": prefix,
-                    "experiment": experiments.index(arm.experiment),
+                    "experiment": indices[arm.experiment, arm.experiment.origin],
                     "runs": arm.runs,
                     "options": _options_data(arm.options),
                 }
                 for arm, prefix in zip(plan.arms, plan.folders, strict=True)
             ],
-            "experiments": [_experiment_data(one) for one in experiments],
+            "experiments": [_experiment_data(one) for one, _ in indices],
         }
-        return cls(folder / MANIFEST, json.loads(json.dumps(data, default=_plain)))
+        return cls(folder / MANIFEST, _as_json(data))
 
     @classmethod
     def read(cls, folder: Path) -> Manifest:
@@ -89,15 +94,17 @@ class Manifest:
             )
         with reading(path):
             data = json.loads(path.read_bytes())
-            if data["format"] != FORMAT:
+            if data["format"] not in (1, FORMAT):
                 raise GemsError(
-                    f"this is results format {data['format']}, and this gems reads format "
+                    f"this is results format {data['format']}, and this gems reads up to "
                     f"{FORMAT}. A later format needs a newer gems-lang.",
                     Place(str(path)),
                 )
             for key, kind in _KINDS.items():
                 if not isinstance(data[key], kind):
                     raise TypeError(key)
+            if rules := data["parameters"].get("rules"):
+                data["parameters"]["rules"] = by_name(rules)
         return cls(path, data)
 
     def text(self) -> str:
@@ -107,15 +114,26 @@ class Manifest:
     def origin(self) -> Context:
         """Where the experiment that the user chose came from."""
         with reading(self.path):
-            data = self.data["experiments"][0]
+            data = self._saved(0)
             return Context(data["experiment"], data["setting"], tuple(data["overrides"]))
+
+    def _saved(self, index: int) -> Data:
+        data = dict(self.data["experiments"][index])
+        if data["experiment"] not in bundled_names():
+            # Format 1 names the user's own file, which may have changed or be on another machine.
+            name, folder = PurePath(data["experiment"]), self.path.parent.absolute()
+            homes = [arm["folder"] for arm in self.data["arms"] if arm["experiment"] == index]
+            pattern = name.name if name.match(COPY) else COPY
+            copies = (file for home in homes or [""] for file in (folder / home).glob(pattern))
+            data["experiment"] = str(min(copies, default=folder / "experiment-00000000.toml"))
+        return data
 
     def experiment(
         self, index: int = 0, operators: Iterable[Operator] = (), allow_code: bool = False
     ) -> Experiment:
         """One of the saved experiments. The first is the one that the user chose."""
         with reading(self.path):
-            data = dict(self.data["experiments"][index])
+            data = self._saved(index)
             grammar, name = data.pop("grammar"), data.pop("grammar_name")
             return with_grammar(
                 from_dict(data, operators=operators, allow_code=allow_code), grammar, name
@@ -134,29 +152,37 @@ class Manifest:
             )
             return Plan(data["command"], arms, data["seed"], experiments[0], data["parameters"])
 
-    def check_same(self, asked: Manifest) -> None:
-        """Refuse to go on with anything that would change the results."""
-        with reading(self.path):
-            difference = next(_differences(self._essence(), asked._essence()), None)
-        if difference:
+    def resumed_by(self, asked: Plan) -> Plan:
+        """The saved plan. Refuses to go on with options that would change the results."""
+        saved = self.plan(user_operators(asked.experiment))
+        if difference := next(_differences(_essence(saved), _essence(asked)), None):
             raise GemsError(
                 f"cannot resume with different options: {difference}. Leave the option out to go "
                 "on as before, or choose another --out.",
                 Place(str(self.path.parent)),
             )
+        return saved
 
-    def _essence(self) -> Data:
-        """What the results depend on, with the plainest causes of a difference first."""
-        data = self.data
-        essence = {"command": data["command"], "seed": data["seed"], **data["parameters"]}
-        essence["the list of arms"] = [arm["name"] for arm in data["arms"]]
-        for arm in data["arms"]:
-            saved = data["experiments"][arm["experiment"]]
-            own = {"experiment": saved["definition"].get("name"), "setting": saved["setting"]}
-            own |= {"runs": arm["runs"], **arm["options"], "grammar": saved["grammar"]}
-            own["the experiment's "] = saved["definition"]
-            essence[f"in {arm['name']}, " if arm["name"] else ""] = own
-        return essence
+
+def _essence(plan: Plan) -> Data:
+    """What a plan was made from, with the plainest causes of a difference first."""
+    chosen = plan.experiment
+    essence = {"command": plan.command, "seed": plan.seed, **plan.parameters}
+    essence |= {"experiment": chosen.name, "setting": chosen.origin.setting}
+    essence |= {"the experiment's ": to_dict(chosen)["definition"], "arms": len(plan.arms)}
+    for number, arm in enumerate(plan.arms, 1):
+        own = {"runs": arm.runs, **_options_data(arm.options)}
+        where = f"in arm {number}, " if arm.name else ""
+        essence[where] = own | {"grammar": arm.experiment.search.grammar}
+    return _as_json(essence)
+
+
+def by_name(files: Mapping[str, str]) -> dict[str, str]:
+    """Files' texts by their names alone, which are numbered if two are the same."""
+    names = [PurePath(path).name for path in files]
+    if len(set(names)) < len(names):
+        names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
+    return dict(zip(names, files.values(), strict=True))
 
 
 _KINDS = {
@@ -172,13 +198,18 @@ def with_grammar(experiment: Experiment, text: str | None, name: str) -> Experim
     return replace(experiment, search=replace(experiment.search, grammar=text, grammar_name=name))
 
 
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else str(value)
+def _as_json(data: Data) -> Data:
+    def plain(value: Any) -> Any:
+        return value.tolist() if hasattr(value, "tolist") else str(value)
+
+    return json.loads(json.dumps(data, default=plain))
 
 
 def _experiment_data(experiment: Experiment) -> Data:
-    search = experiment.search
-    return to_dict(experiment) | {"grammar": search.grammar, "grammar_name": search.grammar_name}
+    """An experiment that names its copy in the results folder, and not the user's own file."""
+    origin, search = portable(experiment)[1], experiment.search
+    grammar = {"grammar": search.grammar, "grammar_name": PurePath(search.grammar_name).name}
+    return to_dict(replace(experiment, origin=origin)) | grammar
 
 
 def _options_data(options: SearchOptions) -> Data:

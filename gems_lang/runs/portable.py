@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
+from pathlib import PurePath
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.keys import Table
@@ -23,33 +25,54 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.experiments.people.figures import saveable
 from gems_lang.language.program import Context
 from gems_lang.machine.tables import user_operators
+from gems_lang.runs.folder import COPY
 
 _NOT_COMPARED = ("name", "description", "origin", "settings", "definition", "search")
 
 
 def portable(experiment: Experiment) -> tuple[str | None, Context]:
-    """A TOML text, and the setting and overrides under which it scores models as `experiment` does.
+    """A TOML text, and the context that names its file and scores models as `experiment` does.
 
     The text is None if a bundled experiment serves. It keeps the file's other settings if it can;
     for an experiment derived in Python, or whose file has since changed, it holds this one alone.
     """
-    return _portable(experiment, replace(experiment.origin, derived=""))
+    text, context = _portable(experiment, replace(experiment.origin, derived=""))
+    return text, context if text is None else replace(context, experiment=_name_of(text))
 
 
-@lru_cache(maxsize=16)
+def _name_of(text: str) -> str:
+    return f"experiment-{hashlib.sha256(text.encode(errors='replace')).hexdigest()[:8]}.toml"
+
+
+@lru_cache(maxsize=256)
 def _portable(experiment: Experiment, origin: Context) -> tuple[str | None, Context]:
     with suppress(GemsError):
         path = find_file(origin.experiment)
         files = [*read_layers(path), Layer({"name": experiment.name}, str(path))]
         if path.parent == BUNDLED and _gives(files, experiment):
             return None, origin
+        if path.match(COPY):
+            # This may have come with someone else's results, so nothing that it names is read.
+            is_whole = len(files) == 2 and path.name == _name_of(files[0].text)
+            if is_whole and _gives(files, experiment):
+                return files[0].text, origin
+            return _alone(experiment)
         if _has_left_its_data(files, experiment):
             return _alone(experiment)
         settings = merged([Layer({"settings": f.values.get("settings", {})}, "") for f in files])
-        whole = _assemble(files, Context(), experiment)[0].definition | settings
+        if own := settings.pop("settings"):
+            settings["settings"] = {key: one for key, one in own.items() if not _is_private(one)}
+        whole = _assemble(files, Context(), experiment).definition | settings
         if _gives([Layer(whole, str(path), path.parent)], experiment):
             return _toml(whole), origin
     return _alone(experiment)
+
+
+def _is_private(values: object) -> bool:
+    """Whether a setting names people's data or a full path, neither of which can be shared."""
+    if isinstance(values, dict):
+        return "data" in (values.get("human") or ()) or any(map(_is_private, values.values()))
+    return isinstance(values, str) and PurePath(values).is_absolute()
 
 
 def _has_left_its_data(files: Sequence[Layer], experiment: Experiment) -> bool:
@@ -93,13 +116,18 @@ def _with_long_draws(definition: Table) -> Table:
 
 def _gives(files: Sequence[Layer], experiment: Experiment) -> bool:
     """Whether some layers give an experiment without reading any file."""
-    built, reads_files = _assemble(files, experiment.origin, experiment)
+    try:
+        built = _assemble(files, experiment.origin, experiment, saved=True)
+    except GemsError:
+        return False
     compared = (name for name in Experiment.__annotations__ if name not in _NOT_COMPARED)
-    return not reads_files and all(getattr(built, n) == getattr(experiment, n) for n in compared)
+    return all(getattr(built, name) == getattr(experiment, name) for name in compared)
 
 
-def _assemble(files: Sequence[Layer], origin: Context, like: Experiment) -> tuple[Experiment, bool]:
+def _assemble(
+    files: Sequence[Layer], origin: Context, like: Experiment, saved: bool = False
+) -> Experiment:
     layers, settings, _ = with_setting(files, origin.setting)
     given = {one.name: one for one in user_operators(like)}
-    assembly = Assembly(layers + override_layers(origin.overrides))
-    return assembly.experiment(origin, settings, given, allow_code=False), bool(assembly.files)
+    assembly = Assembly(layers + override_layers(origin.overrides), saved)
+    return assembly.experiment(origin, settings, given, allow_code=False)

@@ -105,7 +105,8 @@ class Request:
     def record(self) -> Data:
         """What a manifest keeps, so that a resumed search need not be given it again."""
         start = [program_data(program) for program in self.asked.get("start", ())]
-        return {key: self.asked.get(key) for key in _RECORDED} | {"start": start}
+        own = {"start": start, "grammar_name": Path(self.asked.get("grammar_name", "")).name}
+        return {key: self.asked.get(key) for key in _RECORDED} | own
 
 
 def resumed(options: Options) -> Manifest | None:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
@@ -112,11 +111,19 @@ class Session:
         that names it from the top of the folder, and the copy's text."""
         definition, context = portable(experiment)
         if definition is not None:
-            digest = hashlib.sha256(definition.encode(errors="replace")).hexdigest()[:8]
-            name = str(PurePosixPath(beside, f"experiment-{digest}.toml"))
-            self.write_text(name, definition)
-            context = replace(context, experiment=name)
+            context = replace(context, experiment=str(PurePosixPath(beside, context.experiment)))
+            self.write_text(context.experiment, definition)
         return context, definition
+
+    def begin(self, manifest: Manifest) -> None:
+        """Write what a resumed search needs, the manifest last."""
+        arms = zip(self.plan.arms, self.plan.folders, strict=True)
+        for experiment, prefix in [
+            (self.plan.experiment, ""),
+            *((a.experiment, f) for a, f in arms),
+        ]:
+            self.save_experiment(experiment, prefix)
+        self.write_text(MANIFEST, manifest.text())
 
 
 def open_workers(
@@ -138,40 +145,42 @@ def open_session(
     arms: Iterable[Arm],
     parameters: Mapping[str, Any] | None = None,
     experiment: Experiment | None = None,
+    ahead: Callable[[], object] | None = None,
 ) -> Iterator[Session]:
     """Check a plan, then open its folder and workers. A plan that is refused changes no file.
 
     `parameters` are the workflow's own JSON-able choices, which a resumed search must share.
-    `experiment` is the one that the arms' were derived from.
+    `experiment` is the one that the arms' were derived from. Workers call `ahead` while the
+    search is being loaded or compiled, to get ready for the analysis after it.
     """
     from gems_lang.runs.searching import check_plan
 
     arms, options = tuple(arms), request.options
     plan = Plan(command, arms, request.seed, experiment or arms[0].experiment, parameters or {})
-    manifest = request.out and Manifest.of(request.out, plan, request.record())
-    if request.saved and manifest:
-        request.saved.check_same(manifest)
+    if request.saved:
+        plan = request.saved.resumed_by(plan)
+    out, force = request.out, options.get("force", False)
+    manifest = Manifest.of(out, plan, request.record()) if out and not request.saved else None
     with ExitStack() as stack:
+
+        def hold(path: Path) -> Folder:
+            folder = stack.enter_context(locked_folder(path))
+            if manifest:
+                folder.check_free(manifest.data, force)
+            return folder
+
         # A folder that is already there is tried first, so that a refusal never waits on compiling.
-        early = request.out is not None and os.path.lexists(request.out)
-        folder = _hold(stack, request) if early else None
+        folder = hold(out) if out and os.path.lexists(out) else None
         request.watcher.planned(plan)
-        check_plan(plan, request.watcher)
         jobs, scheduler = options.get("jobs"), options.get("scheduler")
         workers = stack.enter_context(open_workers(jobs, scheduler, request.watcher))
-        folder = folder or _hold(stack, request)
-        if folder and manifest and not request.saved:
-            if options.get("force"):
+        if ahead:
+            workers.start(max(2, len(plan.runs)), ahead)
+        check_plan(plan, request.watcher)
+        folder = folder or (hold(out) if out else None)
+        session = Session(plan, folder, workers, options.get("callback"))
+        if folder and manifest:
+            if force:
                 folder.clear()
-            folder.write(MANIFEST, manifest.text().encode())
-        yield Session(plan, folder, workers, options.get("callback"))
-
-
-def _hold(stack: ExitStack, request: Request) -> Folder | None:
-    if request.out is None:
-        return None
-    force = request.options.get("force", False)
-    folder = stack.enter_context(locked_folder(request.out, force))
-    if not request.saved and not force:
-        folder.check_unused()
-    return folder
+            session.begin(manifest)
+        yield session

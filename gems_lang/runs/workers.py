@@ -41,8 +41,12 @@ class Workers:
         self._lifeline: tuple[Any, ...] = ()
 
     def hire(self, tasks: int, prepare: Callable[[], object]) -> None:
-        """Start as many processes as these tasks can use. Each first calls `prepare`."""
-        if tasks < 2 or self._jobs == 1:
+        """Get workers for these tasks. Any that are new first call `prepare`."""
+        self.start(tasks, prepare)
+
+    def start(self, tasks: int, prepare: Callable[[], object]) -> None:
+        """Start as many processes here as these tasks can use, and do not wait for them."""
+        if tasks < 2 or self._jobs == 1 or not self.caller_works:
             return
         from multiprocessing import Pipe
 

@@ -130,7 +130,10 @@ class Assessment(Tabulated):
         programs = [one.score.program for one in fitted.values()]
         session.write_models("fitted.gems", programs, plan.experiment, notes)
         session.write_text("result.csv", result.table().to_csv())
-        session.write_text(RESULT, json.dumps(result.to_json(), indent=1, allow_nan=False) + "\n")
+        session.write_text(
+            RESULT,
+            json.dumps(result.to_json() | {"report": REPORT}, indent=1, allow_nan=False) + "\n",
+        )
         budget = ["--runs", str(plan.arms[0].runs)] if plan.arms[0].runs > 1 else []
         page, made = result.document(), provenance(session, self.evolutions, [*arguments, *budget])
         write_report(session, replace(page, sections=[*page.sections, repeat_section(made)]))

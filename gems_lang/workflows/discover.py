@@ -25,6 +25,7 @@ from gems_lang.views.report.strategies import family, leading, strategies_found
 from gems_lang.workflows.figures import chart
 from gems_lang.workflows.outcome import Outcome, RuleFiles, analyse, rules_parameter, write_report
 from gems_lang.workflows.provenance import provenance
+from gems_lang.workflows.warming import warm_up
 
 _RUNS = 3
 
@@ -77,7 +78,7 @@ def discover(
     chosen = request.experiment(experiment)
     arms = [request.arm("", chosen, runs=_RUNS)]
     parameters = rules_parameter(request, rules, arms)
-    with open_session("discover", request, arms, parameters, chosen) as session:
+    with open_session("discover", request, arms, parameters, chosen, warm_up) as session:
         return conclude(session, session.search())
 
 

@@ -17,6 +17,7 @@ from gems_lang.rewriting.reading import parse_rules
 from gems_lang.rewriting.rules import Rule
 from gems_lang.rewriting.simplify import check_rules
 from gems_lang.runs.evolution import Evolution, check_begun
+from gems_lang.runs.manifest import by_name
 from gems_lang.runs.plan import Arm
 from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session
@@ -75,10 +76,10 @@ def rules_parameter(request: Request, rules: RuleFiles, arms: Sequence[Arm]) -> 
     """Rule files as a plan's parameter. They are checked now, so no search is spent on them."""
     files = [rules] if isinstance(rules, str | os.PathLike) else rules or ()
     given = {file_label(file): read_text(file) for file in files}
-    parameters = {"rules": request.parameter("rules", given or None, {})}
+    texts = request.parameter("rules", given or None, {})
     for arm in arms:
-        check_rules(_rules(parameters), arm.experiment)
-    return parameters
+        check_rules(_rules({"rules": texts}), arm.experiment)
+    return {"rules": by_name(texts)}
 
 
 def _rules(parameters: Mapping[str, Any]) -> list[Rule]:

@@ -30,7 +30,7 @@ def provenance(
     plan, first = session.plan, session.plan.arms[0]
     experiment, space = plan.experiment, first.experiment.search
     context, definition = session.save_experiment(experiment)
-    rules = _by_name(plan.parameters.get("rules", {}))
+    rules = plan.parameters.get("rules", {})
     files = {
         # People's trials stay in the results folder.
         context.experiment: None if _has_trials(experiment) else definition,
@@ -58,14 +58,6 @@ def provenance(
 
 def _has_trials(experiment: Experiment) -> bool:
     return "trials" in experiment.definition.get("human", {})
-
-
-def _by_name(files: dict[str, str]) -> dict[str, str]:
-    """Files by their names alone, numbered if two share one."""
-    names = [PurePath(path).name for path in files]
-    if len(set(names)) < len(names):
-        names = [f"{number}-{name}" for number, name in enumerate(names, 1)]
-    return dict(zip(names, files.values(), strict=True))
 
 
 def _start_file(options: SearchOptions, context: Context) -> str | None:

@@ -33,6 +33,7 @@ from gems_lang.views.report.study import TOP, Searched, study_document
 from gems_lang.workflows.figures import chart
 from gems_lang.workflows.outcome import Outcome, RuleFiles, analyse, rules_parameter, write_report
 from gems_lang.workflows.provenance import provenance
+from gems_lang.workflows.warming import warm_up
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,7 +90,7 @@ def study(
     arms = arms_of(request, base, named, swept)
     parameters = {"settings": named, "sweep": swept} | rules_parameter(request, rules, arms)
     parameters["evolve_times"] = bound_texts(request.asked.get("evolve_times", ()))
-    with open_session("study", request, arms, parameters, base) as session:
+    with open_session("study", request, arms, parameters, base, warm_up) as session:
         return conclude(session, session.search())
 
 

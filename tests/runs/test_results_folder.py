@@ -114,11 +114,46 @@ def test_only_force_replaces_results_and_it_spares_other_files(hidden_files_lost
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
+@pytest.mark.parametrize("earlier", ["none", "results", "copied results"])
+def test_force_spares_files_that_are_only_named_like_results(earlier, whole, tmp_path):
+    if earlier != "none":
+        search(tmp_path, seed=9)
+    if earlier == "copied results":
+        (tmp_path / ".files").unlink()
+    theirs = ["runs/7.json", "runs/2024-05.npz", "arms/left/runs/1.json", "report.html", ".draft"]
+    for name in theirs:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text("mine")
+    search(tmp_path, force=True)
+    assert outputs(tmp_path) == whole
+    assert {(tmp_path / name).read_text() for name in theirs} == {"mine"}
+
+
+@pytest.mark.parametrize(
+    "name", ["runs/1.json", "runs/2.npz", "models.gems", "manifest.json", ".files", ".lock"]
+)
+@pytest.mark.parametrize("option", ["--force", "--resume", "--json"])
+def test_a_file_in_the_way_is_refused_before_the_search(name, option, tmp_path):
+    (tmp_path / "runs").mkdir()
+    for file in (name, "notes.txt"):
+        (tmp_path / file).write_text("notes.txt")
+    ran = gems("evolve", "--runs", 2, "--out", tmp_path, option)
+    assert ran.status == 2
+    assert str(tmp_path / name) in ran.err
+    assert "Fitting" not in ran.err
+    assert (tmp_path / name).read_text() == (tmp_path / "notes.txt").read_text() == "notes.txt"
+
+
+def test_a_copy_without_hidden_files_can_be_resumed_and_then_reported(tmp_path):
+    options = ("--out", tmp_path, "--jobs", 1)
+    assert gems("discover", "--population", 20, "--generations", 1, *options).status == 0
+    (tmp_path / ".files").unlink()
+    with reopen_session(load_results(tmp_path)) as session:
+        session.write_text("history.csv", "")
+    assert gems("report", *options[1:]).status == 0
+
+
 def test_files_of_the_user_are_not_overwritten(tmp_path):
-    (tmp_path / "a").mkdir()
-    (tmp_path / "a" / "models.gems").write_text("mine")
-    with pytest.raises(GemsError, match=r"models\.gems"):
-        search(tmp_path / "a")
     search(tmp_path / "b")
     (tmp_path / "b" / "table.csv").write_text("mine")
     with reopen_session(load_results(tmp_path / "b")) as session:
@@ -126,7 +161,7 @@ def test_files_of_the_user_are_not_overwritten(tmp_path):
             session.write_text("table.csv", "theirs")
         with pytest.raises(GemsError, match="outside"):
             session.write_text("../escaped", "theirs")
-    assert (tmp_path / "a/models.gems").read_text() == (tmp_path / "b/table.csv").read_text()
+    assert (tmp_path / "b/table.csv").read_text() == "mine"
 
 
 def test_two_commands_cannot_write_one_folder(tmp_path):
@@ -136,7 +171,7 @@ def test_two_commands_cannot_write_one_folder(tmp_path):
     assert "another gems command" in ran.err
 
 
-@pytest.mark.parametrize("writes", [2, 3, 4])
+@pytest.mark.parametrize("writes", [3, 4, 5])
 def test_a_full_disk_is_a_clear_error_that_loses_nothing(writes, whole, tmp_path, monkeypatch):
     room = iter(range(writes))
 
@@ -155,7 +190,7 @@ def test_a_full_disk_is_a_clear_error_that_loses_nothing(writes, whole, tmp_path
 
 @pytest.mark.parametrize(
     ("change", "message"),
-    [({"format": 2}, "newer gems-lang"), ({"arms": [1]}, "damaged"), ({"seed": None}, "damaged")],
+    [({"format": 3}, "newer gems-lang"), ({"arms": [1]}, "damaged"), ({"seed": None}, "damaged")],
 )
 def test_a_manifest_that_cannot_be_read_is_refused(change, message, tmp_path):
     data = json.loads((FORMAT_1 / "results" / "manifest.json").read_text())

@@ -137,26 +137,30 @@ def cluster(models: Models) -> Clustering:
 def _scaled(space: _Space) -> np.ndarray:
     """Classical scaling of the sample, whose axes then place every model."""
     import numpy as np
-    from sklearn.preprocessing import KernelCenterer
-    from sklearn.utils.extmath import svd_flip
 
     points = np.zeros((len(space.order), 2))
     if not space.distances.any():
         return points
-    products = space.distances**2 / -2
-    centring = KernelCenterer().fit(products)
-    values, vectors = _two_largest(centring.transform(products, copy=False))
+    products = space.distances**2
+    means = products.mean(axis=0)
+    products -= means
+    products -= (means - means.mean())[:, None]
+    products /= -2
+    values, vectors = _two_largest(products)
     lengths = np.sqrt(np.where(values > _NEGLIGIBLE * values[0], values, np.inf))
-    axes = svd_flip(vectors, None)[0] / lengths
+    signs = np.sign(vectors[abs(vectors).argmax(axis=0), [0, 1]])
+    axes = vectors * signs / lengths
     for part, block in distance_blocks(space.vectors, space.vectors[space.sample]):
-        points[part] = centring.transform(block**2 / -2) @ axes
+        block **= 2
+        block -= means
+        points[part] = (block @ axes - np.outer(block.mean(axis=1), axes.sum(axis=0))) / -2
     return points.round(12)
 
 
 def _two_largest(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A symmetric matrix's two largest eigenvalues, and their vectors.
 
-    Solvers that find only some, as KernelPCA's do, can fail when many are equal. That happens with
+    Solvers that find only some can fail when many are equal. That happens with
     models that differ in one operator alone.
     """
     import numpy as np
@@ -175,24 +179,29 @@ def _two_largest(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def _best_cut(apart: np.ndarray) -> np.ndarray:
     """The labels at the best cut of the linkage tree. If none is any good, there is one cluster."""
     import numpy as np
-    from sklearn.cluster import AgglomerativeClustering
+    from scipy.cluster.hierarchy import linkage
+    from scipy.spatial.distance import squareform
 
     count = len(apart)
     best, best_score = np.zeros(count, int), _LEAST_SILHOUETTE
     if count < 3:
         return best
-    tree = AgglomerativeClustering(
-        None, metric="precomputed", linkage="average", distance_threshold=0
-    ).fit(apart)
-    for merges in range(count - 2, max(0, count - _MOST_CUTS), -1):
-        if tree.distances_[merges] == tree.distances_[merges - 1]:
+    tree = linkage(squareform(apart, checks=False), "average")
+    children, heights = tree[:, :2].astype(int), tree[:, 2]
+    fewest = max(0, count - _MOST_CUTS)
+    # Every cut joins groups of the finest one, so the distances are summed only once.
+    finest = _after(children[:fewest], count)
+    firsts = np.unique(finest, return_index=True)[1]
+    fine_sums = apart @ membership(finest, len(firsts))
+    for merges in range(count - 2, fewest, -1):
+        if heights[merges] == heights[merges - 1]:
             continue
-        groups = _after(tree.children_[:merges], count)
+        groups = _after(children[:merges], count)
         sizes = np.bincount(groups)
         large = sizes >= max(2, _SMALLEST_SHARE * count)
         if not large.any():
             continue
-        score = _cut_score(apart, groups, large)
+        score = _cut_score(fine_sums @ membership(groups[firsts], len(sizes)), groups, large)
         if score > best_score:
             best, best_score = np.where(large[groups], groups, EXCEPTION), score
     return best
@@ -208,19 +217,23 @@ def _after(merges: np.ndarray, count: int) -> np.ndarray:
     return np.unique(tops[:count], return_inverse=True)[1]
 
 
-def _cut_score(apart: np.ndarray, groups: np.ndarray, large: np.ndarray) -> float:
-    """The clusters' Silhouette Index, less a charge for exceptions: shedding members aids it."""
+def _cut_score(sums: np.ndarray, groups: np.ndarray, large: np.ndarray) -> float:
+    """The clusters' Silhouette Index, less a charge for exceptions: shedding members aids it.
+
+    `sums` holds each model's summed distance to each group.
+    """
     import numpy as np
 
     inside = large[groups]
     if large.sum() == 1:
-        within = apart[inside][:, inside].sum() / (inside.sum() * (inside.sum() - 1))
+        within = sums[inside][:, large].sum() / (inside.sum() * (inside.sum() - 1))
         # A lone cluster has only the exceptions to stand apart from. It is the last resort.
-        between = apart[inside][:, ~inside].mean()
+        between = sums[inside][:, ~large].sum() / (inside.sum() * (~inside).sum())
         return float(np.nextafter(_LEAST_SILHOUETTE, 1)) if between > 2 * within else 0.0
     labels = np.where(inside, large.cumsum()[groups] - 1, EXCEPTION)
-    sums = apart @ membership(labels, large.sum())
-    return (mean_silhouette(sums[inside], labels[inside]) or 0.0) * float(inside.mean()) ** 2
+    return (mean_silhouette(sums[inside][:, large], labels[inside]) or 0.0) * float(
+        inside.mean()
+    ) ** 2
 
 
 def _extended(space: _Space, sampled: np.ndarray) -> np.ndarray:

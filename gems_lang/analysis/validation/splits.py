@@ -103,7 +103,9 @@ def _by_conditions(experiment: Experiment, names: Sequence, held: Sequence) -> S
 
 
 def _by_rows(experiment: Experiment, trials: pd.DataFrame, held: pd.Series, unit: str) -> Split:
-    people = tuple(trials.participant[held].unique()) if unit == "participants" else ()
-    source = f"{experiment.name} without the held-out {unit} {listing(people)}".strip()
+    labels = experiment.definition["human"]["trials"].labels if unit == "participants" else ()
+    out = set(trials.participant[held])
+    people = tuple(str(number) for number, label in enumerate(labels, 1) if label in out)
+    source = f"{experiment.name} without the held-out {unit}"
     training = figures_only(with_humans(experiment, trials[~held]), source)
     return Split(people, training, with_humans(experiment, trials[held]))

@@ -161,7 +161,7 @@ def from_dict(
 
     validate_saved(data, _FORMAT)
     origin = Context(data["experiment"], data["setting"], tuple(data["overrides"]))
-    assembly = Assembly([Layer(data["definition"], "the saved experiment")])
+    assembly = Assembly([Layer(data["definition"], "the saved experiment")], saved=True)
     given = {one.name: one for one in operators}
     built = assembly.experiment(origin, tuple(data["settings"]), given, allow_code)
     return marked_as_derived(built, data.get("derived", ()))

@@ -19,10 +19,13 @@ from gems_lang.language.program import Context
 
 
 class Assembly:
-    """One experiment in the making. `files` lists those that it has read, beyond the layers."""
+    """One experiment in the making. `files` lists those that it has read, beyond the layers.
 
-    def __init__(self, layers: Sequence[Layer]) -> None:
-        self.layers = layers
+    A `saved` experiment may be anyone's, so it must hold all that it needs and can read no file.
+    """
+
+    def __init__(self, layers: Sequence[Layer], saved: bool = False) -> None:
+        self.layers, self._saved = layers, saved
         self.definition = merged(layers)
         self.files: list[Path] = []
 
@@ -73,7 +76,12 @@ class Assembly:
             except Mistake:
                 drop(self.definition["effects"], ("effects", name))
 
+    def _check_may_read(self, key: Key) -> None:
+        if self._saved:
+            raise Mistake("a saved experiment must hold this file's content, and not name it", key)
+
     def _path(self, name: str, key: Key) -> Path:
+        self._check_may_read(key)
         path = (self.layers[author(self.layers, key)].folder / name).absolute()
         self.files.append(path)
         return path
@@ -89,6 +97,8 @@ class Assembly:
         search = self.definition.get("search", {})
         if "grammar" in search and "grammar_text" not in search:
             _, search["grammar_text"] = self._text(search["grammar"], ("search", "grammar"))
+        if "grammar" in search:
+            search["grammar"] = _without_folders(search["grammar"])
 
     def _gather_fitted(self) -> None:
         """A value is fitted while the layer that gives it, or a later one, says so."""
@@ -133,6 +143,8 @@ class Assembly:
         if human.keys() & {"data", "trials"}:
             from gems_lang.experiments.loading.people import fill_in_trials
 
+            if "trials" not in human:
+                self._check_may_read(("human", "data"))
             folder = self.layers[author(self.layers, ("human", "data", "file"))].folder
             self.files += fill_in_trials(self.definition, folder.absolute())
 
@@ -143,16 +155,23 @@ class Assembly:
             if "python" not in table or (name in given and "source" in table):
                 continue
             if not allow_code:
+                code = "this operator's source key" if "source" in table else table["python"]
                 raise Mistake(
-                    f"this would run the Python code in {table['python']}. If you trust it, "
+                    f"this would run the Python code in {code}. If you trust it, "
                     "pass --allow-code (in Python, allow_code=True).",
-                    (*key, "python"),
+                    (*key, "source" if "source" in table else "python"),
                 )
             if "source" not in table:
                 file = table["python"].rpartition(":")[0]
                 _, table["source"] = self._text(file, (*key, "python"))
+            table["python"] = _without_folders(table["python"])
             functions[name] = run_source(name, table, key)
         return functions
+
+
+def _without_folders(name: str) -> str:
+    """What a definition, which is shared, calls a file whose text it holds."""
+    return Path(name).name
 
 
 def _gives(layer: Layer, name: str) -> bool:

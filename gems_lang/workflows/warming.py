@@ -1,0 +1,26 @@
+"""What a worker does while the search is being loaded or compiled."""
+
+from __future__ import annotations
+
+from importlib import import_module
+
+from gems_lang.analysis.strategy.groups import strategies
+from gems_lang.language.reading.parsing import parse
+from gems_lang.machine.backends.backend import compiled
+from gems_lang.rewriting.simplify import simplify_all
+
+_LIBRARIES = ("gems_lang.workflows.findings", "gems_lang.workflows.figures", "matplotlib.figure")
+_MODEL = """(PROG4 (PROG2 (INPUT-TARGET) (PUT-STM)) (DOTIMES-3 (PROG2 (NIL) (WAIT-490)))
+    (PROG2 (INPUT-LEFT) (PUT-STM)) (IF (COMPARE-1-2) (RESPOND-LEFT) (RESPOND-RIGHT)))"""
+# With fewer, the machine runs as plain Python.
+_COPIES = 100
+
+
+def warm_up() -> None:
+    """Load what analysis needs. On first use, that compiles its kernels beside the search's."""
+    compiled()
+    models = [parse(_MODEL)] * _COPIES
+    simplify_all(models)
+    strategies(models)
+    for name in _LIBRARIES:
+        import_module(name)
