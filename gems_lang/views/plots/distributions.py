@@ -57,9 +57,7 @@ class Distributions:
         # Data that record no accuracy count as correct.
         scored = people.correct != UNKNOWN
         used = np.isfinite(people.time) & (scored | ~scored.any())
-        bins = np.clip(
-            np.searchsorted(self.edges, people.time[used], "correct") - 1, 0, shape[2] - 1
-        )
+        bins = np.clip(np.searchsorted(self.edges, people.time[used], "right") - 1, 0, shape[2] - 1)
         places = people.condition[used], np.abs(people.correct[used]), bins
         cells, person = np.ravel_multi_index(places, shape), people.person[used]
         if person.max(initial=0) + 1 < _FEWEST_PEOPLE:
