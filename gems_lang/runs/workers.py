@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import threading
@@ -21,6 +22,7 @@ Result = TypeVar("Result")
 PATIENCE = 0.1
 """The longest wait, in seconds, between looks at whether to stop."""
 
+_PLENTY = 3
 # One task each, so the libraries' own thread pools would only compete.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
@@ -57,7 +59,10 @@ class Workers:
         with handling(signal.SIG_IGN, signal.SIGINT):
             while len(self._pools) < min(tasks, self._jobs or cpu_count()) - 1:
                 pool = ProcessPoolExecutor(
-                    1, initializer=_follow, initargs=self._lifeline[:1], env=_ONE_THREAD
+                    1,
+                    initializer=_follow,
+                    initargs=(self._lifeline[0], gc.get_threshold()),
+                    env=_ONE_THREAD,
                 )
                 self._pools.append(pool)
                 self._starting.append(pool.submit(prepare))
@@ -94,26 +99,30 @@ class Workers:
             waiting.put(index)
         returned: SimpleQueue[tuple[int, Future[Result]]] = SimpleQueue()
 
-        def feed(lane: Executor) -> None:
+        def feed(lane: Executor, spare: bool = False) -> None:
             # This runs as each task ends, so workers go on while the caller is busy with its own.
             with suppress(Empty):
                 index = waiting.get_nowait()
                 future = submit(lane, function, work[index])
-                future.add_done_callback(lambda _: hand_in(lane, index, future))
+                future.add_done_callback(lambda _: hand_in(lane, index, future, spare))
 
-        def hand_in(lane: Executor, index: int, future: Future[Result]) -> None:
+        def hand_in(lane: Executor, index: int, future: Future[Result], spare: bool) -> None:
             returned.put((index, future))
-            if not future.cancelled() and future.exception() is None:
-                feed(lane)
+            is_wanted = not spare or waiting.qsize() > _PLENTY * len(fed)
+            if is_wanted and not future.cancelled() and future.exception() is None:
+                feed(lane, spare)
 
         results: dict[int, Result] = {}
         fed: set[Executor] = set()
         try:
             while len(results) < len(work):
                 self.watcher.advanced(task, len(results) / len(work))
-                for lane in set(self.lanes()) - fed:
+                for lane in (lanes := set(self.lanes())) - fed:
                     fed.add(lane)
                     feed(lane)
+                    # A second task saves the wait for a busy caller, until the tasks run short.
+                    if waiting.qsize() > _PLENTY * len(lanes):
+                        feed(lane, spare=True)
                 if self.caller_works and returned.empty() and (own := take(waiting)) is not None:
                     results[own] = function(work[own])
                 elif done := take(returned, PATIENCE):
@@ -153,13 +162,14 @@ class _Import:
         pass
 
 
-def _follow(lifeline: Any) -> None:
+def _follow(lifeline: Any, collecting: tuple[int, ...]) -> None:
     """End this worker when its parent ends, even by a signal that allows no tidying up.
 
     Only the parent holds the other end of the pipe, which every system closes when it ends.
     """
     # loky restarts a worker whose memory has grown, and that one inherits no ignoring of Ctrl-C.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.set_threshold(*collecting)
 
     def watch() -> None:
         with suppress(EOFError, OSError):
