@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from gems_lang.experiments import effects
+from gems_lang.experiments.items import TRUE
 from gems_lang.experiments.model import MECHANISM_TIMES, Experiment, Operator, Trial
 from gems_lang.machine.backends.backend import Backend
 from gems_lang.machine.kernels import layout
@@ -196,7 +197,9 @@ def _runs(experiment: Experiment, shows: list[list[Show]]) -> list[Run]:
 
 def _mark_alike(shows: list[list[Show]]) -> None:
     for stimulus in zip(*shows, strict=True):
-        differs = len({(show.onset, show.offset, show.value) for show in stimulus}) > 1
+        # The item that means true is the only one that a test tells from others.
+        looks = {(s.onset, s.offset, s.value & layout.ITEM_MASK == TRUE) for s in stimulus}
+        differs = len(looks) > 1
         alike = min(show.onset for show in stimulus) - 1 if differs else layout.NEVER
         for show in stimulus:
             show.alike = alike

@@ -14,6 +14,7 @@ from gems_lang.machine.kernels.layout import (
     Log,
     Ops,
     Outcome,
+    Run,
     Scratch,
     Tables,
 )
@@ -50,6 +51,19 @@ def copy_state(scratch: Scratch, source: int, target: int, depth: int, slots: in
 
 
 @kernel
+def swap_items(scratch: Scratch, run: Run, tables: Tables) -> None:
+    """Replace the items that the first trial has seen with those that another trial shows."""
+    mind, constants = scratch.minds[_RUNNING], tables.constants[0]
+    for stimulus in range(constants.stimuli):
+        old, new = tables.shows[stimulus].value, tables.shows[(run.shows + stimulus) & INDEX].value
+        if old and old != new:
+            mind.current = new if mind.current == old else mind.current
+            for index in range(constants.slots):
+                place = (mind.top + index) & RING_MASK
+                scratch.stm[place] = new if scratch.stm[place] == old else scratch.stm[place]
+
+
+@kernel
 def copy_outcome(old: Outcome, new: Outcome) -> None:
     new.response, new.clock, new.steps = old.response, old.clock, old.steps
     new.tested, new.timed, new.early = old.tested, old.timed, old.early
@@ -67,8 +81,8 @@ def run_trials(
 ) -> None:
     """Fill `scratch.outcomes` for the program at `start`, and mark the cells that run.
 
-    Unless it is tracing, it runs the trials' common start once, and skips a trial that ends
-    before it parts from its twin.
+    Unless it is tracing, it runs the trials as one until they can part: until then they differ
+    only in which items are held. It also skips a trial that ends before it parts from its twin.
     """
     constants, mind, outcomes = tables.constants[0], scratch.minds[_RUNNING], scratch.outcomes
     first = (start, start + span(code, start), 0, 0, 0)
@@ -81,6 +95,7 @@ def run_trials(
             continue
         if trial and log is None:
             copy_state(scratch, _SAVED, _RUNNING, first[2], constants.slots)
+            swap_items(scratch, run, tables)
         else:
             clear_state(scratch, constants.slots)
         cursor, horizon, timed_out = first, constants.shared if sharing else run.horizon, False

@@ -76,6 +76,14 @@ def from_memory(op: Op, stm: Stm, top: int) -> int:
 
 
 @kernel
+def compares_stimuli(op: Op, stm: Stm, top: int) -> bool:
+    """Whether an operator compares values that come from two or more stimuli."""
+    both = stm[(top + op.first) & RING_MASK] | stm[(top + op.second) & RING_MASK]
+    sources = both & SOURCE_MASK & op.compares
+    return sources & (sources - 1) != 0
+
+
+@kernel
 def store(op: Op, stm: Stm, top: int, value: int) -> int:
     """Push a value if the operator stores. Returns the new top. Spare places are never read."""
     stm[(top - 1) & RING_MASK] = value

@@ -56,6 +56,7 @@ from gems_lang.machine.kernels.mind import (
     Stm,
     blur,
     choose,
+    compares_stimuli,
     forget,
     from_memory,
     judgement,
@@ -144,7 +145,7 @@ def run_common(
 ) -> Cursor:
     """Run until the trial ends, or the next step is a rare one or would pass `horizon`.
 
-    While `sharing`, it also stops before a look whose result can differ between trials.
+    While `sharing`, it also stops before a look or a comparison at which trials can part.
     A sequence needs no frame: in prefix order its children follow one another.
     """
     position, stop, depth, clock, steps = cursor
@@ -190,6 +191,8 @@ def run_common(
             acted = window_open(run, now) | ~op.responds
             response = choose(acted & op.responds, op.first, response)
         elif route == FROM_MEMORY:
+            if sharing & compares_stimuli(op, stm, top):
+                break
             current = from_memory(op, stm, top)
         elif route == NESTING:
             frame = frames[depth & INDEX]
