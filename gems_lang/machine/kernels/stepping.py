@@ -178,7 +178,18 @@ def run_common(
         now, route, acted = clock + op.time, op.route, -1
         if now > horizon or steps == MAX_STEPS:
             break
-        if route == LOOKING:
+        if route < LOOKING:
+            top = store(op, stm, top, current)
+            acted = window_open(run, now) | ~op.responds
+            response = choose(acted & op.responds, op.first, response)
+        elif route > FROM_MEMORY:
+            if route == DISPATCHED:
+                break
+            frame = frames[depth & INDEX]
+            frame.body, frame.stop = position + 1, stop
+            frame.stage = op.first if op.effect == LOOP else IN_TEST
+            stop, depth = position + 1 + span(code, position + 1), depth + 1
+        elif route < FROM_MEMORY:
             show = tables.shows[(run.shows + op.first) & INDEX]
             if sharing & (now > show.alike):
                 break
@@ -186,21 +197,10 @@ def run_common(
             current = choose(acted, show.value, current)
             if log is not None:
                 log_window(mind, show, now)
-        elif route == PASSING:
-            top = store(op, stm, top, current)
-            acted = window_open(run, now) | ~op.responds
-            response = choose(acted & op.responds, op.first, response)
-        elif route == FROM_MEMORY:
+        else:
             if sharing & compares_stimuli(op, stm, top):
                 break
             current = from_memory(op, stm, top)
-        elif route == NESTING:
-            frame = frames[depth & INDEX]
-            frame.body, frame.stop = position + 1, stop
-            frame.stage = op.first if op.effect == LOOP else IN_TEST
-            stop, depth = position + 1 + span(code, position + 1), depth + 1
-        else:
-            break
         code[position & INDEX] = cell | RAN
         if log is not None:
             mind.current, mind.response, mind.top = current, response, top
