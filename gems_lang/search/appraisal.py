@@ -9,7 +9,7 @@ from gems_lang.machine.kernels.fitness import judge, misfit
 from gems_lang.machine.kernels.interpreter import run_trials
 from gems_lang.machine.kernels.layout import RAN, Callback, Code, Ops, Outcome, Scratch, Tables
 from gems_lang.search.chance import mix
-from gems_lang.search.layout import Model, Workshop
+from gems_lang.search.layout import Individual, SearchTables
 
 
 @kernel
@@ -27,7 +27,7 @@ def manner_of(outcomes: Sequence[Outcome]) -> int:
 
 @kernel
 def appraise(
-    code: Code, model: Model, ops: Ops, tables: Tables, scratch: Scratch, callback: Callback
+    code: Code, model: Individual, ops: Ops, tables: Tables, scratch: Scratch, callback: Callback
 ) -> None:
     """Run the model at `model.start`, marking the cells that run, and fill in its fit."""
     cells = code[model.start : model.start + model.size]
@@ -38,34 +38,34 @@ def appraise(
 
 
 @kernel
-def total(model: Model, shop: Workshop) -> float:
+def total(model: Individual, search: SearchTables) -> float:
     """A model's whole fitness."""
-    return misfit(model) + shop.size_terms[model.size]
+    return misfit(model) + search.size_terms[model.size]
 
 
 @kernel
-def copy_scores(old: Model, new: Model) -> None:
+def copy_scores(old: Individual, new: Individual) -> None:
     new.accuracy, new.response_time = old.accuracy, old.response_time
     new.accuracy_term, new.time_term = old.accuracy_term, old.time_term
     new.effect_term, new.manner = old.effect_term, old.manner
 
 
 @kernel
-def collect(code: Code, model: Model, shop: Workshop) -> None:
+def collect(code: Code, model: Individual, search: SearchTables) -> None:
     """Keep a good model as a specimen if its manner is new, and there is room.
 
     Two strategies can share a manner, so each manner has a specimen for each of a few sizes.
     """
-    status, mask = shop.status[0], len(shop.manners) - 1
+    status, mask = search.status[0], len(search.manners) - 1
     key = model.manner ^ (model.size & 3) << 1
     for probe in range(8):
         place = ((key >> 1) + probe) & mask
-        if shop.manners[place] == key:
+        if search.manners[place] == key:
             return
-        if shop.manners[place] == 0:
-            if status.specimens + model.size <= len(shop.specimens):
-                shop.manners[place] = key
+        if search.manners[place] == 0:
+            if status.specimens + model.size <= len(search.specimens):
+                search.manners[place] = key
                 for index in range(model.size):
-                    shop.specimens[status.specimens + index] = code[model.start + index]
+                    search.specimens[status.specimens + index] = code[model.start + index]
                 status.specimens += model.size
             return

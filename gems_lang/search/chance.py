@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from gems_lang.machine.backends.backend import kernel
-from gems_lang.search.layout import Status
+from gems_lang.search.layout import RunStatus
 
 LOW_HALF = (1 << 32) - 1
 
@@ -26,7 +26,7 @@ def mix(digest: int, value: int) -> int:
 
 
 @kernel
-def draw(status: Status) -> int:
+def draw(status: RunStatus) -> int:
     """64 random bits."""
     status.seed = np.int64(np.uint64(status.seed) + np.uint64(0x9E3779B97F4A7C15))  # type: ignore[assignment]
     return scramble(status.seed)
@@ -39,5 +39,5 @@ def scale(bits: int, count: int) -> int:
 
 
 @kernel
-def below(status: Status, count: int) -> int:
+def below(status: RunStatus, count: int) -> int:
     return scale(draw(status), count)

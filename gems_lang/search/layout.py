@@ -14,8 +14,8 @@ from gems_lang.machine.kernels.layout import Fit
 
 
 @dataclass
-class Form:
-    """A production. Its children's rules start at `Grammar.children[children]`."""
+class ProductionRow:
+    """A production. Its children's rules start at `GrammarTables.children[children]`."""
 
     rule: int = 0
     effect: int = 0
@@ -26,8 +26,8 @@ class Form:
 
 
 @dataclass
-class Lottery:
-    """A weighted draw among `Grammar.tickets[start : start + count]`, by the alias method.
+class WeightedDraw:
+    """A weighted draw among `GrammarTables.entries[start : start + count]` (the alias method).
 
     `widest` is the most children that any of its forms takes.
     """
@@ -38,7 +38,7 @@ class Lottery:
 
 
 @dataclass
-class Ticket:
+class AliasEntry:
     """Gives `form` if a 32-bit draw falls below `below`, else `other`."""
 
     below: int = 0
@@ -46,24 +46,24 @@ class Ticket:
     other: int = 0
 
 
-# Each rule has one lottery of each kind, at LOTTERIES * rule + kind.
+# Each rule has one weighted draw of each kind, at DRAW_KINDS * rule + kind.
 ANY_FORM = 0
 SMALLEST_FORM = 1
 BRANCHING_FORM = 2
-LOTTERIES = 3
+DRAW_KINDS = 3
 
 
-class Grammar(NamedTuple):
+class GrammarTables(NamedTuple):
     """A search space, as kernels read it. Rule 0 is the whole model."""
 
-    forms: Sequence[Form]
+    forms: Sequence[ProductionRow]
     children: Sequence[int]
-    lotteries: Sequence[Lottery]
-    tickets: Sequence[Ticket]
+    draws: Sequence[WeightedDraw]
+    entries: Sequence[AliasEntry]
 
 
 @dataclass
-class Slot:
+class OpenNode:
     """A subtree under construction, and how many of its children it has."""
 
     start: int = 0
@@ -71,7 +71,7 @@ class Slot:
 
 
 @dataclass
-class Model(Fit):
+class Individual(Fit):
     """An individual: where its code starts, and how it scored.
 
     `manner` is a hash of how it decides. `family` and `niche` are its places in an archive.
@@ -86,7 +86,7 @@ class Model(Fit):
 
 
 @dataclass
-class Status:
+class RunStatus:
     """A run's single values. `seed` is the state of its random stream."""
 
     seed: int = 0
@@ -99,7 +99,7 @@ class Status:
     specimens: int = 0
 
 
-class Workshop(NamedTuple):
+class SearchTables(NamedTuple):
     """What making and scoring a model needs, apart from the machine. `status` has one row.
 
     `size_terms` holds the size term of fitness for each size. `manners` is a hash set of the
@@ -107,16 +107,16 @@ class Workshop(NamedTuple):
     and is emptied after each generation.
     """
 
-    status: Sequence[Status]
-    grammar: Grammar
-    slots: Sequence[Slot]
+    status: Sequence[RunStatus]
+    grammar: GrammarTables
+    slots: Sequence[OpenNode]
     size_terms: Sequence[float]
     manners: MutableSequence[int]
     specimens: MutableSequence[int]
 
 
 @dataclass
-class Family:
+class FamilyTotals:
     """Models that go about the task alike: the children that they have had, and sums over them."""
 
     tries: float = 0.0
@@ -128,7 +128,7 @@ class Family:
 
 
 @dataclass
-class Yardstick:
+class TaskStandard:
     """A model can do the task if its accuracy term is at most `able`. People take `human_time`."""
 
     able: float = 0.0
@@ -136,7 +136,7 @@ class Yardstick:
 
 
 @dataclass
-class Timing:
+class EvolvingTime:
     """An operator time that evolves, and its bounds."""
 
     lowest: int = 0
@@ -144,25 +144,25 @@ class Timing:
 
 
 @dataclass
-class Timed:
+class TimeColumns:
     """Which evolving times, or -1, give an operator row its time and its item time."""
 
     time: int = 0
     item_time: int = 0
 
 
-class Shelves(NamedTuple):
+class ArchiveTables(NamedTuple):
     """An archive. Its last model is the one being tried, which has the last row of `times`.
 
     `niches` is a hash table of model numbers from 1, and `recent` holds hashes of programs that
-    were tried lately. `parts` is working space for edits. `yardstick` has one row.
+    were tried lately. `parts` is working space for edits. `standard` has one row.
     """
 
-    models: Sequence[Model]
+    models: Sequence[Individual]
     niches: MutableSequence[int]
     recent: MutableSequence[int]
     parts: MutableSequence[int]
-    yardstick: Sequence[Yardstick]
+    standard: Sequence[TaskStandard]
     times: MutableSequence[int]
-    timings: Sequence[Timing]
-    timed: Sequence[Timed]
+    timings: Sequence[EvolvingTime]
+    timed: Sequence[TimeColumns]

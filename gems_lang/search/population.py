@@ -10,14 +10,14 @@ import numpy as np
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.model import Experiment
-from gems_lang.language.program import Program
+from gems_lang.language.program import Program, unchecked
 from gems_lang.machine.backends.backend import compiled
 from gems_lang.machine.kernels.fitness import size_term
 from gems_lang.machine.kernels.layout import ROW_MASK, SPAN_SHIFT
 from gems_lang.machine.machine import Machine
 from gems_lang.search.grammar.productions import search_space
 from gems_lang.search.grammar.tables import grammar_tables
-from gems_lang.search.layout import Slot, Status, Workshop
+from gems_lang.search.layout import OpenNode, RunStatus, SearchTables
 from gems_lang.search.options import SearchOptions
 from gems_lang.search.variation.trees import grow_population
 
@@ -51,18 +51,20 @@ class Population(ABC):
         self.machine.add_operators([production.operator for production in self.space.productions])
         self.machine.reserve(self.max_size)
         constants = self.machine.tables.constants.view(np.recarray)[0]  # type: ignore[attr-defined]
-        self.shop = Workshop(
-            status=backend.records(Status, [Status(seed=seed, max_size=self.max_size, phase=1)]),
+        self.search_tables = SearchTables(
+            status=backend.records(
+                RunStatus, [RunStatus(seed=seed, max_size=self.max_size, phase=1)]
+            ),
             grammar=grammar_tables(self.space, backend),
-            slots=backend.blanks(Slot, self.max_size + 2),
+            slots=backend.blanks(OpenNode, self.max_size + 2),
             size_terms=backend.floats(size_term(constants, n) for n in range(self.max_size + 1)),
             manners=backend.zeros(_MANNERS),
             specimens=backend.zeros(_SPECIMEN_CELLS + self.max_size),
         )
-        self.status: Any = self.shop.status[0]
+        self.status: Any = self.search_tables.status[0]
         self._names = np.array([op.name for op in self.machine.operators], object)
         self._arities = np.array([op.arity for op in self.machine.operators])
-        self._context = experiment.context
+        self._like = unchecked((), ()).with_context(experiment.context)
 
     @abstractmethod
     def begin(self) -> int:
@@ -84,23 +86,23 @@ class Population(ABC):
         """Everything that the rest of the run depends on."""
         starts, sizes = self.models["start"], self.models["size"]
         return {
-            "status": np.array(self.shop.status),
-            "manners": np.array(self.shop.manners),
+            "status": np.array(self.search_tables.status),
+            "manners": np.array(self.search_tables.manners),
             "models": self.models.copy(),
             "cells": self.code[cell_positions(starts, sizes)],
         }
 
     def _restore_shared(self, state: Mapping[str, np.ndarray]) -> None:
         """Restore what `save` keeps, once `models` has the right length."""
-        self.shop.status[:] = state["status"]  # type: ignore[index]
-        self.shop.manners[:] = state["manners"]
+        self.search_tables.status[:] = state["status"]  # type: ignore[index]
+        self.search_tables.manners[:] = state["manners"]
         self.models[:] = state["models"]
         self.code[cell_positions(self.models["start"], self.models["size"])] = state["cells"]
 
     def _call(self, kernel: Any, *arguments: Any) -> Any:
         """Run a kernel that scores models."""
         machine = self.machine
-        tail = (self.shop, machine.ops, machine.tables, machine.scratch, machine.callback)
+        tail = (self.search_tables, machine.ops, machine.tables, machine.scratch, machine.callback)
         return self.backend.call(kernel, *arguments, *tail)
 
     def _seed(self, models: np.ndarray) -> None:
@@ -109,13 +111,15 @@ class Population(ABC):
             cells = np.array(self.space.derive(program)) | np.array(program.spans) << SPAN_SHIFT
             self.code[model["start"] : model["start"] + program.size] = cells
             model["size"] = program.size
-        self.backend.call(grow_population, self.code, models[len(self.options.start) :], self.shop)
+        self.backend.call(
+            grow_population, self.code, models[len(self.options.start) :], self.search_tables
+        )
 
     def decode(self, cells: np.ndarray) -> Program:
         """The program that some cells hold."""
         rows = cells & ROW_MASK
         names, arities = self._names[rows].tolist(), self._arities[rows].tolist()
-        return Program(tuple(names), tuple(arities), context=self._context)
+        return unchecked(tuple(names), tuple(arities), self._like)
 
     def program(self, index: int) -> Program:
         """One individual's program."""
@@ -136,7 +140,7 @@ class Population(ABC):
 
     def take_specimens(self) -> list[Program]:
         """The first good model of each manner that is new since the last call."""
-        cells: Any = self.shop.specimens
+        cells: Any = self.search_tables.specimens
         found, start = [], 0
         while start < self.status["specimens"]:
             stop = start + (cells[start] >> SPAN_SHIFT)

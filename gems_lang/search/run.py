@@ -102,7 +102,7 @@ class SearchRun:
             evaluations=evaluations,
             phase=int(status["phase"]),
             best_fitness=best_fitness,
-            size_term=float(population.shop.size_terms[figures["size"]]),
+            size_term=float(population.search_tables.size_terms[figures["size"]]),
             mean_size=int(status["nodes"]) / len(population.models),
             good=int(status["good"]),
             strategies=len(self._strategies),

@@ -6,7 +6,7 @@ import math
 from collections.abc import MutableSequence, Sequence
 
 from gems_lang.machine.backends.backend import kernel
-from gems_lang.search.layout import Family, Model
+from gems_lang.search.layout import FamilyTotals, Individual
 
 FAMILIES = 1 << 13
 
@@ -21,19 +21,19 @@ _SMALL_FITNESS_SLACK = 0.3
 
 
 @kernel
-def family_of(model: Model, families: Sequence[Family]) -> Family:
+def family_of(model: Individual, families: Sequence[FamilyTotals]) -> FamilyTotals:
     return families[model.family & (FAMILIES - 1)]
 
 
 @kernel
-def claims(model: Model, family: Family) -> tuple[float, float]:
+def claims(model: Individual, family: FamilyTotals) -> tuple[float, float]:
     """A model's weights inside its family: for refining, and for shrinking."""
     lag, excess = model.fitness - family.fitness, model.size - family.size + _SIZE_SLACK
     return 1 / (lag + _FITNESS_SLACK) ** 2, 1 / (excess**4 * (lag + _SMALL_FITNESS_SLACK))
 
 
 @kernel
-def sum_families(models: Sequence[Model], families: Sequence[Family]) -> float:
+def sum_families(models: Sequence[Individual], families: Sequence[FamilyTotals]) -> float:
     """Fill in the families' figures. Returns the best fitness."""
     best = math.inf
     for index in range(len(models)):
@@ -60,7 +60,10 @@ def sum_families(models: Sequence[Model], families: Sequence[Family]) -> float:
 
 @kernel
 def weigh(
-    models: Sequence[Model], families: Sequence[Family], able: float, shares: MutableSequence[float]
+    models: Sequence[Individual],
+    families: Sequence[FamilyTotals],
+    able: float,
+    shares: MutableSequence[float],
 ) -> None:
     """Leave each model's share of the children in the first third of `shares`.
 

@@ -11,7 +11,7 @@ from gems_lang.machine.kernels.layout import RAN, SOURCE_MASK, Callback, Code, O
 from gems_lang.machine.kernels.mind import slot
 from gems_lang.search.appraisal import appraise, collect, copy_scores, manner_of, total
 from gems_lang.search.chance import below, draw, mix, scale, scramble
-from gems_lang.search.layout import Model, Shelves, Status, Workshop
+from gems_lang.search.layout import ArchiveTables, Individual, RunStatus, SearchTables
 from gems_lang.search.variation.edits import edit
 from gems_lang.search.variation.trees import copy_cells
 
@@ -30,25 +30,25 @@ _MOST_TRIES = 8
 
 
 @kernel
-def place_of(niche: int, shelves: Shelves) -> int:
+def place_of(niche: int, archive: ArchiveTables) -> int:
     """Where a niche is, or would be, in the hash table."""
-    mask = len(shelves.niches) - 1
+    mask = len(archive.niches) - 1
     place = niche & mask
-    while shelves.niches[place] and shelves.models[shelves.niches[place] - 1].niche != niche:
+    while archive.niches[place] and archive.models[archive.niches[place] - 1].niche != niche:
         place = (place + 1) & mask
     return place
 
 
 @kernel
-def index_niches(count: int, shelves: Shelves) -> None:
-    for place in range(len(shelves.niches)):
-        shelves.niches[place] = 0
+def index_niches(count: int, archive: ArchiveTables) -> None:
+    for place in range(len(archive.niches)):
+        archive.niches[place] = 0
     for index in range(count):
-        shelves.niches[place_of(shelves.models[index].niche, shelves)] = index + 1
+        archive.niches[place_of(archive.models[index].niche, archive)] = index + 1
 
 
 @kernel
-def classify(model: Model, shelves: Shelves, tables: Tables, scratch: Scratch) -> None:
+def classify(model: Individual, archive: ArchiveTables, tables: Tables, scratch: Scratch) -> None:
     """Give a model its family and its niche.
 
     A model that cannot do the task yet is known by how far it has carried the stimuli: which it
@@ -59,14 +59,11 @@ def classify(model: Model, shelves: Shelves, tables: Tables, scratch: Scratch) -
     outcomes = scratch.outcomes
     model.manner = manner_of(outcomes)
     effect = int(model.effect_term / _EFFECT_STEP)
-    if (
-        model.accuracy_term <= shelves.yardstick[0].able
-        or model.fitness <= tables.constants[0].good
-    ):
+    if model.accuracy_term <= archive.standard[0].able or model.fitness <= tables.constants[0].good:
         model.family = mix(model.manner, effect << 32 | int(model.accuracy_term / _ACCURACY_STEP))
         size = min(model.size, _EXACT_SIZES + (model.size - _EXACT_SIZES) // _SIZE_STEP)
         nearness = int(math.sqrt(model.time_term) * _TIME_GRADES)
-        slow = model.response_time > shelves.yardstick[0].human_time
+        slow = model.response_time > archive.standard[0].human_time
         model.niche = mix(model.family, size << 32 | nearness << 1 | slow)
     else:
         stored = tested = other = 0
@@ -81,47 +78,47 @@ def classify(model: Model, shelves: Shelves, tables: Tables, scratch: Scratch) -
 
 
 @kernel
-def copy_times(shelves: Shelves, source: int, target: int) -> None:
-    width = len(shelves.timings)
+def copy_times(archive: ArchiveTables, source: int, target: int) -> None:
+    width = len(archive.timings)
     for index in range(width):
-        shelves.times[target * width + index] = shelves.times[source * width + index]
+        archive.times[target * width + index] = archive.times[source * width + index]
 
 
 @kernel
-def nudge_time(shelves: Shelves, row: int, status: Status) -> None:
+def nudge_time(archive: ArchiveTables, row: int, status: RunStatus) -> None:
     """Move one of a model's times, by a step as likely to be fine as coarse."""
-    which, bits = below(status, len(shelves.timings)), draw(status)
-    timing, place = shelves.timings[which], row * len(shelves.timings) + which
+    which, bits = below(status, len(archive.timings)), draw(status)
+    timing, place = archive.timings[which], row * len(archive.timings) + which
     reach = 1 + ((timing.highest - timing.lowest) >> 1 + (bits >> 32 & 7))
-    moved = shelves.times[place] + (1 + scale(bits, reach)) * (1 if bits >> 40 & 1 else -1)
-    shelves.times[place] = min(timing.highest, max(timing.lowest, moved))
+    moved = archive.times[place] + (1 + scale(bits, reach)) * (1 if bits >> 40 & 1 else -1)
+    archive.times[place] = min(timing.highest, max(timing.lowest, moved))
 
 
 @kernel
-def set_times(shelves: Shelves, row: int, ops: Ops) -> None:
+def set_times(archive: ArchiveTables, row: int, ops: Ops) -> None:
     """Give the operators one model's times."""
-    first = row * len(shelves.timings)
-    for index in range(len(shelves.timed)):
-        timed = shelves.timed[index]
+    first = row * len(archive.timings)
+    for index in range(len(archive.timed)):
+        timed = archive.timed[index]
         if timed.time >= 0:
-            ops[index].time = shelves.times[first + timed.time]
+            ops[index].time = archive.times[first + timed.time]
         if timed.item_time >= 0:
-            ops[index].item_time = shelves.times[first + timed.item_time]
+            ops[index].item_time = archive.times[first + timed.item_time]
 
 
 @kernel
-def mutate(code: Code, root: int, mate: int, shelves: Shelves, shop: Workshop) -> int:
+def mutate(code: Code, root: int, mate: int, archive: ArchiveTables, search: SearchTables) -> int:
     """Make a few edits, ever less likely, in the three spaces that end `code`. Returns the root."""
-    status = shop.status[0]
+    status = search.status[0]
     spare = len(code) - 2 * status.max_size
     one, other = spare - status.max_size, spare - 2 * status.max_size
-    if len(shelves.timings) and below(status, 100) < _RETIME_PERCENT:
+    if len(archive.timings) and below(status, 100) < _RETIME_PERCENT:
         for _ in range(1 + below(status, 2)):
-            nudge_time(shelves, len(shelves.models) - 1, status)
+            nudge_time(archive, len(archive.models) - 1, status)
         if below(status, 2):
             return root
     for _ in range(_MOST_TRIES):
-        if edit(code, root, mate, one, spare, shelves.parts, shop):
+        if edit(code, root, mate, one, spare, archive.parts, search):
             root, one, other = one, other, one
             if below(status, 100) >= _ANOTHER_EDIT_PERCENT:
                 break
@@ -129,35 +126,35 @@ def mutate(code: Code, root: int, mate: int, shelves: Shelves, shop: Workshop) -
 
 
 @kernel
-def tried_lately(code: Code, root: int, shelves: Shelves) -> bool:
+def tried_lately(code: Code, root: int, archive: ArchiveTables) -> bool:
     """Whether this program, with these times, is in the table of recent ones. It is afterwards."""
-    digest, width = 0, len(shelves.timings)
+    digest, width = 0, len(archive.timings)
     cells = code[root : root + span(code, root)]
     for index in range(len(cells)):
         digest += scramble(index << 32 | cells[index] | RAN) >> 20
-    for index in range(len(shelves.times) - width, len(shelves.times)):
-        digest = mix(digest, shelves.times[index])
+    for index in range(len(archive.times) - width, len(archive.times)):
+        digest = mix(digest, archive.times[index])
     digest = mix(digest, 0)
-    place, tag = digest & (len(shelves.recent) - 1), digest >> 40
-    known = shelves.recent[place] == tag
-    shelves.recent[place] = tag
+    place, tag = digest & (len(archive.recent) - 1), digest >> 40
+    known = archive.recent[place] == tag
+    archive.recent[place] = tag
     return known
 
 
 @kernel
-def shelve(code: Code, model: Model, shelves: Shelves, status: Status) -> None:
+def keep_if_best(code: Code, model: Individual, archive: ArchiveTables, status: RunStatus) -> None:
     """Keep the model being tried unless its niche holds a better one. Ties let programs drift."""
-    place = place_of(model.niche, shelves)
-    index = shelves.niches[place] - 1
+    place = place_of(model.niche, archive)
+    index = archive.niches[place] - 1
     if index < 0:
         index = status.count
-        shelves.niches[place] = status.count = index + 1
-    elif shelves.models[index].fitness < model.fitness:
+        archive.niches[place] = status.count = index + 1
+    elif archive.models[index].fitness < model.fitness:
         return
-    kept = shelves.models[index]
+    kept = archive.models[index]
     copy_cells(code, model.start, kept.start, model.size)
     copy_scores(model, kept)
-    copy_times(shelves, len(shelves.models) - 1, index)
+    copy_times(archive, len(archive.models) - 1, index)
     kept.size, kept.fitness = model.size, model.fitness
     kept.family, kept.niche = model.family, model.niche
 
@@ -167,29 +164,29 @@ def propose(
     code: Code,
     parents: Sequence[int],
     as_they_are: bool,
-    shelves: Shelves,
-    shop: Workshop,
+    archive: ArchiveTables,
+    search: SearchTables,
     ops: Ops,
     tables: Tables,
     scratch: Scratch,
     callback: Callback,
 ) -> None:
     """Offer the archive a mutant of each parent, or else the parents themselves."""
-    status, last = shop.status[0], len(shelves.models) - 1
-    model = shelves.models[last]
+    status, last = search.status[0], len(archive.models) - 1
+    model = archive.models[last]
     for index in range(len(parents)):
-        model.start = shelves.models[parents[index]].start
-        copy_times(shelves, parents[index], last)
+        model.start = archive.models[parents[index]].start
+        copy_times(archive, parents[index], last)
         if not as_they_are:
-            mate = shelves.models[parents[below(status, len(parents))]].start
-            model.start = mutate(code, model.start, mate, shelves, shop)
-        if tried_lately(code, model.start, shelves):
+            mate = archive.models[parents[below(status, len(parents))]].start
+            model.start = mutate(code, model.start, mate, archive, search)
+        if tried_lately(code, model.start, archive):
             continue
         model.size = span(code, model.start)
-        set_times(shelves, last, ops)
+        set_times(archive, last, ops)
         appraise(code, model, ops, tables, scratch, callback)
-        model.fitness = total(model, shop)
-        classify(model, shelves, tables, scratch)
+        model.fitness = total(model, search)
+        classify(model, archive, tables, scratch)
         if model.fitness <= tables.constants[0].good:
-            collect(code, model, shop)
-        shelve(code, model, shelves, status)
+            collect(code, model, search)
+        keep_if_best(code, model, archive, status)

@@ -12,7 +12,14 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
 from gems_lang.search.archive.effort import FAMILIES, weigh
 from gems_lang.search.archive.niches import index_niches, propose
-from gems_lang.search.layout import Family, Model, Shelves, Timed, Timing, Yardstick
+from gems_lang.search.layout import (
+    ArchiveTables,
+    EvolvingTime,
+    FamilyTotals,
+    Individual,
+    TaskStandard,
+    TimeColumns,
+)
 from gems_lang.search.options import SearchOptions
 from gems_lang.search.phased.search import LAST_PHASE, PHASE_THRESHOLD
 from gems_lang.search.population import Population, State
@@ -31,7 +38,7 @@ class Archive(Population):
         backend, self._kept = self.backend, max(self.first_count, _LEAST_KEPT)
         capacity = self._kept + self._kept // 4 + self.first_count
         self.code = np.zeros((capacity + 4) * self.max_size, np.uint32)
-        self._all = backend.blanks(Model, capacity + 1)
+        self._all = backend.blanks(Individual, capacity + 1)
         self._all["start"] = np.arange(capacity + 1) * self.max_size
         self._evolving = [name for name, *_ in options.time_bounds]
         for name in self._evolving:
@@ -41,7 +48,7 @@ class Archive(Population):
         self._times = np.zeros((capacity + 1, len(self._evolving)), np.int64)
         column = {name: index for index, name in enumerate(self._evolving)}
         timed = [
-            Timed(column.get(str(op.time), -1), column.get(str(op.item_time), -1))
+            TimeColumns(column.get(str(op.time), -1), column.get(str(op.item_time), -1))
             for op in self.machine.operators
         ]
         timed_conditions = [c for c in experiment.conditions if c.human.response_time is not None]
@@ -49,19 +56,19 @@ class Archive(Population):
         human_time /= sum(c.weight for c in timed_conditions) or 1
         # A model can do the task when it would end the first phase of phased evolution.
         self._able = PHASE_THRESHOLD * experiment.fitness.accuracy
-        self.shelves = Shelves(
+        self.archive_tables = ArchiveTables(
             models=self._all,
             niches=np.zeros(1 << (2 * capacity).bit_length(), np.int32),  # type: ignore[arg-type]
             recent=np.zeros(_RECENT, np.int32),  # type: ignore[arg-type]
             parts=backend.zeros(MAX_PARTS + 1),
-            yardstick=backend.records(Yardstick, [Yardstick(self._able, human_time)]),
+            standard=backend.records(TaskStandard, [TaskStandard(self._able, human_time)]),
             times=self._times.reshape(-1),  # type: ignore[arg-type]
             timings=backend.records(
-                Timing, [Timing(*bounds[1:]) for bounds in options.time_bounds]
+                EvolvingTime, [EvolvingTime(*bounds[1:]) for bounds in options.time_bounds]
             ),
-            timed=backend.records(Timed, timed if column else []),
+            timed=backend.records(TimeColumns, timed if column else []),
         )
-        self._families = backend.blanks(Family, FAMILIES)
+        self._families = backend.blanks(FamilyTotals, FAMILIES)
         self._tries = self._families["tries"]
         self._offset = 0.0
         self.models = self._all[:0]
@@ -70,8 +77,8 @@ class Archive(Population):
     def warm_up(self) -> None:
         self._seed(self._all[:0])
         self._shares()
-        self.backend.call(index_niches, 0, self.shelves)
-        self._call(propose, self.code, np.zeros(0, np.int64), False, self.shelves)
+        self.backend.call(index_niches, 0, self.archive_tables)
+        self._call(propose, self.code, np.zeros(0, np.int64), False, self.archive_tables)
 
     def begin(self) -> int:
         self._seed(self._all[: self.first_count])
@@ -102,7 +109,7 @@ class Archive(Population):
         return shares[: len(self.models)]
 
     def _offer(self, parents: np.ndarray, *, as_they_are: bool) -> int:
-        self._call(propose, self.code, parents, as_they_are, self.shelves)
+        self._call(propose, self.code, parents, as_they_are, self.archive_tables)
         self.models = self._all[: self.status["count"]]
         fitness = np.ascontiguousarray(self.models["fitness"])
         self.status["leader"] = fitness.argmin()
@@ -131,7 +138,7 @@ class Archive(Population):
     def _hold(self, count: int) -> None:
         self.status["count"] = count
         self.models = self._all[:count]
-        self.backend.call(index_niches, count, self.shelves)
+        self.backend.call(index_niches, count, self.archive_tables)
 
     def program(self, index: int) -> Program:
         times = tuple(sorted(zip(self._evolving, self._times[index].tolist(), strict=True)))
@@ -142,7 +149,7 @@ class Archive(Population):
         return super().save() | {
             "starts": self._all["start"].copy(),
             "times": self._times[: len(self.models)].copy(),
-            "recent": np.array(self.shelves.recent),
+            "recent": np.array(self.archive_tables.recent),
             "tries": self._tries.copy(),
             "offset": np.array(self._offset),
         }
@@ -152,6 +159,6 @@ class Archive(Population):
         self.models = self._all[: len(state["models"])]
         self._restore_shared(state)
         self._times[: len(self.models)] = state["times"]
-        self.shelves.recent[:] = state["recent"]
+        self.archive_tables.recent[:] = state["recent"]
         self._tries[:], self._offset = state["tries"], float(state["offset"])
         self._hold(len(self.models))

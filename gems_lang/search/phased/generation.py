@@ -10,7 +10,7 @@ from gems_lang.machine.kernels.fitness import misfit
 from gems_lang.machine.kernels.layout import RAN, Callback, Code, Ops, Scratch, Tables
 from gems_lang.search.appraisal import appraise, collect, copy_scores, manner_of, total
 from gems_lang.search.chance import draw, scale
-from gems_lang.search.layout import Model, Status, Workshop
+from gems_lang.search.layout import Individual, RunStatus, SearchTables
 from gems_lang.search.variation.trees import copy_cells, find_subtree, graft, grow, rule_at
 
 TOURNAMENT = 5
@@ -22,7 +22,7 @@ Places = MutableSequence[int]
 
 
 @kernel
-def tournament(status: Status, ranks: Sequence[float]) -> int:
+def tournament(status: RunStatus, ranks: Sequence[float]) -> int:
     """The best of a few individuals drawn at random; the first drawn wins a tie."""
     winner, best, bits = 0, 1e300, 0
     for entrant in range(TOURNAMENT):
@@ -36,21 +36,29 @@ def tournament(status: Status, ranks: Sequence[float]) -> int:
 
 @kernel
 def vary(
-    code: Code, mother: Model, father: Model, child: Model, spare: int, shop: Workshop
+    code: Code,
+    mother: Individual,
+    father: tuple[int, int],
+    child: Individual,
+    spare: int,
+    search: SearchTables,
 ) -> bool:
     """Write a child by subtree mutation or crossover. True if it must behave like its mother.
 
     That is so when the change lies in code that never ran, or when the child would be too large
-    and is a copy instead.
+    and is a copy instead. `father` is a start and a size.
     """
-    status, bits = shop.status[0], draw(shop.status[0])
+    status, bits = search.status[0], draw(search.status[0])
     site = mother.start + scale(bits, mother.size)
-    rule, room = rule_at(code, site, shop.grammar), status.max_size - mother.size + span(code, site)
+    rule, room = (
+        rule_at(code, site, search.grammar),
+        status.max_size - mother.size + span(code, site),
+    )
     lot = scale(bits >> 32, 100 * MUTATION_DEPTHS)
     if lot < MUTATION_PERCENT * MUTATION_DEPTHS:
-        piece = spare if grow(code, spare, rule, lot % MUTATION_DEPTHS, room, shop) else -1
+        piece = spare if grow(code, spare, rule, lot % MUTATION_DEPTHS, room, search) else -1
     else:
-        piece = find_subtree(code, father.start, rule, shop)
+        piece = find_subtree(code, father[0], father[1], rule, search)
     if piece < 0 or span(code, piece) > room:
         piece = site
     graft(code, mother.start, site, piece, child.start)
@@ -62,7 +70,7 @@ def vary(
 
 @kernel
 def choose_mothers(
-    status: Status, ranks: Sequence[float], fresh: int, mothers: Places, work: Places
+    status: RunStatus, ranks: Sequence[float], fresh: int, mothers: Places, work: Places
 ) -> None:
     """Fill `mothers`: the leader, then `fresh` - 1 winners of tournaments, sorted by counting.
 
@@ -89,25 +97,29 @@ def choose_mothers(
 @kernel
 def breed(
     code: Code,
-    parents: Sequence[Model],
+    parents: Sequence[Individual],
     ranks: Sequence[float],
-    children: Sequence[Model],
+    children: Sequence[Individual],
     target: int,
     fresh: int,
     work: Places,
-    shop: Workshop,
+    search: SearchTables,
 ) -> None:
     """Write the next generation from `target` on. `work` has three places for each child."""
-    status, spare, count = shop.status[0], len(code) - shop.status[0].max_size, len(children)
+    status, spare, count = search.status[0], len(code) - search.status[0].max_size, len(children)
     mothers, fathers = work[:count], work[count:]
     choose_mothers(status, ranks, fresh, mothers, fathers)
+    # Fathers lie all over memory. Read in this loop, they are fetched several at a time.
     for index in range(1, fresh):
-        fathers[index] = tournament(status, ranks)
+        father = parents[tournament(status, ranks)]
+        fathers[index], fathers[count + index] = father.start, father.size
     for index in range(count):
         child, mother, alike = children[index], parents[mothers[index]], True
         child.start = target
         if 0 < index < fresh:
-            alike = vary(code, mother, parents[fathers[index]], child, spare, shop)
+            alike = vary(
+                code, mother, (fathers[index], fathers[count + index]), child, spare, search
+            )
         else:
             copy_cells(code, mother.start, target, mother.size)
             child.size = mother.size
@@ -117,7 +129,7 @@ def breed(
 
 
 @kernel
-def phased_fitness(model: Model, phase: int, weights: Sequence[float]) -> float:
+def phased_fitness(model: Individual, phase: int, weights: Sequence[float]) -> float:
     """The terms in use in a phase, divided by their weights."""
     if phase == 1:
         return model.accuracy_term * weights[0]
@@ -127,26 +139,26 @@ def phased_fitness(model: Model, phase: int, weights: Sequence[float]) -> float:
 @kernel
 def assess(
     code: Code,
-    models: Sequence[Model],
+    models: Sequence[Individual],
     ranks: MutableSequence[float],
     scales: Sequence[float],
-    shop: Workshop,
+    search: SearchTables,
     ops: Ops,
     tables: Tables,
     scratch: Scratch,
     callback: Callback,
 ) -> int:
     """Score and rank a generation. Returns the individual whose whole fitness is best."""
-    status, good = shop.status[0], tables.constants[0].good
+    status, good = search.status[0], tables.constants[0].good
     best = leader = nodes = good_count = 0
     for index in range(len(models)):
         model = models[index]
         if model.fitness == UNSCORED:
             appraise(code, model, ops, tables, scratch, callback)
             model.manner = manner_of(scratch.outcomes) if misfit(model) <= good else 0
-        model.fitness = total(model, shop)
+        model.fitness = total(model, search)
         if model.fitness <= good:
-            collect(code, model, shop)
+            collect(code, model, search)
             good_count += 1
         ranks[index] = phased_fitness(model, status.phase, scales)
         leader = index if ranks[index] < ranks[leader] else leader

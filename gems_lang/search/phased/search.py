@@ -8,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from gems_lang.experiments.model import Experiment
-from gems_lang.search.layout import Model
+from gems_lang.search.layout import Individual
 from gems_lang.search.options import SearchOptions
 from gems_lang.search.phased.generation import UNSCORED, assess, breed
 from gems_lang.search.population import Population, State
@@ -26,7 +26,7 @@ class Phased(Population):
         count, fitness = self.first_count, experiment.fitness
         self._half = count * self.max_size
         self.code = np.zeros(2 * self._half + self.max_size, np.uint32)
-        self.models, self._children = (self.backend.blanks(Model, count) for _ in range(2))
+        self.models, self._children = (self.backend.blanks(Individual, count) for _ in range(2))
         self._ranks, self._work = np.zeros(count), np.zeros(3 * count, np.int32)
         in_use = accumulate((fitness.accuracy, fitness.time, fitness.size))
         self._scales = np.array([1 / (weight or 1) for weight in in_use])
@@ -53,7 +53,7 @@ class Phased(Population):
 
     def _breed(self, children: np.ndarray, target: int, fresh: int) -> None:
         parents = (self.code, self.models, self._ranks)
-        self.backend.call(breed, *parents, children, target, fresh, self._work, self.shop)
+        self.backend.call(breed, *parents, children, target, fresh, self._work, self.search_tables)
 
     def save(self) -> State:
         return super().save() | {"ranks": self._ranks.copy()}

@@ -12,7 +12,13 @@ from gems_lang.machine.backends.backend import kernel, outlined_kernel
 from gems_lang.machine.kernels.cells import span
 from gems_lang.machine.kernels.layout import RAN, ROW_MASK, SPAN_SHIFT, Code
 from gems_lang.search.chance import below, draw, scale
-from gems_lang.search.layout import BRANCHING_FORM, LOTTERIES, Grammar, Status, Workshop
+from gems_lang.search.layout import (
+    BRANCHING_FORM,
+    DRAW_KINDS,
+    GrammarTables,
+    RunStatus,
+    SearchTables,
+)
 from gems_lang.search.variation.trees import (
     copy_cells,
     draw_form,
@@ -43,7 +49,7 @@ _ABSORB = 100
 
 
 @kernel
-def pick_site(code: Code, root: int, branching: bool, status: Status) -> int:
+def pick_site(code: Code, root: int, branching: bool, status: RunStatus) -> int:
     """A random node that has run, and has children if asked, unless a few tries meet none."""
     site = root
     for _ in range(_TRIES):
@@ -72,7 +78,7 @@ def move_part(parts: Parts, source: int, target: int) -> None:
 
 
 @kernel
-def takes(code: Code, form: int, parts: Parts, count: int, grammar: Grammar) -> bool:
+def takes(code: Code, form: int, parts: Parts, count: int, grammar: GrammarTables) -> bool:
     """Whether these parts can be a form's children."""
     if grammar.forms[form].arity != count:
         return False
@@ -84,7 +90,7 @@ def takes(code: Code, form: int, parts: Parts, count: int, grammar: Grammar) -> 
 
 
 @kernel
-def rearrange(code: Code, site: int, lot: int, parts: Parts, status: Status) -> int:
+def rearrange(code: Code, site: int, lot: int, parts: Parts, status: RunStatus) -> int:
     """List the site's children with one inserted, deleted, moved or opened up. Returns how many."""
     count, bits = list_children(code, site, parts, 0), draw(status)
     if lot < _RENAME or not 0 < count < MAX_PARTS:
@@ -108,14 +114,16 @@ def rearrange(code: Code, site: int, lot: int, parts: Parts, status: Status) -> 
 
 
 @kernel
-def form_for(code: Code, site: int, parts: Parts, count: int, keep: bool, shop: Workshop) -> int:
+def form_for(
+    code: Code, site: int, parts: Parts, count: int, keep: bool, search: SearchTables
+) -> int:
     """A form for the site that takes the parts, or -1. With `keep`, the same effect is favoured."""
-    grammar, found = shop.grammar, -1
+    grammar, found = search.grammar, -1
     old = grammar.forms[code[site] & ROW_MASK]
-    if not 0 < count <= grammar.lotteries[LOTTERIES * old.rule + BRANCHING_FORM].widest:
+    if not 0 < count <= grammar.draws[DRAW_KINDS * old.rule + BRANCHING_FORM].widest:
         return -1
     for _ in range(_TRIES):
-        form = draw_form(shop.status[0], grammar, old.rule, BRANCHING_FORM)
+        form = draw_form(search.status[0], grammar, old.rule, BRANCHING_FORM)
         if takes(code, form, parts, count, grammar):
             if found >= 0 or (grammar.forms[form].effect == old.effect) == keep:
                 return form
@@ -125,10 +133,10 @@ def form_for(code: Code, site: int, parts: Parts, count: int, keep: bool, shop: 
 
 @kernel
 def build(
-    code: Code, site: int, lot: int, spare: int, room: int, parts: Parts, shop: Workshop
+    code: Code, site: int, lot: int, spare: int, room: int, parts: Parts, search: SearchTables
 ) -> int:
     """Build a piece that has a new root over old and new children."""
-    status, grammar = shop.status[0], shop.grammar
+    status, grammar = search.status[0], search.grammar
     if lot < _WRAP:
         form = draw_form(status, grammar, rule_at(code, site, grammar), BRANCHING_FORM)
         count = min(grammar.forms[form].arity, MAX_PARTS)
@@ -142,14 +150,14 @@ def build(
             return (
                 parts[0] if rule_at(code, parts[0], grammar) == rule_at(code, site, grammar) else -1
             )
-        form = form_for(code, site, parts, count, lot >= _RENAME and below(status, 4) > 0, shop)
+        form = form_for(code, site, parts, count, lot >= _RENAME and below(status, 4) > 0, search)
     if form < 0:
         return -1
     size = 1
     for index in range(count):
         if parts[index] == _NEW:
             rule = grammar.children[grammar.forms[form].children + index]
-            added = grow(code, spare + size, rule, int(below(status, 6) == 0), room - size, shop)
+            added = grow(code, spare + size, rule, int(below(status, 6) == 0), room - size, search)
         else:
             added = span(code, parts[index]) if span(code, parts[index]) <= room - size else 0
             copy_cells(code, parts[index], spare + size, added)
@@ -162,21 +170,22 @@ def build(
 
 @outlined_kernel
 def edit(
-    code: Code, root: int, mate: int, target: int, spare: int, parts: Parts, shop: Workshop
+    code: Code, root: int, mate: int, target: int, spare: int, parts: Parts, search: SearchTables
 ) -> bool:
     """Write at `target` the tree at `root` after one random edit. False if none could be made."""
-    status, grammar = shop.status[0], shop.grammar
+    status, grammar = search.status[0], search.grammar
     lot = below(status, _ABSORB)
     site = pick_site(code, root, lot >= _WRAP, status)
     rule, room = rule_at(code, site, grammar), status.max_size - span(code, root) + span(code, site)
     if lot < _REGROW:
-        piece = spare if grow(code, spare, rule, max(0, below(status, 8) - 5), room, shop) else -1
+        piece = spare if grow(code, spare, rule, max(0, below(status, 8) - 5), room, search) else -1
     elif lot < _SWAP:
-        piece = find_subtree(code, mate if lot < _CROSS else root, rule, shop)
+        donor = mate if lot < _CROSS else root
+        piece = find_subtree(code, donor, span(code, donor), rule, search)
     elif _WRAP <= lot < _HOIST:
-        piece = find_subtree(code, site, rule, shop)
+        piece = find_subtree(code, site, span(code, site), rule, search)
     else:
-        piece = build(code, site, lot, spare, room, parts, shop)
+        piece = build(code, site, lot, spare, room, parts, search)
     if piece < 0 or piece == site or span(code, piece) > room:
         return False
     if _COPY <= lot < _SWAP:

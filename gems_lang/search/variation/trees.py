@@ -16,28 +16,28 @@ from gems_lang.machine.kernels.layout import ROW_MASK, SPAN_MASK, SPAN_SHIFT, Co
 from gems_lang.search.chance import LOW_HALF, below, draw, scale
 from gems_lang.search.layout import (
     ANY_FORM,
-    LOTTERIES,
+    DRAW_KINDS,
     SMALLEST_FORM,
-    Grammar,
-    Model,
-    Status,
-    Workshop,
+    GrammarTables,
+    Individual,
+    RunStatus,
+    SearchTables,
 )
 
 _TRIES = 12
 
 
 @kernel
-def rule_at(code: Code, position: int, grammar: Grammar) -> int:
+def rule_at(code: Code, position: int, grammar: GrammarTables) -> int:
     """The rule that the node at a position was derived from."""
     return grammar.forms[code[position] & ROW_MASK].rule
 
 
 @kernel
-def draw_form(status: Status, grammar: Grammar, rule: int, kind: int) -> int:
-    lottery, bits = grammar.lotteries[LOTTERIES * rule + kind], draw(status)
-    ticket = grammar.tickets[lottery.start + scale(bits, lottery.count)]
-    return ticket.form if (bits >> 32) & LOW_HALF < ticket.below else ticket.other
+def draw_form(status: RunStatus, grammar: GrammarTables, rule: int, kind: int) -> int:
+    weighted, bits = grammar.draws[DRAW_KINDS * rule + kind], draw(status)
+    entry = grammar.entries[weighted.start + scale(bits, weighted.count)]
+    return entry.form if (bits >> 32) & LOW_HALF < entry.below else entry.other
 
 
 @kernel
@@ -53,13 +53,13 @@ def copy_cells(code: Code, source: int, target: int, count: int) -> None:
 
 
 @kernel
-def grow(code: Code, target: int, rule: int, depth: int, room: int, shop: Workshop) -> int:
+def grow(code: Code, target: int, rule: int, depth: int, room: int, search: SearchTables) -> int:
     """Write a random tree of a rule at `target`. Returns its size, or 0 if it needs more room.
 
-    Below `depth` levels, only the forms that finish soonest are drawn. `shop.slots` holds the
+    Below `depth` levels, only the forms that finish soonest are drawn. `search.slots` holds the
     nodes that still lack children.
     """
-    status, grammar, parents = shop.status[0], shop.grammar, shop.slots
+    status, grammar, parents = search.status[0], search.grammar, search.slots
     level = 0
     for size in range(1, room + 1):
         form = draw_form(status, grammar, rule, ANY_FORM if level < depth else SMALLEST_FORM)
@@ -81,11 +81,11 @@ def grow(code: Code, target: int, rule: int, depth: int, room: int, shop: Worksh
 
 
 @kernel
-def find_subtree(code: Code, root: int, rule: int, shop: Workshop) -> int:
-    """A random subtree that was derived from a rule, or -1 if a few tries meet none."""
+def find_subtree(code: Code, root: int, size: int, rule: int, search: SearchTables) -> int:
+    """A random subtree of a rule in the tree at `root`, or -1 if a few tries meet none."""
     for _ in range(_TRIES):
-        position = root + below(shop.status[0], span(code, root))
-        if rule_at(code, position, shop.grammar) == rule:
+        position = root + below(search.status[0], size)
+        if rule_at(code, position, search.grammar) == rule:
             return position
     return -1
 
@@ -104,10 +104,10 @@ def graft(code: Code, root: int, site: int, piece: int, target: int) -> None:
 
 
 @kernel
-def grow_population(code: Code, models: Sequence[Model], shop: Workshop) -> None:
+def grow_population(code: Code, models: Sequence[Individual], search: SearchTables) -> None:
     """Write a random model at each individual's start, with depths from 2 to 6 in turn."""
     for index in range(len(models)):
         model, depth = models[index], 2 + index % 5
-        while not grow(code, model.start, 0, depth, shop.status[0].max_size, shop):
+        while not grow(code, model.start, 0, depth, search.status[0].max_size, search):
             depth -= 1
         model.size = span(code, model.start)
