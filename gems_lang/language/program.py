@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 Times = tuple[tuple[str, int], ...]
 Parameters = tuple[tuple[str, float], ...]
+
+FORMS: dict[str, Callable[[Program], Any]] = {}
+"""A program as a "node" and as "svg". Those build on this module, so the package supplies them."""
 
 
 @dataclass(frozen=True)
@@ -95,9 +98,7 @@ class Program:
     @property
     def node(self) -> Node:
         """The root, as a typed node to `match` on."""
-        from gems_lang.language.nodes import nodes_of
-
-        return nodes_of(self)[0]
+        return FORMS["node"](self)
 
     @cached_property
     def spans(self) -> tuple[int, ...]:
@@ -190,9 +191,7 @@ class Program:
         return f"<Program {self}>"
 
     def _repr_svg_(self) -> str | None:
-        from gems_lang.views.notebook import program_svg
-
-        return program_svg(self)
+        return FORMS["svg"](self)
 
 
 def unchecked(

@@ -1,4 +1,4 @@
-"""How values show in a notebook. Lower layers import this inside their `_repr_*_` methods."""
+"""How a program shows in a notebook."""
 
 from __future__ import annotations
 

@@ -38,7 +38,7 @@ def tournament(status: RunStatus, ranks: Sequence[float]) -> int:
 def vary(
     code: Code,
     mother: Individual,
-    father: tuple[int, int],
+    father: Individual,
     child: Individual,
     spare: int,
     search: SearchTables,
@@ -46,7 +46,7 @@ def vary(
     """Write a child by subtree mutation or crossover. True if it must behave like its mother.
 
     That is so when the change lies in code that never ran, or when the child would be too large
-    and is a copy instead. `father` is a start and a size.
+    and is a copy instead.
     """
     status, bits = search.status[0], draw(search.status[0])
     site = mother.start + scale(bits, mother.size)
@@ -58,7 +58,7 @@ def vary(
     if lot < MUTATION_PERCENT * MUTATION_DEPTHS:
         piece = spare if grow(code, spare, rule, lot % MUTATION_DEPTHS, room, search) else -1
     else:
-        piece = find_subtree(code, father[0], father[1], rule, search)
+        piece = find_subtree(code, father.start, rule, search)
     if piece < 0 or span(code, piece) > room:
         piece = site
     graft(code, mother.start, site, piece, child.start)
@@ -109,17 +109,13 @@ def breed(
     status, spare, count = search.status[0], len(code) - search.status[0].max_size, len(children)
     mothers, fathers = work[:count], work[count:]
     choose_mothers(status, ranks, fresh, mothers, fathers)
-    # Fathers lie all over memory. Read in this loop, they are fetched several at a time.
     for index in range(1, fresh):
-        father = parents[tournament(status, ranks)]
-        fathers[index], fathers[count + index] = father.start, father.size
+        fathers[index] = tournament(status, ranks)
     for index in range(count):
         child, mother, alike = children[index], parents[mothers[index]], True
         child.start = target
         if 0 < index < fresh:
-            alike = vary(
-                code, mother, (fathers[index], fathers[count + index]), child, spare, search
-            )
+            alike = vary(code, mother, parents[fathers[index]], child, spare, search)
         else:
             copy_cells(code, mother.start, target, mother.size)
             child.size = mother.size

@@ -180,10 +180,9 @@ def edit(
     if lot < _REGROW:
         piece = spare if grow(code, spare, rule, max(0, below(status, 8) - 5), room, search) else -1
     elif lot < _SWAP:
-        donor = mate if lot < _CROSS else root
-        piece = find_subtree(code, donor, span(code, donor), rule, search)
+        piece = find_subtree(code, mate if lot < _CROSS else root, rule, search)
     elif _WRAP <= lot < _HOIST:
-        piece = find_subtree(code, site, span(code, site), rule, search)
+        piece = find_subtree(code, site, rule, search)
     else:
         piece = build(code, site, lot, spare, room, parts, search)
     if piece < 0 or piece == site or span(code, piece) > room:

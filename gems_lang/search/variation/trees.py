@@ -81,10 +81,10 @@ def grow(code: Code, target: int, rule: int, depth: int, room: int, search: Sear
 
 
 @kernel
-def find_subtree(code: Code, root: int, size: int, rule: int, search: SearchTables) -> int:
-    """A random subtree of a rule in the tree at `root`, or -1 if a few tries meet none."""
+def find_subtree(code: Code, root: int, rule: int, search: SearchTables) -> int:
+    """A random subtree that was derived from a rule, or -1 if a few tries meet none."""
     for _ in range(_TRIES):
-        position = root + below(search.status[0], size)
+        position = root + below(search.status[0], span(code, root))
         if rule_at(code, position, search.grammar) == rule:
             return position
     return -1
