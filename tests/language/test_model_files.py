@@ -66,6 +66,11 @@ def test_a_file_with_parameters_is_format_2():
     assert '"format": 2' in format_models([fitted], style="json")
 
 
+def test_a_null_parameter_is_not_dropped():
+    with pytest.raises(GemsError, match="finite number"):
+        parse_all('[{"program": "(A)", "parameters": {"slip": null}}]')
+
+
 def test_joined_files_keep_their_contexts():
     joined = [SLOW, None, Context()]
     text = "".join("\ufeff" + format_models([MODEL], context=one).rstrip() for one in joined)

@@ -15,10 +15,15 @@ KERNELS = """
 from gems_lang.machine.backends.backend import kernel
 from gems_lang.experiments import limits
 
+from typing import NamedTuple
+
 STEP = 1
 
+class Span(NamedTuple):
+    low: int; high: int
+
 @kernel
-def inner(number, extra=0):
+def inner(number: "int | Span", extra=0):
     return number + STEP + extra + limits.MOST_READS
 
 @kernel
@@ -39,14 +44,22 @@ print("loaded" if compiled().entry(kernels.outer).dispatcher.stats.cache_hits el
 
 
 def digest_of(source, options=None):
-    names = {}
+    names = {"__name__": "builtins"}
     exec(source.replace("@kernel", ""), names)
     kernels = {names[name]: "inline" for name in ("inner", "unreached", "outer")}
     return digest(names["outer"], kernels, options)
 
 
 @pytest.mark.parametrize(
-    "edit", [("2 *", "3 *"), ("number +", "number -"), ("STEP = 1", "STEP = 2"), ("=0", "=1")]
+    "edit",
+    [
+        ("2 *", "3 *"),
+        ("number +", "number -"),
+        ("STEP = 1", "STEP = 2"),
+        ("=0", "=1"),
+        ("Span", "Range"),
+        ("low: int; high", "high: int; low"),
+    ],
 )
 def test_the_digest_changes_with_all_that_a_kernel_reaches(edit):
     assert digest_of(KERNELS.replace(*edit)) != digest_of(KERNELS)

@@ -91,7 +91,7 @@ def _plain_list(
         end = _closing(text, start) if found["program"] else found.end()
         part = whole.part(text[start:end], line, start - margin + 1)
         if found["program"]:
-            items.append(Program(*_nodes(_sexpr_words(part.text), arities), source=Written(part)))
+            items.append(unchecked(*_nodes(_sexpr_words(part.text), arities), source=Written(part)))
         else:
             items.append(Comment(part, not text[margin:start].strip().strip("(")))
     raise _NotPlain

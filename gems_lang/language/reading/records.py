@@ -44,7 +44,7 @@ def _own_values(kind: str, datum: Datum | None, reader: Reader) -> dict[str, Any
         return {}
     if datum.members is None:
         raise reader.fault(f'"{kind}" is an object of names and numbers', datum.token)
-    members = _members(datum, reader)
+    members = _members(datum, reader, keep_nulls=kind == "parameters")
     return {name: _value(value, reader, VALUE_READERS[kind]) for name, value in members.items()}
 
 
@@ -63,13 +63,13 @@ def _items(datum: Datum | None) -> list[Datum]:
     return list(datum.items or ()) if datum else []
 
 
-def _members(record: Datum, reader: Reader) -> dict[str, Datum]:
+def _members(record: Datum, reader: Reader, keep_nulls: bool = False) -> dict[str, Datum]:
     found = {}
     for token, value in record.members or ():
         key = _text(Datum(token), reader)
         if key in found:
             raise reader.fault(f"{token} is given twice", token)
-        if value.token != "null":
+        if keep_nulls or value.token != "null":
             found[key] = value
     return found
 

@@ -7,6 +7,8 @@ file to LLVM unchecked, which ends the process if the file is damaged.
 from __future__ import annotations
 
 import hashlib
+import re
+import sys
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
@@ -15,6 +17,7 @@ from types import CodeType, ModuleType
 from typing import Any
 
 _CONSTANTS = (int, float, str, tuple, frozenset)
+_WORD = re.compile(r"\w+")
 
 
 def digest(function: Callable[..., Any], kernels: Mapping[Any, object], options: object) -> str:
@@ -22,6 +25,7 @@ def digest(function: Callable[..., Any], kernels: Mapping[Any, object], options:
     parts, reached = [options], [function]
     for current in reached:
         parts += [kernels.get(current), current.__defaults__, _instructions(current.__code__)]
+        parts += _tuples_named(current.__annotations__, current.__globals__)
         for value in _named_values(current):
             if isinstance(value, _CONSTANTS):
                 parts.append(value)
@@ -34,6 +38,14 @@ def digest(function: Callable[..., Any], kernels: Mapping[Any, object], options:
 def _instructions(code: CodeType) -> tuple[object, ...]:
     constants = [_instructions(one) if isinstance(one, CodeType) else one for one in code.co_consts]
     return code.co_code, code.co_names, constants
+
+
+def _tuples_named(annotations: Mapping[str, object], names: Mapping[str, Any]) -> Iterator[object]:
+    """The named tuples in some annotations. Numba's cache knows each by its class's name alone."""
+    for word in dict.fromkeys(_WORD.findall(repr(list(annotations.values())))):
+        if isinstance(kind := names.get(word), type) and hasattr(kind, "_fields"):
+            yield kind, kind._fields
+            yield from _tuples_named(kind.__annotations__, vars(sys.modules[kind.__module__]))
 
 
 def _named_values(function: Callable[..., Any]) -> Iterator[object]:

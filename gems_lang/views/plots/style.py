@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from gems_lang.language.formatting import printable
 from gems_lang.language.saving import output_format, save_bytes
 from gems_lang.language.text import File
+from gems_lang.views.plots.fonts import add_fallback_fonts
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -125,9 +126,10 @@ def figure_bytes(figure: Figure, kind: str, dpi: float = PNG_DPI) -> bytes:
     # matplotlib logs that Helvetica's normal weight goes by the name "medium".
     logging.getLogger("matplotlib.font_manager").addFilter(_is_news)
     with _saving, rc_context(settings), warnings.catch_warnings():
-        if kind == "svg":
-            # The viewer's own fonts draw an SVG's text.
-            warnings.filterwarnings("ignore", "Glyph .* missing")
+        # The viewer's own fonts draw an SVG's text. Elsewhere a letter that no font has is a box.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        if kind != "svg":
+            add_fallback_fonts(figure)
         figure.savefig(file, format=kind, dpi=dpi, metadata=_UNDATED[kind])
     return file.getvalue()
 

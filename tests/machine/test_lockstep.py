@@ -1,0 +1,31 @@
+"""Trials that run as one until they part end as each would alone."""
+
+import random
+
+import pytest
+from naive import run_naive
+
+import gems_lang as gems
+from gems_lang.machine.backends.backend import PLAIN
+from gems_lang.machine.machine import Machine
+
+LEAVES = [
+    *["INPUT-TARGET", "INPUT-LEFT", "INPUT-RIGHT", "PUT-STM", "PUT-STM", "PUT-STM", "ACCESS-STM-2"],
+    *["COMPARE-1-2", "COMPARE-1-3", "COMPARE-2-3"],
+]
+
+
+@pytest.mark.parametrize("name", ["dmts", "dmts-published"])
+def test_programs_that_store_and_compare(name):
+    task, draws = gems.experiment(name, overrides=["fold=false"]), random.Random(name)
+    machine, parted = Machine(task, PLAIN), 0
+    for _ in range(150):
+        *steps, test = draws.choices(LEAVES, k=10)
+        program = gems.parse(
+            f"(PROGN INPUT-TARGET PUT-STM WAIT-1500 {' '.join(steps)} PUT-STM"
+            f" (IF (PROG2 {test} {draws.choice(LEAVES[-3:])}) RESPOND-LEFT RESPOND-RIGHT))"
+        )
+        responses = [ending.response for ending in machine.endings(program)]
+        assert responses == [run_naive(program, task, trial)[0] for trial in task.trials], program
+        parted += len(set(responses)) > 1
+    assert parted > 5
