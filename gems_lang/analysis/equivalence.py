@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from gems_lang.analysis.machines import traces_of
-from gems_lang.analysis.models import experiment_of
+from gems_lang.analysis.models import shared_experiment
 from gems_lang.analysis.strategy.decisions import Course, Strategy, strategy_in
-from gems_lang.errors import GemsError
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment, Trial
 from gems_lang.language.program import Program
@@ -107,10 +106,6 @@ def compare(first: Conduct, second: Conduct, experiment: Experiment) -> Equality
 def equal(first: Program | str, second: Program | str, experiment: Given = None) -> Equality:
     """Whether two models give the same response and response time on every trial."""
     models = [as_program(first), as_program(second)]
-    if experiment is None:
-        remembered = {model.context for model in models if model.context}
-        if len(remembered) > 1:
-            raise GemsError("these models belong to different settings. Name one experiment.")
-        experiment = experiment_of(models[0].context or models[1].context)
+    experiment = shared_experiment(models, experiment)
     one, other = conducts_of(models, experiment)
     return compare(one, other, experiment_for(models[0], experiment))

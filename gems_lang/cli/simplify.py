@@ -62,7 +62,7 @@ def command(
     scheduler: options.SchedulerOption = None,
 ) -> None:
     """Simplify models, keeping their behaviour and strategy, and merge those that coincide."""
-    level = checked_level(level)
+    chosen = checked_level(level)
     if unverified and not rule_files:
         raise GemsError("--unverified applies only your own rules. Name them with --rules FILE.")
     options.check_stdin_once([*files, *(rule_files or ())])
@@ -71,14 +71,14 @@ def command(
     if unverified:
         results = [rewrite(model, rules) for model in models_to_read(call.choice, files, True)]
     elif len(models := call.choice.models(files)) < _WORTH_SHARING and jobs is scheduler is None:
-        results = simplify_all(models, None, level, rules, explain=explain)
+        results = simplify_all(models, None, chosen, rules, explain=explain)
     else:
         from gems_lang.cli.progress import Reporter
         from gems_lang.runs.session import open_workers
         from gems_lang.workflows.simplifying import simplify_on
 
         with open_workers(jobs, scheduler, Reporter()) as workers:
-            results = simplify_on(workers, models, level, rules, explain)
+            results = simplify_on(workers, models, chosen, rules, explain)
     distinct = merge_duplicates(results)
     groups = _one_each(results) if keep_duplicates else distinct
     (_print_json if as_json else _print_models)(groups, results, explain, unverified)

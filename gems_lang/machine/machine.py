@@ -124,15 +124,14 @@ class Machine:
         self._events = backend.blanks(Event, 0)
         self._ranges = mappings(experiment)[1]
         self._rows: dict[tuple[str, int], int] = {}
-        self._op_rows: list[Op] = []
 
     def add_operators(self, operators: Sequence[Operator]) -> None:
         """Give each operator a new row."""
         for operator in operators:
             self._rows[operator.name, operator.arity] = len(self.operators)
             self.operators.append(operator)
-            self._op_rows.append(op_row(self.experiment, operator, self._ranges))
-        self.ops = self.backend.records(Op, self._op_rows)
+        rows = [op_row(self.experiment, operator, self._ranges) for operator in operators]
+        self.ops = self.backend.extended(Op, self.ops, rows)
 
     def reserve(self, size: int) -> None:
         """Make room to run programs of this size."""
@@ -150,14 +149,23 @@ class Machine:
             self._learn(programs)
             return self.rows(programs)
 
+    def _code(self, program: Program) -> Any:
+        """What `rows` gives, and quicker for one program."""
+        try:
+            rows = [self._rows[node] for node in zip(program.names, program.arities, strict=True)]
+        except KeyError:
+            return self.rows([program])
+        self.reserve(len(rows))
+        return self.backend.cells(rows)
+
     def _learn(self, programs: Sequence[Program]) -> None:
         nodes = {node for p in programs for node in zip(p.names, p.arities, strict=True)}
         if len(nodes) > MAX_ROWS:
             raise GemsError(f"a program may use at most {MAX_ROWS:,} different operators.")
-        if len(nodes | self._rows.keys()) > MAX_ROWS:
-            self._rows, self.operators, self._op_rows = {}, [], []
+        new = sorted(node for node in nodes if node not in self._rows)
+        if len(new) + len(self._rows) > MAX_ROWS:
+            self._rows, self.operators, self.ops, new = {}, [], self.ops[:0], sorted(nodes)
         try:
-            new = sorted(nodes - self._rows.keys())
             self.add_operators([checked_operator(self.experiment, *node) for node in new])
         except GemsError:
             check_operators(programs, self.experiment)
@@ -193,7 +201,7 @@ class Machine:
 
     def trace(self, program: Program, *, with_stm: bool = False) -> Trace:
         """What a program does on each class of trials."""
-        backend, code = self.backend, self.rows([program])
+        backend, code = self.backend, self._code(program)
         slots = self.experiment.stm_slots if with_stm else 0
         needed = min(MAX_EVENTS, 2 * program.size * len(self.experiment.trials))
         while True:

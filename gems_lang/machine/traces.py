@@ -11,7 +11,15 @@ from gems_lang.experiments.model import Experiment, Operator, Trial
 from gems_lang.language.program import Program
 from gems_lang.machine.backends.backend import Backend
 from gems_lang.machine.kernels.flow import flag_nodes
-from gems_lang.machine.kernels.layout import ITEM_MASK, TIMED_OUT, Event, Outcome, Tables
+from gems_lang.machine.kernels.layout import (
+    ITEM_MASK,
+    ROW_MASK,
+    TIMED_OUT,
+    Event,
+    Op,
+    Outcome,
+    Tables,
+)
 
 
 @dataclass(frozen=True)
@@ -59,6 +67,13 @@ class Trace(Sequence[TrialTrace]):
         flags = self.backend.zeros(self.program.size)
         self.backend.call(flag_nodes, self.events, self.outcomes, self.tables.runs, self.ops, flags)
         return flags
+
+    @cached_property
+    def node_ops(self) -> list[Op]:
+        """Each node's row of `ops`."""
+        rows = [int(cell & ROW_MASK) for cell in self.code]
+        ops = {row: self.backend.read(Op, self.ops[row : row + 1])[0] for row in set(rows)}
+        return [ops[row] for row in rows]
 
     def __len__(self) -> int:
         return len(self.outcomes)

@@ -5,7 +5,7 @@ It knows no operator: a `Notation` says what the heads of patterns stand for.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any
@@ -98,17 +98,22 @@ class Sweep:
         self.done: list[Node] = []
         self.waiting: list[Node] = []
 
-    def run(self, root: Node) -> Program | None:
-        """The rewritten program, or None if no rule applied."""
+    def run(self, root: Node, places: Container[int] | None = None) -> Program | None:
+        """The rewritten program, or None if no rule applied.
+
+        With `places`, rules are tried only on the nodes that have those positions.
+        """
         done, waiting, rules = self.done, self.waiting, self.rules
         waiting.append(root)
         self.size = root.size
         while waiting:
             node = waiting.pop()
-            earlier: list[Node] = []
-            while rules[node.name] and (new := self._rewrite(node, earlier)) is not None:
+            earlier: tuple[Node, ...] = ()
+            while (places is None or node.position in places) and rules[node.name]:
+                if (new := self._rewrite(node, earlier)) is None:
+                    break
                 # A circle cannot pass through a form that is smaller than its start.
-                earlier = [] if new.size < (earlier or [node])[0].size else [*earlier, node]
+                earlier = () if new.size < (earlier or [node])[0].size else (*earlier, node)
                 node = new
             done.append(node)
             if node.children:
@@ -119,7 +124,7 @@ class Sweep:
     def steps(self) -> list[Step]:
         return [Step(rule.name, rule.reason, at, old, new) for rule, at, old, new in self.taken]
 
-    def _rewrite(self, node: Node, earlier: list[Node]) -> Node | None:
+    def _rewrite(self, node: Node, earlier: tuple[Node, ...]) -> Node | None:
         """The first rewrite that leads somewhere new. `earlier` has this node's past forms."""
         if self.stop is Stop.WORK_LIMIT or (self.one_step and self.taken):
             return None
@@ -133,7 +138,7 @@ class Sweep:
                     if not guards or all(self._holds(guard, bound) for guard in guards):
                         new = build(rule.result, bound, self.rules.notation, scene)
                         self.work += len(earlier)
-                        if new is None or new == node or new in earlier:
+                        if new is None or (new.size == node.size and new == node) or new in earlier:
                             continue
                         if self._accepts(rule, node, new):
                             return new

@@ -2,31 +2,36 @@
 
 from __future__ import annotations
 
+import threading
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from gems_lang.analysis.machines import machines_for
 from gems_lang.analysis.models import Models, as_programs, experiment_of
 from gems_lang.errors import GemsError, closest_or_all
 from gems_lang.experiments.model import Experiment, LoadedContext
 from gems_lang.experiments.operators import operator_named
-from gems_lang.language.program import Context, Program
+from gems_lang.language.program import Context, Program, unchecked
 from gems_lang.language.reading.parsing import as_program
+from gems_lang.machine.backends.backend import PLAIN
 from gems_lang.machine.machine import Machine, check_operators, checked_operator
+from gems_lang.machine.tables import user_operators
+from gems_lang.machine.workload import TRACING, backend_to_run
 from gems_lang.results import Result, as_json
 from gems_lang.rewriting.reading import Rules, as_rules
 from gems_lang.rewriting.rewriter import Rewritten
 from gems_lang.rewriting.rules import Rule
-from gems_lang.rewriting.simplifier.levels import LEVELS, Simplifier
-from gems_lang.rewriting.simplifier.scene import Lab
+from gems_lang.rewriting.simplifier.levels import LEVELS, Level, Simplifier
+from gems_lang.rewriting.simplifier.scene import Catalogue
 from gems_lang.rewriting.steps import Rejection, Step, Stop
-from gems_lang.scoring.scores import Given
+from gems_lang.scoring.scores import Given, by_experiment
 
 # About how many times each level traces a model.
-_TRACES = {"dead": 2, "mask": 2, "full": 6}
+_TRACES = {"dead": 2, "mask": 2, "full": 12}
+_MOST_KEPT = 8
+_kept = threading.local()
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Simplified(Result):
 
     program: Program
     original: Program
-    level: str
+    level: Level
     stop_reason: Stop = Stop.FINISHED
     rejected: tuple[Rejection, ...] = ()
     rules: tuple[Rule, ...] = field(default=(), repr=False)
@@ -73,7 +78,7 @@ def simplify(
     """The model without dead code (`dead`), with masked operators as waits too (`mask`), or in
     its smallest standard form (`full`). `rules` adds the caller's own, each checked as it applies.
     """
-    [result] = simplify_all([as_program(model)], experiment, level, rules)
+    [result] = simplify_all([as_program(model)], experiment, checked_level(level), rules)
     for rejection in result.rejected:
         warnings.warn(str(rejection), stacklevel=2)
     return result.program
@@ -82,7 +87,7 @@ def simplify(
 def simplify_all(
     models: Models,
     experiment: Given = None,
-    level: str = "full",
+    level: Level = "full",
     rules: Rules = None,
     *,
     explain: bool = False,
@@ -90,26 +95,50 @@ def simplify_all(
     """One result for each model, in order. `explain` records the steps now, not when asked for."""
     level, own_rules = checked_level(level), as_rules(rules)
     programs = as_programs(models)
-    simplifiers: dict[Machine, Simplifier] = {}
     named = dict.fromkeys(program.context for program in programs)
     contexts = {one: experiment_of(one, experiment).context for one in named}
+    simplifiers: dict[int, Simplifier] = {}
+    for own, group in by_experiment(programs, experiment).items():
+        check_rules(own_rules, own)
+        members = [programs[index] for index in group]
+        simplifiers |= dict.fromkeys(group, _simplifier(own, members, level, own_rules, explain))
     results = []
-    machines = machines_for(programs, experiment, _TRACES[level])
-    for program, machine in zip(programs, machines, strict=True):
-        if machine not in simplifiers:
-            check_rules(own_rules, machine.experiment)
-            simplifiers[machine] = Simplifier(Lab(machine), level, own_rules, explain)
-        simplifier = simplifiers[machine]
+    for index, program in enumerate(programs):
+        simplifier = simplifiers[index]
         try:
-            done, rejected = simplifier.simplify(Program(program.names, program.arities))
+            done, rejected = simplifier.simplify(unchecked(program.names, program.arities))
         except GemsError as error:
-            check_operators([program], machine.experiment)
+            check_operators([program], simplifier.catalogue.experiment)
             raise GemsError(error.cause, error.place or program.place()) from error.__cause__
         original = program.with_context(contexts[program.context])
-        result = original.with_nodes(done.program.names, done.program.arities)
+        result = unchecked(done.program.names, done.program.arities, original)
         steps = done.steps if explain else None
         results.append(Simplified(result, original, level, done.stop, rejected, own_rules, steps))
     return results
+
+
+def _simplifier(
+    experiment: Experiment,
+    programs: Sequence[Program],
+    level: Level,
+    rules: Sequence[Rule],
+    explain: bool,
+) -> Simplifier:
+    """Each thread keeps its last few, so that calls in a loop add up as one batch does."""
+    kept: dict[object, Simplifier] = vars(_kept)  # type: ignore[assignment]
+    key = experiment, level, explain, *rules
+    simplifier = kept.pop(key, None)
+    if simplifier is None or simplifier.catalogue.machine.backend is PLAIN:
+        calls = 1 + (simplifier.count if simplifier else 0) // len(programs)
+        backend = backend_to_run({experiment: programs}, TRACING, _TRACES[level] * calls)
+        if simplifier is None or backend is not PLAIN:
+            simplifier = Simplifier(Catalogue(Machine(experiment, backend)), level, rules, explain)
+    # A user's operator may answer differently by the next call.
+    if not user_operators(experiment):
+        kept[key] = simplifier
+    if len(kept) > _MOST_KEPT:
+        del kept[next(iter(kept))]
+    return simplifier
 
 
 def merge_duplicates(results: Sequence[Simplified | Rewritten]) -> list[Merged]:
@@ -125,7 +154,7 @@ def merge_duplicates(results: Sequence[Simplified | Rewritten]) -> list[Merged]:
     ]
 
 
-def checked_level(level: str) -> str:
+def checked_level(level: str) -> Level:
     """One of LEVELS, in any letter case."""
     name = str(level).lower()
     if name not in LEVELS:

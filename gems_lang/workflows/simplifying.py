@@ -7,6 +7,7 @@ from functools import partial
 
 from gems_lang.language.program import Program
 from gems_lang.rewriting.rules import Rule
+from gems_lang.rewriting.simplifier.levels import Level
 from gems_lang.rewriting.simplify import Simplified, simplify_all
 from gems_lang.runs.workers import Workers
 
@@ -15,7 +16,7 @@ SIMPLIFIED_AT_ONCE = 200
 
 
 def simplify_on(
-    workers: Workers, models: Sequence[Program], level: str, rules: Sequence[Rule], explain: bool
+    workers: Workers, models: Sequence[Program], level: Level, rules: Sequence[Rule], explain: bool
 ) -> list[Simplified]:
     """What `simplify_all` gives. Like models go together, since the simplifier reuses work."""
     order = sorted(range(len(models)), key=lambda index: models[index].names)

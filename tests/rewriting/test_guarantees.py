@@ -16,7 +16,11 @@ from gems_lang.analysis.equivalence import conducts_of
 from gems_lang.experiments.loading.layers import bundled_names
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.reading.parsing import parse
+from gems_lang.machine.backends.backend import compiled
+from gems_lang.machine.machine import Machine
+from gems_lang.rewriting.simplifier import levels
 from gems_lang.rewriting.simplifier.levels import LEVELS
+from gems_lang.rewriting.simplifier.scene import Catalogue
 from gems_lang.rewriting.simplify import merge_duplicates, simplify_all
 from gems_lang.rewriting.steps import Stop, replay
 
@@ -91,6 +95,23 @@ def test_on_the_bundled_experiments_with_random_timings(name):
 @given(experiments(), st.integers(0, 2**32))
 def test_on_random_experiments(drawn, seed):
     check_random(drawn.load(), random.Random(seed), 9)
+
+
+@pytest.mark.parametrize("name", ["dmts", "dmts-lapses", "dmts-delays"])
+def test_the_short_cuts_change_no_result(name, monkeypatch):
+    task, draws = experiment(name), random.Random(name)
+    models = [(random_program, deciding_program)[index % 2](task, draws) for index in range(150)]
+    models += models_of(CORPORA[0])[::20]
+
+    def results():
+        simplifier = levels.Simplifier(Catalogue(Machine(task, compiled())), "full", (), False)
+        return [simplifier.simplify(model.with_context(None))[0].program for model in models]
+
+    quick = results()
+    for stage in levels.PLACES:
+        monkeypatch.setitem(levels.PLACES, stage, lambda scene: range(-1, scene.program.size))
+    monkeypatch.setattr(levels, "least_size", lambda scene: 0)
+    assert results() == quick
 
 
 def test_with_a_users_operator_that_takes_time():

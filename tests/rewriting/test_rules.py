@@ -19,7 +19,7 @@ from gems_lang.rewriting.patterns import matches
 from gems_lang.rewriting.reading import bundled_rules, parse_rules
 from gems_lang.rewriting.rewriter import rewrite
 from gems_lang.rewriting.simplifier.levels import STAGES
-from gems_lang.rewriting.simplifier.scene import Lab, Scene
+from gems_lang.rewriting.simplifier.scene import Catalogue, Scene
 from gems_lang.rewriting.simplify import simplify, simplify_all
 from gems_lang.rewriting.steps import Stop, replay
 
@@ -46,9 +46,9 @@ def test_each_bundled_rule_has_a_reason_and_does_what_its_examples_show(rule):
     for example in rule.examples:
         name, *overrides = example.setting or ["dmts"]
         task = experiment(name, overrides=overrides)
-        scene = Scene(Lab(Machine(task, PLAIN)), example.before)
-        sweep = Sweep(RuleSet([rule], ModelNotation(scene.lab.wait_time)), scene, LIMITS)
-        assert sweep.run(scene.terms[0]) == example.after
+        scene = Scene(Catalogue(Machine(task, PLAIN)), example.before)
+        sweep = Sweep(RuleSet([rule], ModelNotation(scene.catalogue.wait_time)), scene, LIMITS)
+        assert sweep.run(scene.nodes[0]) == example.after
         verdict = equal(example.before, example.after, task)
         assert verdict and verdict.same_strategy
 

@@ -1,5 +1,6 @@
 """Rewrites that look right and are not, and what the simplifier does instead."""
 
+import threading
 from dataclasses import replace
 
 import pytest
@@ -147,6 +148,8 @@ def test_duplicates_merge_within_a_setting_and_remember_their_inputs():
 def test_an_unsound_bundled_rule_would_be_caught(monkeypatch):
     wrong = parse_rules("wrong: (RESPOND-LEFT) => (RESPOND-RIGHT)")
     monkeypatch.setattr(levels, "bundled_rules", lambda stage: wrong + bundled_rules(stage))
+    monkeypatch.setitem(levels.PLACES, "mask", lambda scene: range(scene.program.size))
+    monkeypatch.setattr("gems_lang.rewriting.simplify._kept", threading.local())
     [result] = simplify_all([f"(PROGN (NIL) {STORE} {DECIDE})"])
     assert [rejection.rule for rejection in result.rejected] == ["wrong"]
     assert equal(result.program, result.original) and result.program.size == 10

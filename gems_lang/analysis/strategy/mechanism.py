@@ -39,7 +39,7 @@ def _steps(trace: Trace, trial: TrialTrace) -> Counter[str]:
         if event.kind == ENTERED and operator.effect == WAIT_FOR:
             if event.clock == condition.windows[operator.stimulus][0]:
                 steps.clear()
-        elif event.kind == ENTERED and added_time(event, trace.ops[event.row]):
+        elif event.kind == ENTERED and added_time(event, trace.node_ops[event.position]):
             steps[operator.name] += event.items
         elif event.kind == NEXT_ITEM or (event.kind == TESTED and operator.effect == REPEAT_UNTIL):
             steps[operator.name] += 1

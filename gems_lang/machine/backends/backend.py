@@ -64,6 +64,12 @@ class Backend(Protocol):
     def read(self, kind: type[Record], table: Any) -> list[Record]:
         """A table's records, as Python values that later calls do not change."""
 
+    def column(self, table: Any, field: str) -> list[Any]:
+        """One field of each record."""
+
+    def extended(self, kind: type[Record], table: Any, rows: Sequence[Record]) -> Any:
+        """A table with more records after those that it has."""
+
     def copy(self, table: Any) -> Any:
         """A table of the same records, which later calls do not change."""
 
@@ -93,6 +99,12 @@ class Plain:
 
     def read(self, kind: type[Record], table: Any) -> list[Record]:
         return [kind(**vars(row)) for row in table]
+
+    def column(self, table: Any, field: str) -> list[Any]:
+        return [getattr(row, field) for row in table]
+
+    def extended(self, kind: type[Record], table: Any, rows: Sequence[Record]) -> list[Record]:
+        return [*table, *rows]
 
     def copy(self, table: Any) -> list[Any]:
         return [type(row)(**vars(row)) for row in table]

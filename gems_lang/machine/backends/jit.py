@@ -98,6 +98,13 @@ class Compiled:
     def read(self, kind: type[Record], table: Any) -> list[Record]:
         return [kind(*row) for row in table.tolist()]
 
+    def column(self, table: Any, field: str) -> list[Any]:
+        return table[field].tolist()
+
+    def extended(self, kind: type, table: Any, rows: Sequence[Any]) -> np.ndarray:
+        parts = (table.view(np.uint8), self.records(kind, rows).view(np.uint8))
+        return np.concatenate(parts).view(table.dtype)
+
     def copy(self, table: Any) -> np.ndarray:
         # NumPy copies records field by field, which is many times slower than copying bytes.
         return table.view(np.uint8).copy().view(table.dtype)

@@ -10,6 +10,7 @@ from gems_lang.experiments.effects import (
     RESPOND_WITH,
     SEARCH,
     WRITES_CURRENT,
+    WRITES_NOTHING,
     WRITES_RESPONSE,
     WRITES_STM,
     WRITES_THRESHOLD,
@@ -54,6 +55,12 @@ def added_time(event: Event, op: Op) -> bool:
 def minds_input(op: Op) -> bool:
     """Whether an operator that has no effect might have one with other items to work on."""
     return op.item_time > 0 or op.effect in (CUSTOM, RESPOND_WITH) or op.lingers > 0
+
+
+@kernel
+def is_masked(flags: int, op: Op) -> bool:
+    """Whether a node acts, but its effect never reaches the response, a test or a duration."""
+    return flags & (EXECUTED | MATTERS) == EXECUTED and not op.arity and op.writes != WRITES_NOTHING
 
 
 @kernel

@@ -6,8 +6,6 @@ from collections.abc import MutableSequence, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from gems_lang.experiments.effects import WRITES_CURRENT, WRITES_RESPONSE  # noqa: F401
-
 # A cell of code is one node: its operator's row, whether it has run, and its subtree's size.
 ROW_MASK = (1 << 14) - 1
 RAN = 1 << 14

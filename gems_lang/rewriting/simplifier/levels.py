@@ -2,51 +2,63 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache, partial
+from itertools import count
+from typing import Any, Literal, TypeVar, get_args
 
 from gems_lang.analysis.equivalence import Conduct, compare
 from gems_lang.errors import GemsError
 from gems_lang.language.limits import broken_limit
 from gems_lang.language.program import Program
-from gems_lang.machine.kernels.layout import MAX_STEPS
 from gems_lang.rewriting.engine import LIMITS, Limits, RuleSet, Sweep
 from gems_lang.rewriting.notation import ModelNotation
 from gems_lang.rewriting.reading import bundled_rules
 from gems_lang.rewriting.rules import Rule
-from gems_lang.rewriting.simplifier.scene import Lab, Scene
+from gems_lang.rewriting.simplifier.places import PLACES, Places, least_size
+from gems_lang.rewriting.simplifier.scene import Catalogue, Scene
+from gems_lang.rewriting.simplifier.scheduling import follows_an_if
+from gems_lang.rewriting.simplifier.unfolding import can_unfold
+from gems_lang.rewriting.simplifier.usage import AT_STEP_LIMIT, COUNTED_LOOP
 from gems_lang.rewriting.steps import Progress, Rejection, Stop, settle
 
-LEVELS = ("dead", "mask", "full")
+Answer = TypeVar("Answer")
+
+Level = Literal["dead", "mask", "full"]
+LEVELS: tuple[Level, ...] = get_args(Level)
 
 # A stage is a file in rules/. Its rules leave each other's guards true, so they share one trace.
 _KEEP_STEPS = ("dead", "timeouts", "mask")
 _THIN = ("dead", "mask", "merge")
 _OPEN = ("unroll", *_THIN, "branch")
 _TIDY = ("dead", "timeouts", "mask", "redundant", "slots", "merge", "schedule", "fold")
-STAGES = tuple(dict.fromkeys(("unroll-plain", *_OPEN, *_TIDY)))
+STAGES = tuple(dict.fromkeys(("unfold", "unfold-plain", "unroll-plain", *_OPEN, *_TIDY)))
 
 _MAX_ROUNDS = 40
 _OPENING = Limits(size=1500)
 _OPENING_ROUNDS = 6
-_REMEMBERED_NODES = 1_000_000
+_REMEMBERED_NODES = 200_000
+_SCENES = 32
 
 
 class Simplifier:
     """Simplifies bare programs in one experiment.
 
-    It remembers what each stage made of each program, because evolved models soon come to
-    coincide. A stage is a pure function, so this never changes a result.
+    It remembers what it made of each program, because evolved models soon come to coincide. Each
+    stage is a pure function, so this never changes a result.
     """
 
-    def __init__(self, lab: Lab, level: str, own_rules: Sequence[Rule], explain: bool) -> None:
-        self.lab, self.level, self.explain = lab, level, explain
-        self.own_rules = RuleSet(own_rules, ModelNotation(lab.wait_time))
-        self._stages: dict[str, RuleSet] = {}
-        self._swept: dict[tuple[str, Program], Progress] = {}
-        self._conducts: dict[Program, Conduct] = {}
-        self._remembered = 0
-        self._scene: Scene | None = None
+    def __init__(
+        self, catalogue: Catalogue, level: Level, own_rules: Sequence[Rule], explain: bool
+    ) -> None:
+        self.catalogue, self.level, self.explain = catalogue, level, explain
+        notation = ModelNotation(catalogue.wait_time)
+        self.own_rules = RuleSet(own_rules, notation)
+        self._stage = cache(lambda name: RuleSet(bundled_rules(name), notation))
+        self._known: dict[tuple[object, tuple[str, ...]], Any] = {}
+        self.count = self._remembered = 0
+        self._scenes: dict[tuple[str, ...], Scene] = {}
         self._original: Conduct
         self._careful = False
         self._rejected: dict[str, Rejection] = {}
@@ -54,7 +66,9 @@ class Simplifier:
     def simplify(self, program: Program) -> tuple[Progress, tuple[Rejection, ...]]:
         """The verified result, and the first rejection of each rule that had one."""
         if self._remembered > _REMEMBERED_NODES:
-            self._swept, self._conducts, self._remembered = {}, {}, 0
+            self._known, self._remembered = {}, 0
+        self._scenes.clear()
+        self.count += 1
         self._original, self._rejected = self._conduct(program), {}
         # The bundled rules are checked step by step only if their result is wrong.
         for self._careful in (False, True):
@@ -68,53 +82,80 @@ class Simplifier:
 
     def _bundled(self, program: Program) -> Progress:
         if self.level == "full":
-            return settle(program, self._full, _MAX_ROUNDS)
+            return settle(program, partial(self._recalled, Simplifier._full), _MAX_ROUNDS)
         return self._in_turn(program, LEVELS[: LEVELS.index(self.level) + 1])
 
-    def _full(self, program: Program) -> Progress:
-        """The smallest of a program tidied when opened up fully, in part, and not at all."""
-        start = self._in_turn(program, _KEEP_STEPS)
-        if self._at_step_limit(start.program):
-            return start._replace(stop=Stop.TRIAL_STEP_LIMIT)
-        openings = [Progress(start.program)]
-        if start.program.size <= _OPENING.size:
-            plain = self._in_turn(start.program, ["unroll-plain"], _OPENING)
-            if plain.program != start.program:
-                openings.insert(0, plain.then(self._in_turn(plain.program, _THIN)))
-            openings.insert(0, settle(start.program, self._open, _OPENING_ROUNDS))
-        # A limit on opening is by design, and leaves nothing undone.
-        results = [Progress(*opened[:2]).then(self._tidy(opened.program)) for opened in openings]
-        fitting = [r for r in results if not broken_limit(r.program.names, r.program.arities)]
-        best = min([*fitting, Progress(start.program)], key=lambda result: result.program.size)
-        return start.then(best)
+    def _recalled(self, work: Callable[[Simplifier, Program], Answer], program: Program) -> Answer:
+        if self._careful:
+            return work(self, program)
+        if (known := self._known.get((work, program.names))) is None:
+            known = self._known[work, program.names] = work(self, program)
+            self._remembered += len(program.names)
+        return known
 
-    def _at_step_limit(self, program: Program) -> bool:
-        return self._scene_of(program).most_steps > MAX_STEPS
+    def _full(self, program: Program) -> Progress:
+        start = self._in_turn(program, _KEEP_STEPS)
+        return start.then(self._recalled(Simplifier._smallest, start.program))
+
+    def _smallest(self, program: Program) -> Progress:
+        """The smallest of a program tidied when opened up fully, in part, and not at all."""
+        if self._scene_of(program).found & AT_STEP_LIMIT:
+            return Progress(program, (), Stop.TRIAL_STEP_LIMIT)
+        openings = self._openings(program) if program.size <= _OPENING.size else []
+        # A limit on opening is by design, and leaves nothing undone.
+        starts = [*(Progress(*opened[:2]) for opened in openings), Progress(program)]
+        best, rank = Progress(program), (program.size, len(starts))
+        least = [self._recalled(Simplifier._least, start.program) for start in starts]
+        for bound, order in sorted(zip(least, count(), strict=False)):
+            if (bound, order) < rank:
+                result = starts[order].then(self._tidy(starts[order].program))
+                names, arities = result.program.names, result.program.arities
+                if (len(names), order) < rank and not broken_limit(names, arities):
+                    best, rank = result, (len(names), order)
+        return best
+
+    def _least(self, program: Program) -> int:
+        return least_size(self._scene_of(program))
+
+    def _openings(self, program: Program) -> list[Progress]:
+        scene = self._scene_of(program)
+        if not scene.found & COUNTED_LOOP and not follows_an_if(scene):
+            thin = self._in_turn(program, _THIN)
+            return [] if thin.program is program else [thin]
+        fully = self._in_turn(program, ["unfold"])
+        if fully.program is program:
+            fully = settle(program, self._open, _OPENING_ROUNDS)
+        if can_unfold(scene):
+            plain = self._in_turn(program, ["unfold-plain"])
+        elif (plain := self._in_turn(program, ["unroll-plain"], _OPENING)).program is not program:
+            plain = plain.then(self._in_turn(plain.program, _THIN))
+        return [fully] if plain.program is program else [fully, plain]
 
     def _open(self, program: Program) -> Progress:
         return self._in_turn(program, _OPEN, _OPENING)
 
     def _tidy(self, program: Program) -> Progress:
-        return settle(program, lambda latest: self._in_turn(latest, _TIDY), _MAX_ROUNDS)
+        return settle(program, partial(self._recalled, Simplifier._tidy_once), _MAX_ROUNDS)
+
+    def _tidy_once(self, program: Program) -> Progress:
+        return self._in_turn(program, _TIDY)
 
     def _in_turn(
         self, program: Program, stages: Sequence[str], limits: Limits = LIMITS
     ) -> Progress:
-        progress = Progress(program)
-        for stage in stages:
-            progress = progress.then(self._stage(stage, progress.program, limits))
+        progress, scene = Progress(program), self._scene_of(program)
+        for name in stages:
+            scene.blocks = {0}
+            if name in scene.settled or not (places := PLACES[name](scene)):
+                continue
+            done, _ = self._sweep(self._stage(name), scene, limits, self._careful, places)
+            if done.program is not scene.program or done.stop is not Stop.FINISHED:
+                final = name == "schedule" and not scene.has_inner_blocks
+                progress, scene = progress.then(done), self._scene_of(done.program)
+                scene.settled.update([name] if final else [])
+            elif not self._careful:
+                scene.settled.add(name)
         return progress
-
-    def _stage(self, stage: str, program: Program, limits: Limits) -> Progress:
-        if stage not in self._stages:
-            self._stages[stage] = RuleSet(bundled_rules(stage), self.own_rules.notation)
-        if self._careful:
-            return self._sweep(self._stages[stage], program, limits, verified=True)[0]
-        if (known := self._swept.get((stage, program))) is None:
-            known, _ = self._sweep(self._stages[stage], program, limits)
-            self._swept[stage, program] = known
-            self._remembered += known.program.size
-        return known
 
     def _with_own_rules(self, program: Program) -> Progress:
         """The user's rules see the model first and last, and count unless they make it larger."""
@@ -130,35 +171,36 @@ class Simplifier:
 
         def advance(latest: Program) -> Progress:
             nonlocal limits
-            progress, work = self._sweep(self.own_rules, latest, limits, verified=True)
+            scene = self._scene_of(latest)
+            scene.blocks = {0}
+            progress, work = self._sweep(self.own_rules, scene, limits, True, None)
             limits = replace(limits, work=limits.work - work)
             return progress
 
         return settle(program, advance, size)
 
     def _sweep(
-        self, rules: RuleSet, program: Program, limits: Limits, verified: bool = False
+        self, rules: RuleSet, scene: Scene, limits: Limits, verified: bool, places: Places | None
     ) -> tuple[Progress, int]:
-        scene = self._scene_of(program)
-        scene.blocks = {0}
         verifier = self._objection if verified else None
-        sweep = Sweep(rules, scene, limits, verifier, one_step=rules is self.own_rules)
-        changed = sweep.run(scene.terms[0])
+        sweep = Sweep(rules, scene, limits, verifier, rules is self.own_rules)
+        changed = sweep.run(scene.nodes[0], places)
         for rejection in sweep.rejected:
             self._rejected.setdefault(rejection.rule, rejection)
         steps = tuple(sweep.steps) if self.explain else ()
-        return Progress(changed or program, steps, sweep.stop), sweep.work
+        return Progress(changed or scene.program, steps, sweep.stop), sweep.work
 
     def _scene_of(self, program: Program) -> Scene:
-        if self._scene is None or self._scene.program != program:
-            self._scene = Scene(self.lab, program)
-        return self._scene
+        scene = self._scenes.get(program.names)
+        if scene is None or scene.program.arities != program.arities:
+            # A scene holds a trace, so of large programs only the last is kept.
+            if len(self._scenes) >= (_SCENES if len(program.names) < 200 else 1):
+                self._scenes.clear()
+            scene = self._scenes[program.names] = Scene(self.catalogue, program)
+        return scene
 
     def _conduct(self, program: Program) -> Conduct:
-        if (known := self._conducts.get(program)) is None:
-            known = self._conducts[program] = self._scene_of(program).conduct
-            self._remembered += program.size + len(known.behaviour)
-        return known
+        return self._scene_of(program).conduct
 
     def _objection(self, program: Program) -> str | None:
         """How a program's behaviour or strategy differs from the original's, if it does."""
@@ -170,19 +212,19 @@ class Simplifier:
             return f"With it, the model cannot run: {error.cause}"
         if conduct == self._original:
             return None
-        found = compare(self._original, conduct, self.lab.experiment).difference
+        found = compare(self._original, conduct, self.catalogue.experiment).difference
         if found is None:
-            return _strategy_change(self._original, conduct, self.lab)
+            return _strategy_change(self._original, conduct, self.catalogue)
         return (
             f"On the trial [{found.where}] the model {found.first}, "
             f"but with this rule it {found.second}."
         )
 
 
-def _strategy_change(old: Conduct, new: Conduct, lab: Lab) -> str:
+def _strategy_change(old: Conduct, new: Conduct, catalogue: Catalogue) -> str:
     for before, after in zip(old.strategy.decisions, new.strategy.decisions, strict=True):
         if before != after:
-            label = lab.experiment.trials[before.trial].label
+            label = catalogue.experiment.trials[before.trial].label
             return (
                 f"It keeps the behaviour, but changes how the model decides on the trial [{label}]."
             )

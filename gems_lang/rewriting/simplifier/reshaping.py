@@ -2,43 +2,41 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from itertools import groupby
+from typing import Any
 
 from gems_lang.experiments import effects
 from gems_lang.experiments.model import Operator
-from gems_lang.experiments.operators import spelled
 from gems_lang.language.limits import MAX_NODES
-from gems_lang.language.nodes import Node, make
-from gems_lang.machine.kernels.flow import ITEM_READ
+from gems_lang.language.nodes import Node, Sequence, make
 from gems_lang.rewriting.notation import sequence, wait
 from gems_lang.rewriting.simplifier.scene import Scene
-from gems_lang.rewriting.simplifier.usage import UNSET, VARIES
+from gems_lang.rewriting.simplifier.usage import FILLER, MASKED, UNSET, VARIES
 
 _LONGEST_ROUND = 16
 
 
 def its_wait(scene: Scene, node: Node) -> Node:
     """The wait that takes as long as the node's own operator."""
-    return make(f"WAIT-{spelled(scene.lab[node.name].time)}")
+    return scene.catalogue[node.name].wait
 
 
 def all_masked(scene: Scene, node: Node) -> Node | None:
-    """The program with all its masked operators as waits, if they cannot go one by one."""
-    if scene.lab.mindful.isdisjoint(scene.program.names):
-        return None
-    names = list(scene.program.names)
-    masked = [node for node in scene.terms if scene.is_masked(node)] if node.position == 0 else []
-    if not any(node.name in scene.lab.mindful for node in masked):
-        return None
-    for node in masked:
-        names[node.position] = its_wait(scene, node).name
-    return _renamed(scene, names)
+    """The program with all its masked operators as waits."""
+    pairs = zip(scene.operators, scene.facts, strict=True)
+    leaves = {at: entry.wait for at, (entry, facts) in enumerate(pairs) if facts & MASKED}
+    return _with_leaves(scene, leaves) if node.position == 0 else None
 
 
-def _renamed(scene: Scene, names: list[str]) -> Node:
-    built = replace(scene.program, names=tuple(names)).node
-    return make(built.name, built.children)
+def _with_leaves(scene: Scene, leaves: dict[int, Node]) -> Node:
+    """The program with other leaves at some positions."""
+    built = list(scene.nodes)
+    for node in reversed(scene.nodes):
+        if node.children:
+            children = tuple([built[child.position] for child in node.children])
+            built[node.position] = make(node.name, children)
+        elif node.position in leaves:
+            built[node.position] = leaves[node.position]
+    return built[0]
 
 
 def one_wait(scene: Scene, node: Node) -> Node | None:
@@ -49,37 +47,41 @@ def one_wait(scene: Scene, node: Node) -> Node | None:
 
 def timeout(scene: Scene, node: Node) -> Node:
     """A wait in which every trial times out."""
-    return wait(scene.lab.too_long)
+    return wait(scene.catalogue.too_long)
 
 
 def flattened(scene: Scene, node: Node) -> Node | None:
     """A sequence with those inside it opened up. Each leaves a wait for its syntax time."""
-    lab = scene.lab
-    if lab[node.name].effect != effects.SEQUENCE:
+    if type(node) is not Sequence or Sequence not in map(type, node.children):
         return None
-    parts, waiting, opened = [], list(node.children[::-1]), False
+    syntax = [wait(scene.catalogue.syntax_time)] if scene.catalogue.syntax_time else []
+    parts, waiting = list[Node](), list(node.children[::-1])
     while waiting:
         part = waiting.pop()
-        if lab[part.name].effect == effects.SEQUENCE:
-            opened = True
+        if type(part) is Sequence:
             waiting += part.children[::-1]
-            parts += [wait(lab.syntax_time)] if lab.syntax_time else []
+            parts += syntax
         else:
             parts.append(part)
-    return sequence(parts) if opened else None
+    return sequence(parts)
 
 
 def waits_merged(scene: Scene, node: Node) -> Node | None:
     """A sequence with each run of waits as one wait, and without those of 0 ms."""
-    if scene.lab[node.name].effect != effects.SEQUENCE:
+    if type(node) is not Sequence:
         return None
-    parts: list[Node] = []
-    for acts, run in groupby(node.children, lambda child: scene.pause(child) is None):
-        if acts:
-            parts += run
-        elif total := sum(scene.pause(child) or 0 for child in run):
-            parts.append(wait(min(total, scene.lab.too_long)))
-    return sequence(parts or [wait(0)]) if len(parts) < len(node.children) else None
+    parts: list[Any] = []
+    for child, pause in zip(node.children, map(scene.pause, node.children), strict=True):
+        if pause is None:
+            parts.append(child)
+        elif parts and type(parts[-1]) is int:
+            parts[-1] += pause
+        elif pause:
+            parts.append(pause)
+    if len(parts) == len(node.children):
+        return None
+    longest = scene.catalogue.too_long
+    return sequence([wait(min(p, longest)) if type(p) is int else p for p in parts or [0]])
 
 
 def once(scene: Scene, node: Node) -> Node | None:
@@ -89,18 +91,18 @@ def once(scene: Scene, node: Node) -> Node | None:
 
 def unrolled(scene: Scene, node: Node) -> Node | None:
     """A counted loop written out as a sequence."""
-    count = scene.lab[node.name].count
+    count = scene.catalogue[node.name].operator.count
     return sequence(node.children * count) if 0 < count < MAX_NODES else None
 
 
 def rolled(scene: Scene, node: Node) -> Node | None:
     """A sequence with its repeats as loops, where that is smaller and takes the same time."""
     parts = node.children
-    if scene.lab[node.name].effect != effects.SEQUENCE or len(parts) < 2:
+    if type(node) is not Sequence or len(parts) < 2:
         return None
     if _rounds(parts, 0, 1) == len(parts):
         return make(f"DOTIMES-{len(parts)}", parts[:1])
-    if scene.lab.syntax_time or len(set(parts)) == len(parts) or not scene.roomy:
+    if scene.catalogue.syntax_time or len(set(parts)) == len(parts) or not scene.roomy:
         return None
     kept, start = [], 0
     while start < len(parts):
@@ -131,31 +133,33 @@ def _best_loop(parts: tuple[Node, ...], start: int) -> tuple[Node, int]:
 
 def without_fillers(scene: Scene, node: Node) -> Node | None:
     """The program with waits for the pushes whose items are never read, and its slots closed up."""
-    lab, names = scene.lab, list(scene.program.names)
-    stores = [at for at, name in enumerate(names) if lab[name].effect == effects.STORE]
-    fillers = [at for at in stores if not scene.flags[at] & ITEM_READ]
-    if node.position != 0 or not fillers:
+    if node.position != 0 or not scene.found & FILLER:
         return None
-    for at in fillers:
-        names[at] = its_wait(scene, scene.terms[at]).name
-    for at, usage in enumerate(scene.usages):
-        if VARIES in (usage.first, usage.second):
-            return None
-        if usage.first != UNSET:
-            reader = lab[names[at]]
-            moved = _reader(scene, reader, (usage.first + 1, usage.second + 1)[: len(reader.slots)])
-            if moved is None:
+    if VARIES in scene.nearest or VARIES in scene.furthest:
+        return None
+    leaves = {}
+    for at, entry in enumerate(scene.operators):
+        if scene.facts[at] & FILLER:
+            leaves[at] = entry.wait
+        elif scene.nearest[at] != UNSET and entry.operator.slots:
+            name = _reader(scene, entry.operator, scene.nearest[at] + 1, scene.furthest[at] + 1)
+            if name is None:
                 return None
-            names[at] = moved
-    return _renamed(scene, names)
+            leaves[at] = scene.catalogue[name].leaf
+    return _with_leaves(scene, leaves)
 
 
-def _reader(scene: Scene, like: Operator, slots: tuple[int, ...]) -> str | None:
+def _reader(scene: Scene, like: Operator, nearest: int, furthest: int) -> str | None:
     """The operator that does the same with other slots, unless the experiment's theory bans it."""
-    if like.slots == slots:
+    read = [slot for slot in like.slots if slot]
+    if (min(read), max(read)) == (nearest, furthest):
         return like.name
-    for name, other in scene.experiment.operators.items():
-        alike = (other.effect, other.slots, other.time) == (like.effect, slots, like.time)
-        if alike and scene.experiment.search.allows(name):
+    if "slots" not in effects.EFFECTS[like.effect].takes:
+        return None
+    slots = tuple([nearest if slot == min(read) else furthest for slot in like.slots])
+    experiment = scene.catalogue.experiment
+    for name, other in experiment.operators.items():
+        alike = other.slots == slots and (other.effect, other.time) == (like.effect, like.time)
+        if alike and experiment.search.allows(name):
             return name
     return None

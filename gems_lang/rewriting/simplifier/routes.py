@@ -6,126 +6,142 @@ sequences and IFs that are taken apart. The rest of the clock is the same howeve
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gems_lang.experiments import effects
+from gems_lang.experiments.effects import BRANCH, RESPOND, SEQUENCE, WAIT, WAIT_FOR
 from gems_lang.language.nodes import Node
 from gems_lang.machine.kernels.layout import NEVER
 from gems_lang.rewriting.simplifier.scene import Scene
+from gems_lang.rewriting.simplifier.usage import TIMES_OUT
 
-_MAX_FORKS = 12
-_QUICK = {
-    *(effects.LOOK, effects.LOOK_THERE, effects.STORE, effects.RECALL, effects.CLEAR),
-    *(effects.COMPARE, effects.GREATER, effects.IS_ITEM, effects.RESPOND),
+MAX_FORKS = 12
+# The acts that a prepared response may pass: they leave it alone, and take a fixed time.
+_QUICK = {RESPOND} | {
+    code
+    for code, effect in enumerate(effects.EFFECTS)
+    if effect.writes in (effects.WRITES_CURRENT, effects.WRITES_STM)
+    and effect.declarable
+    and not (effect.has_children or effect.item_time)
 }
 
-
-class Act(NamedTuple):
-    """A subtree that stays whole. It had the slack `slack`, and may have from `low` to `high`.
-
-    One that `absorbs` waits for a stimulus, so the slack after it is always `slack`.
-    """
-
-    node: Node
-    slack: int
-    low: int
-    high: int
-    absorbs: bool = False
+Window = tuple[int, int, int | None]
+"""The least and the most slack that an act may have. One that waits for a stimulus absorbs slack,
+so it also has the slack that always follows it."""
 
 
-@dataclass(frozen=True)
-class Route:
+class Route(NamedTuple):
     """Acts in order, then a test with two branches, or else the end. Either falls in a range."""
 
-    acts: list[Act]
+    windows: tuple[Window, ...]
     low: int
     high: int
     branches: tuple[Route, ...] = ()
 
 
-class _Test(NamedTuple):
-    """The moment at which an IF chooses."""
-
-    node: Node
+Acts = list[tuple[Node, int]]
+"""The subtrees that stay whole, in the order of a route's windows, each with the slack it had."""
 
 
-def route_of(scene: Scene, block: Node, copies: int = 0) -> Route:
+def route_of(scene: Scene, block: Node, copies: int = 0) -> tuple[Route, Acts]:
     """A block's route. On each path, at most `copies` IFs have what follows copied into them."""
-    spare = scene.usages[0].spare if block.position == 0 else None
-    return _route(scene, [block], 0, spare, copies, _MAX_FORKS)
+    spare, acts = scene.spare[0] if block.position == 0 else None, Acts()
+    return _route(scene, [block], 0, spare, copies, MAX_FORKS, acts), acts
 
 
 def _route(
     scene: Scene,
-    waiting: list[Node | _Test],
+    waiting: list[Any],
     slack: int,
     spare: int | None,
     copies: int,
     forks: int,
+    acts: Acts,
 ) -> Route:
-    """`waiting` is a stack. `spare` is None unless the trial ends where the route does."""
-    lab, usages, acts = scene.lab, scene.usages, list[Act]()
+    """`waiting` is a stack, in which an IF's position stands for the moment at which it chooses.
+
+    `spare` is None unless the trial ends where the route does.
+    """
+    operators, facts, earliest, latest = scene.operators, scene.facts, scene.earliest, scene.latest
+    windows: list[Window] = []
     while waiting:
         node = waiting.pop()
-        if isinstance(node, _Test):
+        if type(node) is int:
             branches = []
-            for branch in node.node.children[1:]:
-                own = None if spare is None else max(spare, usages[branch.position].spare)
-                branches.append(_route(scene, [*waiting, branch], slack, own, copies, forks))
-            usage = usages[node.node.position]
-            return Route(acts, slack + usage.earliest, slack + usage.latest, tuple(branches))
-        effect = None if usages[node.position].timeouts else lab[node.name].effect
-        if effect in (effects.WAIT, effects.SEQUENCE):
-            slack += lab.time(node.name)
+            for branch in scene.nodes[node].children[1:]:
+                own = None if spare is None else max(spare, scene.spare[branch.position])
+                branches.append(_route(scene, [*waiting, branch], slack, own, copies, forks, acts))
+            return Route(tuple(windows), slack + earliest[node], slack + latest[node], (*branches,))
+        at = node.position
+        effect = None if facts[at] & TIMES_OUT else operators[at].effect
+        if effect == WAIT or effect == SEQUENCE:  # noqa: SIM109
+            slack += operators[at].time
             waiting += node.children[::-1]
-        elif (
-            effect == effects.BRANCH and forks and ((last := _only_waits(scene, waiting)) or copies)
-        ):
-            slack, forks, copies = slack + lab.syntax_time, forks - 1, copies - (not last)
-            waiting += [_Test(node), node.children[0]]
-        elif effect == effects.WAIT_FOR and usages[node.position].least >= 0:
-            acts.append(Act(node, slack, -NEVER, slack + usages[node.position].least, absorbs=True))
+            continue
+        if effect == BRANCH and forks and ((last := _only_waits(scene, waiting)) or copies):
+            slack, forks, copies = slack + operators[at].time, forks - 1, copies - (not last)
+            waiting += [at, node.children[0]]
+            continue
+        acts.append((node, slack))
+        if effect == WAIT_FOR and scene.ahead[at] >= 0:
+            windows.append((-NEVER, slack + scene.ahead[at], slack))
+        elif node.children:
+            inside = slice(at, at + node.size)
+            windows.append((slack + max(earliest[inside]), slack + min(latest[inside]), None))
         else:
-            low, high = scene.leeway(node)
-            acts.append(Act(node, slack, slack + low, slack + high))
-    exact = spare is None or spare < 0
-    return Route(acts, slack, slack) if exact else Route(acts, -NEVER, slack + (spare or 0))
+            windows.append((slack + earliest[at], slack + latest[at], None))
+    if spare is None or spare < 0:
+        return Route(tuple(windows), slack, slack)
+    return Route(tuple(windows), -NEVER, slack + spare)
 
 
-def _only_waits(scene: Scene, waiting: list[Node | _Test]) -> bool:
-    return all(
-        isinstance(node, Node)
-        and scene.lab[node.name].effect == effects.WAIT
-        and not scene.usages[node.position].timeouts
-        for node in reversed(waiting)
-    )
+def _only_waits(scene: Scene, waiting: list[Any]) -> bool:
+    for node in reversed(waiting):
+        if type(node) is int or scene.operators[node.position].effect != WAIT:
+            return False
+        if scene.facts[node.position] & TIMES_OUT:
+            return False
+    return True
 
 
-def with_responses_late(scene: Scene, route: Route) -> Route:
+def with_responses_late(scene: Scene, route: Route, acts: Acts) -> tuple[Route, Acts]:
     """The route with each response that is prepared in advance just before its test's last act."""
+    moved = list(acts)
+    return _late(scene, route, moved, 0)[0], moved
+
+
+def _late(scene: Scene, route: Route, acts: Acts, first: int) -> tuple[Route, int]:
+    """Reorder the acts from `first` on. Also returns where those of the next route start."""
+    stop = first + len(route.windows)
     if not route.branches:
-        return route
-    branches = tuple(with_responses_late(scene, branch) for branch in route.branches)
-    lab, start = scene.lab, len(route.acts)
-    while start and lab[(node := route.acts[start - 1].node).name].effect in _QUICK:
-        if scene.usages[node.position].timeouts:
+        return route, stop
+    windows, operators, start, responses = route.windows, scene.operators, stop, []
+    while start > first:
+        at = acts[start - 1][0].position
+        if operators[at].effect not in _QUICK or scene.facts[at] & TIMES_OUT:
             break
         start -= 1
-    run = route.acts[start:]
-    responses = [act for act in run if lab[act.node.name].effect == effects.RESPOND]
-    if len(responses) == 1:
-        others = [act for act in run if act is not responses[0]]
-        run = _reordered(scene, run, [*others[:-1], *responses, *others[-1:]])
-    return Route(route.acts[:start] + run, route.low, route.high, branches)
+        if operators[at].effect == RESPOND:
+            responses.append(start)
+    if len(responses) == 1 and responses[0] != max(start, stop - 2):
+        # The last act changes places with the response, or the response passes some others.
+        early = min(responses[0], stop - 2)
+        passed = slice(early + 1, stop if responses[0] == stop - 1 else stop - 1)
+        times = [operators[node.position].time for node, _ in acts[early : passed.stop]]
+        acts[early : passed.stop] = [*acts[passed], acts[early]]
+        windows = _rotated(windows, early - first, times)
+    then, following = _late(scene, route.branches[0], acts, stop)
+    otherwise, following = _late(scene, route.branches[1], acts, following)
+    return Route(windows, route.low, route.high, (then, otherwise)), following
 
 
-def _reordered(scene: Scene, old: list[Act], new: list[Act]) -> list[Act]:
-    """An act that now has less done before it needs that much more slack to keep its clock."""
-    gain = {id(act): 0 for act in old}
-    for order, sign in ((old, 1), (new, -1)):
-        clock = 0
-        for act in order:
-            gain[id(act)] += sign * clock
-            clock += scene.lab.time(act.node.name)
-    return [Act(a.node, a.slack, a.low + gain[id(a)], a.high + gain[id(a)]) for a in new]
+def _rotated(windows: tuple[Window, ...], start: int, times: list[int]) -> tuple[Window, ...]:
+    """The windows once the first of some acts, which take these times, comes after the others.
+
+    An act that has less done before it needs that much more slack to keep its clock.
+    """
+    (low, high, _), *others = windows[start : start + len(times)]
+    gain, loss = times[0], sum(times[1:])
+    sooner = [(own_low + gain, own_high + gain, None) for own_low, own_high, _ in others]
+    later = (low - loss, high - loss, None)
+    return (*windows[:start], *sooner, later, *windows[start + len(times) :])

@@ -2,182 +2,200 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import accumulate
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from gems_lang.analysis.dataflow.roles import Role, role_of
 from gems_lang.analysis.equivalence import Conduct, conduct_in
 from gems_lang.analysis.strategy.decisions import Course, course_of
 from gems_lang.analysis.strategy.decisive import DECISIVE, SPLIT
 from gems_lang.experiments import effects
-from gems_lang.experiments.model import Experiment, Operator
-from gems_lang.experiments.operators import operator_named
-from gems_lang.language.nodes import NEW, Node, nodes_of
+from gems_lang.experiments.model import Operator
+from gems_lang.experiments.operators import operator_named, spelled
+from gems_lang.language.nodes import NEW, Node, make, nodes_of
 from gems_lang.language.program import Program
-from gems_lang.machine.kernels.flow import minds_input
-from gems_lang.machine.kernels.layout import MAX_STEPS
 from gems_lang.machine.machine import Machine
-from gems_lang.machine.tables import mappings, op_row
 from gems_lang.machine.traces import Trace
-from gems_lang.rewriting.simplifier.usage import Usage, survey
+from gems_lang.rewriting.simplifier.usage import (
+    DECLARED_LOOP,
+    NEAR_STEP_LIMIT,
+    TIMES_OUT,
+    Usage,
+    survey,
+)
 
-_FORKS = (effects.BRANCH, effects.REPEAT_UNTIL, effects.FOR_EACH)
+Answer = TypeVar("Answer")
+
+_PASS_TIME = (effects.WAIT, effects.SEQUENCE, effects.LOOP)
 
 
-class Lab(dict[str, Operator]):
-    """A machine, and its operators by name.
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """An operator, with its own `time` in ms, the `wait` that takes as long, and its `leaf`.
 
-    A wait of `too_long` ms times any trial out. `mindful` names the operators of `minds_input`.
+    One that `passes_time` is a plain wait, a sequence or a counted loop. It runs any children
+    `rounds` times. A wait `is_plain_wait` if it is in ms, and no longer than it need be.
     """
+
+    operator: Operator
+    effect: int
+    time: int
+    rounds: int
+    passes_time: bool
+    is_plain_wait: bool
+    wait: Node
+    leaf: Node
+
+
+class Catalogue(dict[str, Entry]):
+    """A machine's operators by name. A wait of `too_long` ms times any trial out."""
 
     def __init__(self, machine: Machine) -> None:
         self.machine, self.experiment = machine, machine.experiment
         self.syntax_time = self.experiment.timings["syntax"]
         self.too_long = max(condition.limit for condition in self.experiment.conditions) + 1
-        ranges, own = mappings(self.experiment)[1], self.experiment.operators.values()
-        self.mindful = {op.name for op in own if minds_input(op_row(self.experiment, op, ranges))}
 
-    def __missing__(self, name: str) -> Operator:
-        self[name] = operator_named(self.experiment, name)
+    def __missing__(self, name: str) -> Entry:
+        op = operator_named(self.experiment, name)
+        time, wait = self.experiment.milliseconds(op.time), make(f"WAIT-{spelled(op.time)}")
+        passes = op.effect in _PASS_TIME
+        plain = name == f"WAIT-{min(time, self.too_long)}"
+        self[name] = Entry(op, op.effect, time, op.count or 1, passes, plain, wait, make(name))
         return self[name]
-
-    def time(self, name: str) -> int:
-        """An operator's own time in ms."""
-        return self.experiment.milliseconds(self[name].time)
 
     def wait_time(self, name: str) -> int | None:
         """The ms of a plain wait, or None for any other operator."""
-        return self.time(name) if self[name].effect == effects.WAIT else None
+        entry = self[name]
+        return entry.time if entry.effect == effects.WAIT else None
+
+
+class lazy(Generic[Answer]):
+    """`cached_property` without the lock that makes it slow before Python 3.12."""
+
+    def __init__(self, work_out: Callable[[Any], Answer]) -> None:
+        self.work_out, self.name = work_out, work_out.__name__
+
+    def __get__(self, scene: Any, owner: type) -> Answer:
+        answer = scene.__dict__[self.name] = self.work_out(scene)
+        return answer
+
+
+def _column(field: str) -> lazy[list[int]]:
+    def column(scene: Scene) -> list[int]:
+        return scene.trace.backend.column(scene.survey[1], field)
+
+    column.__name__ = field
+    return lazy(column)
 
 
 class Scene:
-    """One program in one experiment. Its tables are indexed by `Node.position`.
+    """One program in one experiment. Its lists, such as each field of `Usage`, are by position.
 
     `blocks` has the subtrees whose waits may still be placed in this sweep: those around which
-    nothing has moved.
+    nothing has moved. With no inner ones, placing the waits again changes nothing. `settled`
+    names the stages that are known to leave the program as it is.
     """
 
-    def __init__(self, lab: Lab, program: Program) -> None:
-        self.lab, self.program = lab, program
-        self.experiment: Experiment = lab.experiment
-        self.blocks = {0}
+    facts, entries, spare, ahead = map(_column, ("facts", "entries", "spare", "ahead"))
+    earliest, latest = map(_column, ("earliest", "latest"))
+    nearest, furthest = map(_column, ("nearest", "furthest"))
 
-    @cached_property
-    def terms(self) -> list[Node]:
+    def __init__(self, catalogue: Catalogue, program: Program) -> None:
+        self.catalogue, self.program, self.blocks = catalogue, program, {0}
+        self.has_inner_blocks = False
+        self.settled: set[str] = set()
+
+    @lazy
+    def nodes(self) -> list[Node]:
         return nodes_of(self.program)
 
-    @cached_property
+    @lazy
+    def operators(self) -> list[Entry]:
+        return list(map(self.catalogue.__getitem__, self.program.names))
+
+    @lazy
     def trace(self) -> Trace:
-        return self.lab.machine.trace(self.program)
+        return self.catalogue.machine.trace(self.program)
 
-    @cached_property
-    def _flags(self) -> Any:
-        return self.trace.flags
+    @lazy
+    def survey(self) -> tuple[int, Any, Any]:
+        """The facts that hold anywhere, each node's usage, and each trial's way."""
+        trace, size = self.trace, len(self.program.names)
+        backend, outcomes = trace.backend, trace.outcomes
+        usages, ways = backend.blanks(Usage, size), backend.zeros(len(outcomes))
+        traced = (trace.code, trace.events, outcomes, trace.ops, trace.tables)
+        return backend.call(survey, *traced, backend.zeros(size), usages, ways), usages, ways
 
-    @cached_property
-    def flags(self) -> list[int]:
-        """Each node's flags from `flag_nodes`."""
-        return self._flags if isinstance(self._flags, list) else self._flags.tolist()
-
-    def is_masked(self, node: Node) -> bool:
-        if node.children or node.position == NEW:
-            return False
-        return role_of(self.flags[node.position], self.lab[node.name].effect) is Role.MASKED
-
-    @cached_property
-    def usages(self) -> list[Usage]:
-        trace = self.trace
-        usages = trace.backend.blanks(Usage, self.program.size)
-        traced = (trace.events, trace.outcomes, trace.ops, trace.tables)
-        trace.backend.call(survey, *traced, self._flags, usages)
-        return trace.backend.read(Usage, usages)
-
-    @cached_property
-    def course(self) -> Course:
-        return course_of(self.trace)
-
-    @cached_property
-    def conduct(self) -> Conduct:
-        return conduct_in(self.trace, self.course)
-
-    @cached_property
-    def most_steps(self) -> int:
-        """The most nodes that any trial enters."""
-        return max(outcome.steps for outcome in self.trace.endings)
-
-    @cached_property
-    def _timeouts_before(self) -> list[int] | None:
-        conditions = self.experiment.conditions
-        ends = zip(self.experiment.trials, self.trace.endings, strict=True)
-        if all(outcome.clock < conditions[trial.condition].limit for trial, outcome in ends):
-            return None
-        return list(accumulate((usage.timeouts for usage in self.usages), initial=0))
-
-    def timeouts(self, node: Node) -> int:
-        """How many trials time out inside a subtree of the program."""
-        before = self._timeouts_before
-        start = node.position
-        return 0 if before is None else before[start + node.size] - before[start]
-
-    @cached_property
-    def _ranges(self) -> list[tuple[int, int]]:
-        ranges = [(usage.earliest, usage.latest) for usage in self.usages]
-        for node in reversed(self.terms):
-            if node.children:
-                lows, highs = zip(
-                    *(ranges[t.position] for t in (node, *node.children)), strict=True
-                )
-                ranges[node.position] = (max(lows), min(highs))
-        return ranges
-
-    def leeway(self, node: Node) -> tuple[int, int]:
-        """The least and the most by which a subtree can be delayed, and still do the same."""
-        usage = self.usages[node.position]
-        return self._ranges[node.position] if node.children else (usage.earliest, usage.latest)
-
-    @cached_property
-    def _pauses(self) -> list[int | None]:
-        lab, pauses = self.lab, list[Any]([None] * self.program.size)
-        for node in reversed(self.terms):
-            operator = lab[node.name]
-            if operator.effect in (effects.WAIT, effects.SEQUENCE, effects.LOOP):
-                parts = [pauses[child.position] for child in node.children]
-                if None not in parts:
-                    total = lab.time(node.name) + (operator.count or 1) * sum(parts)
-                    pauses[node.position] = min(total, lab.too_long)
-        return pauses
-
-    def pause(self, node: Node) -> int | None:
-        """How long a subtree that only waits takes, up to a timeout. None for any other."""
-        return (
-            self.lab.wait_time(node.name) if node.position == NEW else self._pauses[node.position]
-        )
-
-    @cached_property
-    def forks_before(self) -> list[int]:
-        """How many IFs, repeats and for-each loops come before each position."""
-        forks = (self.lab[name].effect in _FORKS for name in self.program.names)
-        return list(accumulate(forks, initial=0))
-
-    @cached_property
-    def unrolled_sizes(self) -> list[int]:
-        """The size of each subtree with its counted loops written out, up to a million."""
-        sizes = [1] * self.program.size
-        for node in reversed(self.terms):
-            if node.children:
-                inner = sum([sizes[child.position] for child in node.children])
-                sizes[node.position] = min(10**6, 1 + (self.lab[node.name].count or 1) * inner)
-        return sizes
-
-    @cached_property
-    def telling_tests(self) -> set[int]:
-        """The tests that the strategy rests on. With a repeat, that is all that split trials."""
-        repeats = any(self.lab[n].effect == effects.REPEAT_UNTIL for n in set(self.program.names))
-        kinds = (DECISIVE, SPLIT) if repeats else (DECISIVE,)
-        return {m.position for marks in self.course.values() for m in marks if m.kind in kinds}
+    @lazy
+    def found(self) -> int:
+        return self.survey[0]
 
     @property
     def roomy(self) -> bool:
         """Whether trials stay far enough from the step limit for a rewrite to add nodes."""
-        return self.most_steps <= MAX_STEPS // 5
+        return not self.found & NEAR_STEP_LIMIT
+
+    @lazy
+    def course(self) -> Course:
+        return course_of(self.trace)
+
+    @lazy
+    def conduct(self) -> Conduct:
+        return conduct_in(self.trace, self.course)
+
+    @lazy
+    def _timeouts_before(self) -> list[int]:
+        return [*accumulate(self.trace.backend.column(self.survey[1], "timeouts"), initial=0)]
+
+    def timeouts(self, node: Node) -> int:
+        """How many trials time out inside a subtree of the program."""
+        if not self.found & TIMES_OUT:
+            return 0
+        before = self._timeouts_before
+        return before[node.position + node.size] - before[node.position]
+
+    @lazy
+    def _pauses(self) -> list[int | None]:
+        pauses: list[Any] = [None] * len(self.nodes)
+        for node, entry in zip(self.nodes[::-1], self.operators[::-1], strict=True):
+            if entry.passes_time:
+                total = 0
+                for child in node.children:
+                    if (part := pauses[child.position]) is None:
+                        break
+                    total += part
+                else:
+                    total = entry.time + entry.rounds * total
+                    pauses[node.position] = min(total, self.catalogue.too_long)
+        return pauses
+
+    def pause(self, node: Node) -> int | None:
+        """How long a subtree that only waits takes, up to a timeout. None for any other."""
+        if node.position == NEW:
+            return self.catalogue.wait_time(node.name)
+        return self._pauses[node.position]
+
+    @lazy
+    def forks_before(self) -> list[int]:
+        """How many IFs and declared loops come before each position."""
+        forks = (one.operator.arity > 0 and not one.passes_time for one in self.operators)
+        return list(accumulate(forks, initial=0))
+
+    @lazy
+    def unrolled_sizes(self) -> list[int]:
+        """The size of each subtree with its counted loops written out, up to a million."""
+        sizes = [1] * len(self.nodes)
+        for node, entry in zip(self.nodes[::-1], self.operators[::-1], strict=True):
+            if node.children:
+                inner = sum([sizes[child.position] for child in node.children])
+                sizes[node.position] = min(10**6, 1 + entry.rounds * inner)
+        return sizes
+
+    @lazy
+    def telling_tests(self) -> set[int]:
+        """The tests that the strategy rests on. With a loop that tests, all that split trials."""
+        loops = [one.operator for one in self.operators if self.found & DECLARED_LOOP]
+        tests = any(op.effect in (effects.REPEAT_UNTIL, effects.SEARCH) for op in loops)
+        kinds = (DECISIVE, SPLIT) if tests else (DECISIVE,)
+        return {m.position for marks in self.course.values() for m in marks if m.kind in kinds}

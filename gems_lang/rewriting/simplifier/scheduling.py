@@ -7,17 +7,20 @@ late as it can and is as long as it can be, so the result does not depend on whe
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from functools import lru_cache
 from operator import itemgetter
 from typing import Any
 
 from gems_lang.language.nodes import Node, make
 from gems_lang.machine.kernels.layout import NEVER
 from gems_lang.rewriting.notation import sequence, wait
-from gems_lang.rewriting.simplifier.routes import Act, Route, route_of, with_responses_late
+from gems_lang.rewriting.simplifier.routes import Acts, Route, Window, route_of, with_responses_late
 from gems_lang.rewriting.simplifier.scene import Scene
 
 _MOST_OPTIONS = 12
 _SEQUENCE, _IF, _ACT, _WAIT, _BRANCHES = range(5)
+_COST = itemgetter(0)
 
 Plan = tuple[int, Any, Any] | None
 """An instruction, its argument, and the rest of the plan."""
@@ -30,77 +33,78 @@ def scheduled(scene: Scene, block: Node) -> Node | None:
     if block.position not in scene.blocks or not scene.roomy:
         return None
     scene.blocks.remove(block.position)
-    route = route_of(scene, block)
-    tidy = with_responses_late(scene, route)
-    for order in (tidy,) if tidy == route else (tidy, route):
-        unmoved: list[Node] = []
-        laid = _laid_out(order, scene.lab.syntax_time, unmoved)
+    given = route_of(scene, block)
+    tidy = with_responses_late(scene, *given)
+    for route, acts in (tidy,) if tidy == given else (tidy, given):
+        unmoved: Acts = []
+        laid = _laid_out(route, acts, scene.catalogue.syntax_time, unmoved)
         if laid is not None and laid.size <= block.size:
+            scene.has_inner_blocks |= any(act[0].children for act in acts)
             _open_blocks(scene, unmoved)
             return laid
-    _open_blocks(scene, _nodes(route))
+    _open_blocks(scene, given[1])
     return None
 
 
 def branched(scene: Scene, block: Node) -> Node | None:
     """The block with what follows its first IF copied into both branches."""
-    if block.position not in scene.blocks or not _follows_an_if(scene, block) or not scene.roomy:
+    if (
+        block.position not in scene.blocks
+        or not (block.position or follows_an_if(scene))
+        or not scene.roomy
+    ):
         return None
     scene.blocks.remove(block.position)
-    plain, copied = route_of(scene, block), route_of(scene, block, copies=1)
-    laid = None if copied == plain else _laid_out(copied, scene.lab.syntax_time, [])
+    (plain, acts), copied = route_of(scene, block), route_of(scene, block, copies=1)
+    laid = None if copied[0] == plain else _laid_out(*copied, scene.catalogue.syntax_time, [])
     if laid is None:
-        _open_blocks(scene, _nodes(plain))
+        _open_blocks(scene, acts)
     return laid
 
 
-def _follows_an_if(scene: Scene, block: Node) -> bool:
-    """A quick test that spares most programs a trace. Only the whole program gets it."""
-    ends = (node.position + node.size for node in scene.terms if node.name == "IF")
-    return block.position > 0 or any(end < block.size for end in ends)
+def follows_an_if(scene: Scene) -> bool:
+    """Whether anything comes after an IF. This quick test spares most programs a trace."""
+    size = len(scene.nodes)
+    return any(node.position + node.size < size for node in scene.nodes if node.name == "IF")
 
 
-def _nodes(route: Route) -> list[Node]:
-    return [act.node for act in route.acts] + [t for way in route.branches for t in _nodes(way)]
+def _open_blocks(scene: Scene, unmoved: Acts) -> None:
+    for node, _ in unmoved:
+        if node.children:
+            scene.blocks.update([child.position for child in node.children if child.children])
 
 
-def _open_blocks(scene: Scene, unmoved: list[Node]) -> None:
-    scene.blocks.update(
-        child.position for node in unmoved for child in node.children if child.children
-    )
-
-
-def _laid_out(route: Route, syntax: int, unmoved: list[Node]) -> Node | None:
+def _laid_out(route: Route, acts: Acts, syntax: int, unmoved: Acts) -> Node | None:
     for _, low, high, plan in _options(route, syntax):
         if low <= 0 <= high:
-            return _built(plan, 0, syntax, unmoved)
+            return _built(plan, iter(acts), 0, syntax, unmoved)
     return None
 
 
+@lru_cache(maxsize=4096)
 def _options(route: Route, syntax: int) -> Options:
     """The ways to write a route as one subtree. It recurses once for each of a few forks."""
-    if not route.branches:
-        return _subtree(route.acts, [(0, route.low, route.high, None)], syntax)
-    then, otherwise = (_options(branch, syntax) for branch in route.branches)
+    acts, least, most, branches = route
+    if not branches:
+        return _subtree(acts, [(0, least, most, None)], syntax)
     tested = _best(
         [
-            (a + b, max(route.low, a_low, b_low), min(route.high, a_high, b_high), plan)
-            for a, a_low, a_high, a_plan in then
-            for b, b_low, b_high, b_plan in otherwise
-            for plan in [(_BRANCHES, (a_plan, b_plan), None)]
+            (a + b, max(least, a_low, b_low), min(most, a_high, b_high), (_BRANCHES, (p, q), None))
+            for a, a_low, a_high, p in _options(branches[0], syntax)
+            for b, b_low, b_high, q in _options(branches[1], syntax)
         ]
     )
     # The last act alone as the test reads best, so it comes first.
     options: Options = []
-    if route.acts:
-        choice = _inside(_IF, _after(route.acts[-1], tested), syntax)
-        options = choice if len(route.acts) == 1 else []
-        options = options + _inside(_SEQUENCE, _chain(route.acts[:-1], choice), syntax)
-    options += _inside(_IF, _subtree(route.acts, tested, syntax), syntax)
+    if acts:
+        choice = _inside(_IF, _after(acts[-1], tested), syntax)
+        options = choice if len(acts) == 1 else []
+        options = options + _inside(_SEQUENCE, _chain(acts[:-1], choice), syntax)
+    options += _inside(_IF, _subtree(acts, tested, syntax), syntax)
     return _best(options)
 
 
-def _subtree(acts: list[Act], rest: Options, syntax: int) -> Options:
+def _subtree(acts: tuple[Window, ...], rest: Options, syntax: int) -> Options:
     """The ways to write some acts as one subtree, which may have to be a wait of 0 ms."""
     if not acts:
         return _best(_waiting(rest))
@@ -108,22 +112,29 @@ def _subtree(acts: list[Act], rest: Options, syntax: int) -> Options:
     return _best(alone + _inside(_SEQUENCE, _chain(acts, rest), syntax))
 
 
-def _chain(acts: list[Act], rest: Options) -> Options:
+def _chain(acts: tuple[Window, ...], rest: Options) -> Options:
     """Acts side by side, with a wait before, between or after them wherever one helps."""
-    options = _best(rest + _waiting(rest))
+    options, free = _best(rest + _waiting(rest)), 0
+    reach = max([option[2] for option in options], default=0)
     for act in reversed(acts):
-        options = _after(act, options)
+        if act[0] <= 0 and act[1] >= reach and act[2] is None:
+            free += 1  # It fits every option, so a wait before it is no better than one after.
+            continue
+        options, free = _after(act, options, free), 0
         options = _best(options + _waiting(options))
-    return options
+        reach = max([option[2] for option in options], default=0)
+    return _after((-NEVER, NEVER, None), options, free - 1) if free else options
 
 
-def _after(act: Act, rest: Options) -> Options:
-    _, slack, least, most, absorbs = act
-    if absorbs:
-        fitting = [option for option in rest if option[1] <= slack <= option[2]]
-        return [(cost, least, most, (_ACT, act, plan)) for cost, _, _, plan in fitting]
+def _after(act: Window, rest: Options, free: int = 0) -> Options:
+    """An act before each option, with `free` more between them that fit anywhere."""
+    least, most, absorbed = act
+    step = (1 + free, absorbed is not None)
+    if absorbed is not None:
+        fitting = [option for option in rest if option[1] <= absorbed <= option[2]]
+        return [(cost, least, most, (_ACT, step, plan)) for cost, _, _, plan in fitting]
     return [
-        (cost, low if low > least else least, high if high < most else most, (_ACT, act, plan))
+        (cost, low if low > least else least, high if high < most else most, (_ACT, step, plan))
         for cost, low, high, plan in rest
         if low <= most and least <= high
     ]
@@ -138,7 +149,7 @@ def _waits_until(low: int, high: int, rest: Plan) -> int:
     for a stimulus, which should still come in time if the stimulus comes sooner."""
     longest = rest is not None and high < NEVER // 2
     while longest and rest is not None and rest[0] != _WAIT:
-        longest, rest = not (rest[0] == _ACT and rest[1].absorbs), rest[2]
+        longest, rest = not (rest[0] == _ACT and rest[1][1]), rest[2]
     return high if longest else low
 
 
@@ -152,7 +163,7 @@ def _inside(kind: int, rest: Options, syntax: int) -> Options:
 def _best(options: Options) -> Options:
     """The possible options, cheapest first, without those that an earlier one covers."""
     kept: Options = []
-    for option in sorted(options, key=itemgetter(0)):
+    for option in sorted(options, key=_COST):
         low, high = option[1] if option[1] > 0 else 0, option[2]
         if low <= high:
             for other in kept:
@@ -163,7 +174,9 @@ def _best(options: Options) -> Options:
     return kept[:_MOST_OPTIONS]
 
 
-def _built(plan: Plan, slack: int, syntax: int, unmoved: list[Node]) -> Node:
+def _built(
+    plan: Plan, acts: Iterator[tuple[Node, int]], slack: int, syntax: int, unmoved: Acts
+) -> Node:
     """Carry a plan out. The acts that keep their clock are added to `unmoved`."""
     kinds: list[int] = []
     children: list[list[Node]] = [[]]
@@ -175,10 +188,13 @@ def _built(plan: Plan, slack: int, syntax: int, unmoved: list[Node]) -> Node:
     while plan is not None:
         kind, value, plan = plan
         if kind == _ACT:
-            children[-1].append(value.node)
-            if value.absorbs or slack == value.slack:
-                unmoved.append(value.node)
-                slack = value.slack
+            count, absorbs = value
+            for _ in range(count):
+                act = next(acts)
+                children[-1].append(act[0])
+                if absorbs or slack == act[1]:
+                    unmoved.append(act)
+                    slack, absorbs = act[1], False
         elif kind == _WAIT:
             until = max(slack, _waits_until(value[0], value[1], plan))
             children[-1].append(wait(until - slack))
@@ -186,7 +202,7 @@ def _built(plan: Plan, slack: int, syntax: int, unmoved: list[Node]) -> Node:
         elif kind == _BRANCHES:
             if kinds[-1] == _SEQUENCE:
                 close()
-            children[-1] += [_built(branch, slack, syntax, unmoved) for branch in value]
+            children[-1] += [_built(branch, acts, slack, syntax, unmoved) for branch in value]
         else:
             kinds.append(kind)
             children.append([])

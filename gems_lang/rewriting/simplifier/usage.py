@@ -2,33 +2,42 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import MutableSequence, Sequence
 from dataclasses import dataclass
 
 from gems_lang.experiments.effects import (
-    COMPARE,
-    CUSTOM,
-    FOR_EACH,
-    GREATER,
+    LOOP,
     RECALL,
     REPEAT_UNTIL,
     STORE,
     WAIT_FOR,
     WRITES_CURRENT,
-    WRITES_RESPONSE,
+    WRITES_STM,
 )
 from gems_lang.experiments.items import EMPTY
 from gems_lang.machine.backends.backend import kernel
-from gems_lang.machine.kernels.flow import ITEM_READ, added_time
+from gems_lang.machine.kernels.flow import (
+    EXECUTED,
+    ITEM_READ,
+    Flags,
+    added_time,
+    flag_nodes,
+    is_masked,
+    minds_input,
+)
 from gems_lang.machine.kernels.layout import (
+    DISPATCHED,
     ENTERED,
     FORGOT,
     ITEM_MASK,
+    MAX_STEPS,
     NEVER,
     NEXT_ITEM,
     RING,
+    ROW_MASK,
     TESTED,
     TIMED_OUT,
+    Code,
     Event,
     Op,
     Ops,
@@ -37,8 +46,26 @@ from gems_lang.machine.kernels.layout import (
     Tables,
 )
 
+# Facts about a node.
+DEAD = 1
+MASKED = 2
+MINDFUL = 4  # It is masked, but might not be with other items to work on.
+REDUNDANT = 8  # It writes the attended item or STM, and always leaves them as they were.
+FILLER = 16  # It pushes items that are never read.
+TIMES_OUT = 32
+TURNS = 64  # It is a loop that looks at an item, or a repeat that goes round again.
+CHANGES = 128
+COUNTED_LOOP = 256
+DECLARED_LOOP = 512
+# Facts about the whole program.
+NEAR_STEP_LIMIT = 1024
+AT_STEP_LIMIT = 2048
+MANY_TESTS = 4096
+
 UNSET = -1
 VARIES = -2
+
+_MOST_TESTS = 62
 
 
 @dataclass
@@ -47,23 +74,19 @@ class Usage:
 
     It can run from `earliest` to `latest` ms later (the first is never above 0) and do the same.
     `spare` is how much later all its trials could end with response time 0, or -1 if they cannot.
-    `turns` counts a for-each's looks, any in which it timed out too, or a repeat's failed tests.
-    `changes` is 1 if it ever changed the attended item or STM, or added time. A wait for a
-    stimulus came `least` to `most` ms before it. Without the pushes whose items are never read,
-    `first` and `second` would be the slots that it reads, from 0.
+    A wait for a stimulus came at least `ahead` ms before it. Without the fillers, `nearest` and
+    `furthest` would be the first and the last slot that it reads, from 0.
     """
 
+    facts: int = 0
     entries: int = 0
     timeouts: int = 0
-    turns: int = 0
-    changes: int = 0
     earliest: int = 0
     latest: int = 0
     spare: int = 0
-    least: int = 0
-    most: int = 0
-    first: int = 0
-    second: int = 0
+    ahead: int = 0
+    nearest: int = 0
+    furthest: int = 0
 
 
 @kernel
@@ -76,45 +99,31 @@ def keep_side(usage: Usage, clock: int, edge: int) -> None:
 
 
 @kernel
-def keep_windows(usage: Usage, event: Event, op: Op, run: Run, tables: Tables) -> None:
-    """Narrow a node's range by each edge in time that decides what this event does."""
+def keep_edges(usage: Usage, event: Event, acted: int, op: Op, run: Run, tables: Tables) -> None:
+    """Narrow a node's range by the edges that it tested at the clock `acted`, and by forgetting."""
     keep_side(usage, event.clock, run.limit + 1)
     if event.kind == TIMED_OUT or (event.kind == ENTERED and op.arity):
         return
-    if op.writes == WRITES_RESPONSE:
-        keep_side(usage, event.clock, run.opens)
-    if event.stimulus >= 0:
-        show = tables.shows[run.shows + event.stimulus]
-        if show.offset >= 0:
-            keep_side(usage, event.clock, show.onset)
-            keep_side(usage, event.clock, show.offset + 1)
-            keep_side(usage, event.clock, show.forgotten)
+    usage.earliest = max(usage.earliest, event.earliest - acted)
+    usage.latest = min(usage.latest, event.latest - acted)
     # An item is forgotten wherever it is held, so only moving it can come before or after.
-    if run.horizon < run.limit and op.reads and op.effect not in (STORE, RECALL):
-        extra = event.items if op.effect == CUSTOM else event.items * op.item_time
-        for stimulus in range(tables.constants[0].stimuli):
-            keep_side(usage, event.clock - extra, tables.shows[run.shows + stimulus].forgotten)
-
-
-@kernel
-def closed_up(known: int, slot: int, fillers: int) -> int:
-    """Where a slot's item would be without the fillers, if that agrees with what is `known`."""
-    moved = slot
-    for nearer in range(slot):
-        moved -= fillers >> nearer & 1
-    return moved if known in (UNSET, moved) else VARIES
+    reads = op.reads != 0 and op.effect not in (STORE, RECALL)
+    for stimulus in range(tables.constants[0].stimuli if run.horizon < run.limit else 0):
+        show = tables.shows[run.shows + stimulus]
+        if reads or (stimulus == event.stimulus and show.offset >= 0):
+            keep_side(usage, acted, show.forgotten)
 
 
 @kernel
 def note_slots(usage: Usage, op: Op, fillers: int) -> None:
     """`fillers` has a bit for each slot that holds an item which is never read."""
-    if op.effect in (RECALL, COMPARE, GREATER):
-        usage.first = closed_up(usage.first, op.first, fillers)
-        usage.second = closed_up(usage.second, op.second, fillers)
-    elif op.effect == CUSTOM:
-        for slot in range(RING):
-            if op.reads >> (slot + 1) and fillers >> slot & 1:
-                usage.first = VARIES
+    slots, place, nearest, furthest = op.reads >> 1, 0, UNSET, UNSET
+    while slots:
+        if slots & 1:
+            nearest, furthest = place if nearest == UNSET else nearest, place
+        slots, place, fillers = slots >> 1, place + 1 - (fillers & 1), fillers >> 1
+    usage.nearest = nearest if usage.nearest in (UNSET, nearest) else VARIES
+    usage.furthest = furthest if usage.furthest in (UNSET, furthest) else VARIES
 
 
 @kernel
@@ -125,14 +134,14 @@ def survey_trial(
     run: Run,
     ops: Ops,
     tables: Tables,
-    flags: Sequence[int],
+    flags: Flags,
     usages: Sequence[Usage],
-) -> None:
-    """Add one trial's events to their nodes' usage."""
+) -> int:
+    """Add one trial's events to their nodes' usage. Returns its way, or -1 if that is too long."""
     spare = max(-1, min(run.origin, run.limit) - outcome.clock)
     if events[outcome.events - 1].kind == TIMED_OUT:
         spare = NEVER
-    current = stored = fillers = clock = 0
+    current = stored = fillers = clock = way = tests = 0
     position = UNSET
     for index in range(start, outcome.events):
         event = events[index]
@@ -140,50 +149,80 @@ def survey_trial(
         if event.kind == FORGOT:
             continue
         usage, op = usages[event.position], ops[event.row]
-        arrival, clock = clock + op.time, event.clock
+        acted, clock = clock + op.time if event.kind == ENTERED else event.clock, event.clock
         again, position = position == event.position, event.position
         usage.spare = min(usage.spare, spare)
-        keep_windows(usage, event, op, run, tables)
+        keep_edges(usage, event, acted, op, run, tables)
         if event.kind == TESTED:
-            usage.turns += 1 if op.effect == REPEAT_UNTIL and current & ITEM_MASK == EMPTY else 0
+            passed = 0 if current & ITEM_MASK == EMPTY else 1
+            usage.facts |= TURNS if op.effect == REPEAT_UNTIL and not passed else 0
+            way, tests = way | passed << min(tests, _MOST_TESTS), tests + 1
             continue
         if event.kind == NEXT_ITEM:
-            usage.turns += 1
+            usage.facts |= TURNS
             continue
         usage.entries += 1
         if event.kind == TIMED_OUT:
             usage.timeouts += 1
-            usage.turns += 1 if op.effect == FOR_EACH and again else 0
-        elif op.effect == STORE:
+            usage.facts |= TIMES_OUT | (TURNS if op.arity and op.fails and again else 0)
+        elif op.writes == WRITES_STM:
             stored |= current
-            usage.changes |= 1 if stored else 0
-            fillers = (fillers << 1 | (0 if flags[event.position] & ITEM_READ else 1)) % (1 << RING)
+            usage.facts |= CHANGES if stored else 0
+            fillers = (fillers << 1 | (0 if flags[position] & ITEM_READ else 1)) % (1 << RING)
         elif op.effect == WAIT_FOR:
-            ahead = tables.shows[run.shows + op.first].onset - arrival
-            usage.least, usage.most = min(usage.least, ahead), max(usage.most, ahead)
-            usage.earliest = usage.latest = 0
-        elif op.writes == WRITES_CURRENT:
-            usage.changes |= 1 if current != before or added_time(event, op) else 0
+            onset = event.latest if event.latest < NEVER else event.earliest
+            usage.ahead, usage.earliest, usage.latest = min(usage.ahead, onset - acted), 0, 0
+        else:
+            changes = current != before or event.moved or added_time(event, op)
+            usage.facts |= CHANGES if changes else 0
             note_slots(usage, op, fillers)
+    return way if tests <= _MOST_TESTS else -1
+
+
+@kernel
+def facts_of(op: Op, flags: int, facts: int) -> int:
+    facts |= 0 if flags & EXECUTED else DEAD
+    if op.effect == LOOP:
+        return facts | COUNTED_LOOP
+    if op.arity:
+        return facts | (DECLARED_LOOP if op.route == DISPATCHED else 0)
+    if is_masked(flags, op):
+        facts |= MASKED | (MINDFUL if minds_input(op) else 0)
+    if op.writes in (WRITES_CURRENT, WRITES_STM) and not facts & CHANGES:
+        facts |= REDUNDANT
+    return facts | (FILLER if op.writes == WRITES_STM and not flags & ITEM_READ else 0)
 
 
 @kernel
 def survey(
+    code: Code,
     events: Sequence[Event],
     outcomes: Sequence[Outcome],
     ops: Ops,
     tables: Tables,
-    flags: Sequence[int],
+    flags: Flags,
     usages: Sequence[Usage],
-) -> None:
-    """Fill `usages`, which start blank, from the traces of all trials and the nodes' flags."""
+    ways: MutableSequence[int],
+) -> int:
+    """Fill the last three, which start blank. Returns the facts that hold anywhere.
+
+    A trial's way has a bit for each test that it passed, the first lowest.
+    """
+    flag_nodes(events, outcomes, tables.runs, ops, flags)
     for position in range(len(usages)):
         usage = usages[position]
-        usage.earliest = usage.most = -NEVER
-        usage.latest = usage.spare = usage.least = NEVER
-        usage.first = usage.second = UNSET
-    start = 0
+        usage.earliest, usage.nearest, usage.furthest = -NEVER, UNSET, UNSET
+        usage.latest = usage.spare = usage.ahead = NEVER
+    start = found = 0
     for trial in range(len(outcomes)):
-        outcome = outcomes[trial]
-        survey_trial(events, start, outcome, tables.runs[trial], ops, tables, flags, usages)
+        outcome, run = outcomes[trial], tables.runs[trial]
+        ways[trial] = survey_trial(events, start, outcome, run, ops, tables, flags, usages)
+        found |= MANY_TESTS if ways[trial] < 0 else 0
+        found |= NEAR_STEP_LIMIT if outcome.steps > MAX_STEPS // 5 else 0
+        found |= AT_STEP_LIMIT if outcome.steps > MAX_STEPS else 0
         start = outcome.events
+    for position in range(len(usages)):
+        usage = usages[position]
+        usage.facts = facts_of(ops[code[position] & ROW_MASK], flags[position], usage.facts)
+        found |= usage.facts
+    return found

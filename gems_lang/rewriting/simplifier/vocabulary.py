@@ -9,13 +9,8 @@ from collections.abc import Callable
 
 from gems_lang.experiments import effects
 from gems_lang.language.nodes import NEW, Node, walk
-from gems_lang.machine.kernels.flow import EXECUTED
-from gems_lang.rewriting.simplifier import reshaping, scheduling
+from gems_lang.rewriting.simplifier import reshaping, scheduling, unfolding, usage
 from gems_lang.rewriting.simplifier.scene import Scene
-
-MAX_UNROLLED = 600
-_LOOKS = {effects.LOOK, effects.LOOK_THERE, effects.FOR_EACH}
-_WRITE_NO_ITEM = {*effects.WAITS, *effects.CONTROLS, effects.RESPOND, effects.RESPOND_WITH}
 
 
 def leaf(scene: object, node: Node) -> bool:
@@ -30,12 +25,12 @@ def same(scene: object, one: Node, other: Node) -> bool:
 
 def wait(scene: Scene, node: Node) -> bool:
     """It is a wait of a fixed length."""
-    return scene.lab[node.name].effect == effects.WAIT
+    return scene.catalogue[node.name].effect == effects.WAIT
 
 
 def waits_for(scene: Scene, node: Node) -> bool:
     """It waits for a stimulus."""
-    return scene.lab[node.name].effect == effects.WAIT_FOR
+    return scene.catalogue[node.name].effect == effects.WAIT_FOR
 
 
 def only_waits(scene: Scene, node: Node) -> bool:
@@ -53,7 +48,7 @@ def straight(scene: Scene, node: Node) -> bool:
 
 def instant(scene: Scene, node: Node) -> bool:
     """Its own operator takes no time."""
-    return scene.lab.time(node.name) == 0
+    return scene.catalogue[node.name].time == 0
 
 
 def root(scene: Scene, node: Node) -> bool:
@@ -68,31 +63,34 @@ def block(scene: Scene, node: Node) -> bool:
 
 def short(scene: Scene, node: Node) -> bool:
     """It would have at most 600 nodes with its counted loops written out."""
-    return node.position != NEW and scene.unrolled_sizes[node.position] <= MAX_UNROLLED
+    return node.position != NEW and scene.unrolled_sizes[node.position] <= unfolding.MAX_UNROLLED
 
 
 def dead(scene: Scene, node: Node) -> bool:
     """It never runs."""
-    return node.position != NEW and not scene.flags[node.position] & EXECUTED
+    return node.position != NEW and scene.facts[node.position] & usage.DEAD != 0
 
 
 def masked(scene: Scene, node: Node) -> bool:
     """It acts, but its effect never reaches the response, a test or a duration."""
-    return scene.is_masked(node)
+    return node.position != NEW and scene.facts[node.position] & usage.MASKED != 0
+
+
+def masked_together(scene: Scene, node: Node) -> bool:
+    """It is the whole program, and a masked operator in it might not be with other items."""
+    return node.position == 0 and scene.found & usage.MINDFUL != 0
 
 
 def redundant(scene: Scene, node: Node) -> bool:
     """It writes the attended item or STM, and always leaves them as they were."""
-    if node.position == NEW or scene.lab[node.name].effect in _WRITE_NO_ITEM:
-        return False
-    return not scene.usages[node.position].changes
+    return node.position != NEW and scene.facts[node.position] & usage.REDUNDANT != 0
 
 
 def empty(scene: Scene, node: Node) -> bool:
     """It is a control node that runs, but never any of its children, and looks at no item."""
     if not node.children or node.position == NEW or not dead(scene, node.children[0]):
         return False
-    return not dead(scene, node) and not scene.usages[node.position].turns
+    return not scene.facts[node.position] & (usage.DEAD | usage.TURNS)
 
 
 def runs_once(scene: Scene, node: Node) -> bool:
@@ -100,12 +98,14 @@ def runs_once(scene: Scene, node: Node) -> bool:
 
     One that looks is left, since it keeps time with the stimuli.
     """
-    lab = scene.lab
-    if node.position == NEW or lab[node.name].effect != effects.REPEAT_UNTIL:
+    catalogue = scene.catalogue
+    if node.position == NEW or catalogue[node.name].effect != effects.REPEAT_UNTIL:
         return False
-    if any(lab[part.name].effect in _LOOKS for part in walk(node)):
+    parts = (effects.EFFECTS[catalogue[part.name].effect] for part in walk(node))
+    if any(effect.fails == effects.MISSED_LOOK or "stimulus" in effect.takes for effect in parts):
         return False
-    return lab.time(node.name) == lab.syntax_time and not scene.usages[node.position].turns
+    turns = scene.facts[node.position] & usage.TURNS
+    return catalogue[node.name].time == catalogue.syntax_time and not turns
 
 
 def times_out(scene: Scene, node: Node) -> bool:
@@ -115,12 +115,12 @@ def times_out(scene: Scene, node: Node) -> bool:
 
 def in_time(scene: Scene, node: Node) -> bool:
     """No trial times out anywhere in the program."""
-    return scene.timeouts(scene.terms[0]) == 0
+    return not scene.found & usage.TIMES_OUT
 
 
 def never_ends(scene: Scene, node: Node) -> bool:
     """Every trial that enters it times out inside it."""
-    return times_out(scene, node) and scene.timeouts(node) == scene.usages[node.position].entries
+    return times_out(scene, node) and scene.timeouts(node) == scene.entries[node.position]
 
 
 def needless(scene: Scene, node: Node) -> bool:
@@ -130,8 +130,10 @@ def needless(scene: Scene, node: Node) -> bool:
 
 def keeps_test(scene: Scene, node: Node) -> bool:
     """It only stores, and nothing is ever forgotten, so a test gives the same after it."""
-    stores = scene.lab[node.name].effect == effects.STORE
-    return stores and all(at is None for trial in scene.experiment.trials for at in trial.forgotten)
+    stores = scene.catalogue[node.name].effect == effects.STORE
+    return stores and all(
+        at is None for trial in scene.catalogue.experiment.trials for at in trial.forgotten
+    )
 
 
 SHAPE_GUARDS = ("leaf", "same")
@@ -139,6 +141,7 @@ SHAPE_GUARDS = ("leaf", "same")
 
 _GUARDS = (
     *(leaf, same, root, block, short, straight, wait, waits_for, only_waits, instant, keeps_test),
+    masked_together,
     *(dead, empty, masked, redundant, runs_once, needless, times_out, in_time, never_ends),
 )
 _FUNCTIONS = (
@@ -152,6 +155,8 @@ _FUNCTIONS = (
     reshaping.unrolled,
     reshaping.rolled,
     reshaping.without_fillers,
+    unfolding.unfolded,
+    unfolding.plainly_unfolded,
     scheduling.scheduled,
     scheduling.branched,
 )
