@@ -2,23 +2,25 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING, Any, overload
+from dataclasses import asdict, dataclass, replace
+from statistics import fmean
+from typing import TYPE_CHECKING, Any, cast, overload
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import Contrast, Experiment
+from gems_lang.experiments.model import Contrast, Experiment, Human
 from gems_lang.experiments.operators import operator_named
 from gems_lang.language.limits import MAX_NODES
-from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.program import Program, unchecked
+from gems_lang.language.reading.parsing import ProgramLike, as_program, is_program
 from gems_lang.machine.backends.backend import Backend, compiled
 from gems_lang.machine.kernels.fitness import contrast_holds, contrast_value
 from gems_lang.machine.kernels.layout import Demand, Fit, Mean
 from gems_lang.machine.machine import MAX_ROWS, Batch, Machine, check_operators
-from gems_lang.machine.tabular import Tabular
 from gems_lang.machine.workload import backend_to_run
+from gems_lang.results import Result, record_of
 
 if TYPE_CHECKING:
     import numpy as np
@@ -51,27 +53,35 @@ class EffectScore:
 
 
 @dataclass(frozen=True)
-class Score(Tabular):
-    """How well one model fits. Lower fitness is better."""
+class Score(Result):
+    """How well one model fits. Lower fitness is better.
+
+    Under the evidence objective, `fitness` is the total that `log_likelihood` and `free_parameters`
+    go into. There `good` is None, since only a rival's total says whether one is good.
+    """
 
     program: Program
     accuracy: float
     response_time: float
     fitness: float
-    good: bool
+    good: bool | None
     conditions: tuple[ConditionScore, ...]
     effects: tuple[EffectScore, ...]
+    log_likelihood: float | None = None
+    free_parameters: int | None = None
 
     @property
     def size(self) -> int:
         return self.program.size
 
-    def to_json(self) -> dict[str, Any]:
+    def _record(self) -> dict[str, Any]:
         """The score as `gems run --json` prints it."""
         data: dict[str, Any] = {"program": str(self.program), "size": self.size}
         data |= {
             key: getattr(self, key) for key in ("accuracy", "response_time", "fitness", "good")
         }
+        if self.good is None:
+            data |= record_of(self, "log_likelihood", "free_parameters")
         if len(self.conditions) > 1:
             data["conditions"] = [asdict(condition) for condition in self.conditions]
         else:
@@ -85,12 +95,12 @@ class Score(Tabular):
         return [asdict(condition) for condition in self.conditions]
 
     def _caption(self) -> str:
-        verdict = "good" if self.good else "not good"
+        verdict = {True: "good", False: "not good", None: "the total, by evidence"}[self.good]
         return f"{self.program}\nfitness {self.fitness:.4f} ({verdict}), size {self.size:,}"
 
 
 @dataclass(frozen=True, eq=False)
-class Scores(Tabular):
+class Scores(Result):
     """A batch of scores, as one array for each figure. `programs` is empty for flat input."""
 
     programs: tuple[Program, ...]
@@ -114,7 +124,7 @@ def by_experiment(programs: Sequence[Program], given: Given) -> dict[Experiment,
     groups: dict[Experiment, list[int]] = {}
     known: dict[object, list[int]] = {}
     for index, program in enumerate(programs):
-        key = (id(program.context), program.times)
+        key = (id(program.context), program.times, program.parameters)
         if key not in known:
             known[key] = groups.setdefault(experiment_for(program, given), [])
         known[key].append(index)
@@ -158,16 +168,45 @@ def _score(
     return Score(program, fit.accuracy, fit.response_time, fitness, good, conditions, effects)
 
 
+def _by_evidence(
+    program: Program, experiment: Experiment, fit: Fit, means: Sequence[Mean]
+) -> Score:
+    """`fit` and `means` are the machine's own. They stand unless chance has a part in the model."""
+    from gems_lang.scoring.evidence.totals import behaviour_of
+
+    behaviour = behaviour_of(program, experiment)
+    if program.parameters or behaviour.paths.race.any():
+        means = [
+            Mean(*pair) for pair in zip(*(one.tolist() for one in behaviour.figures), strict=True)
+        ]
+        weights = [one.weight for one in experiment.conditions]
+        timed = [
+            (m.response_time, w) for m, w in zip(means, weights, strict=True) if m.response_time > 0
+        ]
+        time = fmean(*zip(*timed, strict=True)) if timed else math.nan
+        fit = Fit(fmean([mean.accuracy for mean in means], weights), time)
+    score = replace(_score(program, experiment, fit, math.nan, means), good=None)
+    if all(one.human == Human() for one in experiment.conditions):
+        return score
+    terms = {
+        "log_likelihood": behaviour.log_likelihood,
+        "free_parameters": behaviour.free_parameters,
+    }
+    return replace(score, fitness=behaviour.total, **terms)  # type: ignore[arg-type]
+
+
 def scores_in(machine: Machine, programs: Sequence[Program], batch: Batch) -> list[Score]:
     """The full scores in a batch that a machine has made of these programs."""
     fits, means = machine.backend.read(Fit, batch.fits), machine.backend.read(Mean, batch.means)
     experiment, width = machine.experiment, len(machine.experiment.conditions)
-    return [
-        _score(program, experiment, fit, float(fitness), means[row * width : (row + 1) * width])
-        for row, (program, fit, fitness) in enumerate(
-            zip(programs, fits, batch.fitness, strict=True)
-        )
-    ]
+    scores = []
+    for row, (program, fit) in enumerate(zip(programs, fits, strict=True)):
+        own = means[row * width : (row + 1) * width]
+        if experiment.objective == "evidence":
+            scores.append(_by_evidence(program, experiment, fit, own))
+        else:
+            scores.append(_score(program, experiment, fit, float(batch.fitness[row]), own))
+    return scores
 
 
 def score_each(
@@ -182,30 +221,36 @@ def score_each(
 
 
 @overload
-def evaluate(models: Program | str, experiment: Given = None) -> Score: ...  # type: ignore[overload-overlap]
+def evaluate(models: ProgramLike, experiment: Given = None) -> Score: ...  # type: ignore[overload-overlap]
 @overload
-def evaluate(models: Iterable[Program | str], experiment: Given = None) -> Scores: ...
+def evaluate(models: Iterable[ProgramLike], experiment: Given = None) -> Scores: ...
 def evaluate(
-    models: Program | str | Iterable[Program | str], experiment: Given = None
+    models: ProgramLike | Iterable[ProgramLike], experiment: Given = None
 ) -> Score | Scores:
     """Score one model, or many as arrays. By default each uses the experiment it remembers."""
-    if isinstance(models, Program | str):
+    if is_program(models):
         return score_each([as_program(models)], experiment)[0]
     import numpy as np
 
-    programs = tuple(map(as_program, models))
-    figures, good = np.empty((3, len(programs))), np.empty(len(programs), bool)
+    programs = tuple(map(as_program, cast("Iterable[ProgramLike]", models)))
+    figures = np.empty((4, len(programs)))
     for machine, indices, batch in _batches(programs, experiment, None):
-        figures[:, indices] = _columns(batch)
-        good[indices] = figures[2, indices] <= machine.experiment.fitness.good
+        figures[:, indices] = _columns(machine, batch, (programs[index] for index in indices))
     sizes = np.array([program.size for program in programs], np.int64)
-    return Scores(programs, sizes, figures[0], figures[1], figures[2], good)
+    return Scores(programs, sizes, figures[0], figures[1], figures[2], figures[3] > 0)
 
 
-def _columns(batch: Batch) -> tuple[Any, Any, Any]:
-    if isinstance(fits := batch.fits, list):
-        return [fit.accuracy for fit in fits], [fit.response_time for fit in fits], batch.fitness
-    return batch.fits["accuracy"], batch.fits["response_time"], batch.fitness
+def _columns(machine: Machine, batch: Batch, programs: Iterable[Program]) -> tuple[Any, ...]:
+    """A batch's accuracies, times, fitnesses, and which are good."""
+    import numpy as np
+
+    if machine.experiment.objective == "evidence" or isinstance(batch.fits, list):
+        scores = scores_in(machine, list(programs), batch)
+        names = ("accuracy", "response_time", "fitness")
+        columns = (np.array([getattr(score, name) for score in scores]) for name in names)
+        return *columns, np.array([bool(score.good) for score in scores], bool)
+    good = batch.fitness <= machine.experiment.fitness.good
+    return batch.fits["accuracy"], batch.fits["response_time"], batch.fitness, good
 
 
 def evaluate_flat(
@@ -234,11 +279,15 @@ def evaluate_flat(
         )
     if isinstance(operators, str) or not all(isinstance(name, str) for name in operators):
         raise GemsError("operators must be a list of names.")
-    experiment = experiment_for(Program((), ()), experiment)
+    experiment = experiment_for(unchecked((), ()), experiment)
     machine = Machine(experiment, compiled())
     machine.add_operators([operator_named(experiment, name.upper()) for name in operators])
     machine.reserve(int(lengths.max(initial=0)))
     bounds = np.concatenate(([0], np.cumsum(lengths, dtype=np.int64)))
     batch = machine.score_rows(rows.astype(np.uint32), bounds)
-    good = batch.fitness <= experiment.fitness.good
-    return Scores((), np.diff(bounds), *_columns(batch), good)
+    known = machine.operators
+    programs = (
+        unchecked(tuple(known[row].name for row in own), tuple(known[row].arity for row in own))
+        for own in map(rows.__getitem__, map(slice, bounds, bounds[1:]))
+    )
+    return Scores((), np.diff(bounds), *_columns(machine, batch, programs))

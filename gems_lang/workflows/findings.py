@@ -205,7 +205,7 @@ def _ranked(
                 best,
                 shown,
                 model.evolved,
-                model.score.good,
+                bool(model.score.good),
                 model.setting,
                 {name: tally[label] for name, tally in counts.items() if label in tally},
                 {name: tally[label] for name, tally in runs.items() if label in tally},

@@ -176,7 +176,7 @@ class Recovery(Assessment):
                 "They show no effect for shuffling to remove." if self.finished else ""
             )
         chance = sum(bool(one.patterns) for one in self.shuffles)
-        good = sum(one.fitted.score.good for one in self.shuffles)
+        good = sum(bool(one.fitted.score.good) for one in self.shuffles)
         return (
             f"The control shuffles the condition labels of {self.shuffled_source}. Of "
             f"{counted(len(self.shuffles), 'shuffle')}, a pattern passed as reliable by chance in "

@@ -56,4 +56,9 @@ def drive(op: Op, response: int, attended: int, stored: int, run: Run, tables: T
         if show.count:
             alike = likeness(attended & ITEM_MASK, show.value & ITEM_MASK, tables)
             own, total, count = alike if pair.value == response else own, total + alike, count + 1
-    return (own - total / max(1, count)) * (1.0 if op.effect == RACE_TO_LIKEST else -1.0)
+    # The places share attention, so each gains evidence more slowly when there are more of them.
+    return (
+        (own - total / max(1, count))
+        / max(1, count - 1)
+        * (1.0 if op.effect == RACE_TO_LIKEST else -1.0)
+    )

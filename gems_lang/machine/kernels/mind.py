@@ -121,12 +121,16 @@ def look(mind: Mind, show: Show, value: int, clock: int) -> None:
 
 @kernel
 def attend(mind: Mind, stimulus: int, sources: int, run: Run, tables: Tables, clock: int) -> int:
-    """Move attention to a stimulus, and look. Returns the ms that the move adds."""
+    """Move attention to a stimulus, and look. Returns the ms that the move adds.
+
+    Attention takes its first place, and goes to wait at an empty one, at no cost.
+    """
     show = tables.shows[run.shows + stimulus]
     look(mind, show, show.value | (sources & SOURCE_MASK), clock)
-    mind.moved = 1 if mind.place != stimulus else 0
+    if mind.place != stimulus:
+        mind.moved = 1 if mind.place >= 0 and not mind.idle else -1
     mind.stimulus = mind.place = stimulus
-    return mind.moved * tables.constants[0].shift
+    return tables.constants[0].shift if mind.moved > 0 else 0
 
 
 @kernel

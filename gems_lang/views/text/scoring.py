@@ -24,7 +24,11 @@ def effect_line(effect: EffectScore) -> str:
 
 def score_line(score: Score) -> str:
     """The fitness and size; and if there is only one condition, its figures."""
-    head = f"fitness {score.fitness:.4f}{'' if score.good else ' (not good)'}, size {score.size}"
+    head = f"total {score.fitness:.1f}, size {score.size}"
+    if score.good is not None:
+        head = (
+            f"fitness {score.fitness:.4f}{'' if score.good else ' (not good)'}, size {score.size}"
+        )
     return f"{head}, {beside_people(score.conditions[0])}" if len(score.conditions) == 1 else head
 
 

@@ -1,0 +1,1 @@
+"""The evidence objective: the likelihood of trials, and the fitting of a model's numbers."""

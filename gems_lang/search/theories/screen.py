@@ -1,0 +1,116 @@
+"""The screen: which sketches do the task, with every step earning its place."""
+
+from __future__ import annotations
+
+import itertools
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gems_lang.experiments import effects
+from gems_lang.experiments.model import Experiment, Time
+from gems_lang.machine.backends.backend import compiled
+from gems_lang.machine.kernels.layout import Event, Log
+from gems_lang.machine.machine import Machine
+from gems_lang.scoring.evidence.fitting import quickest
+from gems_lang.scoring.evidence.mirrors import mirror_groups
+from gems_lang.search.theories.moves import Moves
+from gems_lang.search.theories.screen_kernels import Sieve, Verdict, screen
+from gems_lang.search.theories.vocabulary import Sketch
+
+ROUNDING = 1e-9
+
+# A display is a toss-up unless one response is right on this share of its trials.
+_SETTLED = 0.6
+_EVENTS_AN_ITEM = 12
+_TIMED = {*effects.SCANS, effects.SEARCH, effects.FOR_EACH, effects.REPEAT_UNTIL}
+
+
+class Screen:
+    """Runs sketches on the noise-free trials, with every step at its quickest."""
+
+    def __init__(self, moves: Moves, largest: int) -> None:
+        self.moves, self.words, self.largest = moves, moves.words, largest
+        experiment, backend = self.words.experiment, compiled()
+        kept = [at for at, trial in enumerate(experiment.trials) if not trial.noise]
+        trials = tuple(experiment.trials[at] for at in kept)
+        self._machine = machine = Machine(replace(quickest(experiment), trials=trials), backend)
+        machine.add_operators(self.words.operators)
+        machine.reserve(largest)
+        self._sieve = Sieve(
+            weights=backend.floats(_weights(machine.experiment)),
+            mirrors=backend.integers(np.searchsorted(kept, mirror_groups(experiment)[kept])),
+            times=backend.zeros(len(kept)),
+            own=backend.integers(_token(op.time, experiment) for op in self.words.operators),
+            each=backend.integers(
+                0
+                if op.effect in effects.RACES
+                else _token(op.item_time or op.effect == effects.CUSTOM, experiment)
+                for op in self.words.operators
+            ),
+            flags=backend.zeros(largest),
+            acted=backend.zeros(largest),
+        )
+        room = sum(2 * largest + _EVENTS_AN_ITEM * sum(map(len, one.shown)) for one in trials)
+        self._log = Log(backend.blanks(Event, room), backend.zeros(0), backend.zeros(1))
+
+    def __call__(self, sketches: Sequence[Sketch], allowance: float = np.inf) -> np.recarray:
+        """A `Verdict` for each sketch, none of which has more than `largest` nodes."""
+        machine, backend = self._machine, self._machine.backend
+        cells = backend.cells(itertools.chain.from_iterable(sketches))
+        bounds = backend.integers(itertools.accumulate(map(len, sketches), initial=0))
+        verdicts = backend.blanks(Verdict, len(sketches))
+        room = (self._sieve, machine.ops, machine.tables, machine.scratch, self._log)
+        backend.call(screen, cells, bounds, min(2.0, allowance), verdicts, *room, machine.callback)
+        return verdicts.view(np.recarray)
+
+    def is_padded(self, sketch: Sketch) -> bool:
+        """Whether some steps could go with no answer changed, and so only supply time.
+
+        Those that own up to it may stay: a delay, a threshold, and a response or a look made in
+        advance, with the steps that feed them. A scan or a loop may not stay for any of those.
+        """
+        doubtful, timed = [], []
+        for shorter, removed in self.moves.removals(sketch):
+            is_branch = self.words.effect(removed) == effects.BRANCH
+            test = self.moves.children(removed)[0] if is_branch else ()
+            is_timed = any(self.words.operators[row].effect in _TIMED for row in test)
+            if is_timed or not any(map(self._owns_up, removed)):
+                doubtful.append(shorter)
+                timed.append(is_timed)
+        verdicts = self([sketch, *doubtful])
+        # Without a step that fed it, a confessed one is left idle, which is not sound.
+        needless = verdicts.sound[1:].astype(bool) | np.array(timed, bool)
+        return bool((needless & (verdicts.answers[1:] == verdicts.answers[0])).any())
+
+    def _owns_up(self, row: int) -> bool:
+        op = self.words.operators[row]
+        if op.effect == effects.WAIT:
+            return bool(op.time)
+        writes = effects.EFFECTS[op.effect].writes
+        ahead = (effects.WRITES_RESPONSE, effects.WRITES_THRESHOLD)
+        return writes in ahead or op.effect == effects.LOOK_THERE
+
+
+def _token(time: Time, experiment: Experiment) -> int:
+    """An arbitrary number for a time, by which hashes tell it from the others."""
+    is_nothing = not time or (
+        (time in experiment.fixed or time == "syntax") and not experiment.milliseconds(time)
+    )
+    return 0 if is_nothing else zlib.crc32(str(time).encode())
+
+
+def _weights(experiment: Experiment) -> list[float]:
+    """Each trial's part of the task. A display that is a toss-up has none."""
+    answers: dict[object, Counter[int]] = defaultdict(Counter)
+    shares = [experiment.share(trial) / len(experiment.conditions) for trial in experiment.trials]
+    for trial, share in zip(experiment.trials, shares, strict=True):
+        answers[trial.condition, trial.shown][trial.correct] += share  # type: ignore[assignment]
+    counts = (answers[trial.condition, trial.shown] for trial in experiment.trials)
+    return [
+        share * (max(own.values()) > _SETTLED * sum(own.values()))
+        for share, own in zip(shares, counts, strict=True)
+    ]
