@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Unpack
 
 from gems_lang.analysis.validation.prediction import Error, error_of, human_figures, model_figures
@@ -15,6 +17,7 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
 from gems_lang.language.text import File
 from gems_lang.runs.evolution import Evolution
+from gems_lang.runs.manifest import reading
 from gems_lang.runs.options import Options
 from gems_lang.runs.plan import Arm
 from gems_lang.runs.request import Request
@@ -37,13 +40,18 @@ from gems_lang.workflows.assessment import (
 )
 
 GENERATIONS = 50
-_PREFIX = "participant "
+KEY = "participant-key.json"
+_PREFIX = "person "
 
 
 @dataclass(frozen=True)
 class Person:
-    """A participant, their own figures as an experiment, and their best model, good or not."""
+    """A participant, their own figures as an experiment, and their best model, good or not.
 
+    `participant` is their label, where that is known. The results folder gives only `number`.
+    """
+
+    number: int
     participant: str
     experiment: Experiment
     fitted: Fitted
@@ -56,6 +64,7 @@ class Person:
         fitted, error = self.fitted, self.error
         return {
             "participant": self.participant,
+            "number": self.number,
             "good": fitted.score.good,
             "mechanism": fitted.mechanism,
             "strategy": fitted.strategy,
@@ -156,35 +165,56 @@ def individuals(
             f"{whole.name} has no trial-level data, so it has no participants to fit. "
             "Name the trials, and their participant column, under [human.data]."
         )
-    everyone = {str(name): own for name, own in trials.groupby("participant", sort=False)}
-    asked = [participants] if isinstance(participants, str) else participants
-    names = asked and list(dict.fromkeys(choose(one, everyone, "participant") for one in asked))
-    chosen, arms = request.parameter("participants", names or None), list[Arm]()
-    for name in chosen or everyone:
-        request.watcher.advanced("Reading participants", len(arms) / len(chosen or everyone))
-        own = with_humans(
-            whole, everyone[choose(name, everyone, "participant")], reliable_only=True
-        )
-        own = figures_only(own, f"participant {name} of {whole.name}")
-        arms.append(request.arm(_PREFIX + name, own, generations=GENERATIONS))
+    labels = _labels(whole, request.out if request.saved else None)
+    asked = [participants] if isinstance(participants, str) else participants or ()
+    numbers = sorted({labels.index(choose(one, labels, "participant")) + 1 for one in asked})
+    chosen, arms = request.parameter("numbers", numbers or None), list[Arm]()
+    if old := request.parameter("participants", None):
+        chosen = [labels.index(one) + 1 for one in old]
+    everyone = dict(list(trials.groupby("participant")))
+    for number in chosen or range(1, len(labels) + 1):
+        request.watcher.advanced("Reading participants", len(arms) / len(chosen or labels))
+        own = with_humans(whole, everyone[_labels(whole)[number - 1]], reliable_only=True)
+        own = figures_only(own, f"participant {number} of {whole.name}")
+        arms.append(request.arm(f"{_PREFIX}{number}", own, generations=GENERATIONS))
     request.watcher.ended()
     request.watcher.note(f"Each of {counted(len(arms), 'participant')} gets a search of their own.")
-    with open_session("individuals", request, arms, {"participants": chosen}, whole) as session:
+    parameters = {"participants": old} if old else {"numbers": chosen}
+    with open_session("individuals", request, arms, parameters, whole) as session:
+        if not request.saved:
+            session.write_text(KEY, json.dumps(dict(enumerate(labels, 1)), indent=1) + "\n")
         return conclude(session, session.search())
+
+
+def _labels(experiment: Experiment, folder: Path | None = None) -> Sequence[str]:
+    """What the data call participants 1, 2, 3… A saved experiment has that only in its key."""
+    labels = experiment.definition["human"]["trials"].labels
+    if folder is None or not (folder / KEY).exists():
+        return labels
+    with reading(folder / KEY):
+        key = json.loads((folder / KEY).read_bytes())
+        return [str(key[str(number + 1)]) for number in range(len(labels))]
 
 
 def conclude(session: Session, evolutions: Sequence[Evolution]) -> Individuals:
     """Group the participants by their best models, and write the report."""
     plan = session.plan
     fitted, _, descriptions = fitted_models(evolutions, plan.experiment)
-    people = tuple(
-        Person(arm.name.removeprefix(_PREFIX), arm.experiment, fitted[arm.name])
+    labels = _labels(plan.experiment, session.path)
+    numbers = {arm.name: _number(arm.name, labels) for arm in plan.arms}
+    people = [
+        Person(numbers[arm.name], str(numbers[arm.name]), arm.experiment, fitted[arm.name])
         for arm in plan.arms
         if arm.name in fitted
-    )
-    chosen = [
-        word for name in plan.parameters["participants"] or () for word in ("--participant", name)
     ]
-    return Individuals(plan.experiment, tuple(evolutions), descriptions, people).saved(
-        session, fitted, chosen
-    )
+    some = numbers.values() if len(numbers) < len(labels) else ()
+    chosen = [word for number in some for word in ("--participant", str(number))]
+    numbered = Individuals(plan.experiment, tuple(evolutions), descriptions, tuple(people))
+    named = tuple(replace(one, participant=labels[one.number - 1]) for one in people)
+    return replace(numbered.saved(session, fitted, chosen), people=named)
+
+
+def _number(arm: str, labels: Sequence[str]) -> int:
+    """Format 1 names an arm "participant LABEL"."""
+    name = arm.partition(" ")[2]
+    return int(name) if arm.startswith(_PREFIX) else labels.index(name) + 1

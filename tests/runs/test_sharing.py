@@ -52,12 +52,17 @@ def private(tmp_path):
         'discover --runs 1 --set human.data.exclude=["dropped-n","dropped-o"]',
         "study --settings base:1,strict",
         "validate --folds 2",
+        "individuals --participant boris-l --participant anna-k",
     ],
 )
 def test_no_file_holds_a_label_or_a_folder_of_the_user(command, private, tmp_path):
     words, out = command.format(private).split(), tmp_path / "out"
     ran = gems(*words, "-e", private / "task.toml", "--allow-code", *TINY_OPTIONS, "--out", out)
     assert ran.status == 0, ran.err
+    if words[0] == "individuals":
+        key = out / "participant-key.json"
+        assert json.loads(key.read_bytes())["2"] == "boris-l"
+        key.unlink()
     files = {file: file.read_bytes() for file in out.rglob("*") if file.is_file()}
     told = {
         (str(file.relative_to(out)), word)

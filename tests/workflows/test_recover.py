@@ -84,11 +84,11 @@ def test_individual_fits_resume_to_the_same_result(tmp_path):
     data = trials(3).replace({"participant": {"1": "=1+1", "2": "../b"}})
     task, out = saved_study(tmp_path, data), tmp_path / "out"
     whole = individuals(task, **TINY)
-    stopped = individuals(task, out=out, callback=lambda one: one.arm.endswith("b"), **TINY)
+    stopped = individuals(task, out=out, callback=lambda one: one.arm == "person 2", **TINY)
     assert "stopped early" in stopped.summary()
     assert len(stopped.people) == 2
     resumed = gems("individuals", "--resume", "--out", out, "--jobs=1", "--json").json
     assert resumed["participants"] == whole.to_json()["participants"]
-    assert "\n'=1+1," in (out / "result.csv").read_text()
+    assert {one["participant"] for one in resumed["participants"]} == {"=1+1", "../b", "3"}
     one = gems("individuals", "-e", task, "--participant=3", *TINY_OPTIONS, "--out", out, "--force")
     assert "Of 1 participant," in one.out
