@@ -29,7 +29,7 @@ class Arm:
 
 
 @dataclass(frozen=True)
-class Run:
+class PlannedRun:
     """Run `number` (from 1) of an arm. `stream` counts the whole plan's runs from 0."""
 
     arm: Arm
@@ -68,12 +68,12 @@ class Plan:
         )
 
     @cached_property
-    def runs(self) -> tuple[Run, ...]:
+    def runs(self) -> tuple[PlannedRun, ...]:
         """Every run, arm by arm."""
-        runs: list[Run] = []
+        runs: list[PlannedRun] = []
         for arm, folder in zip(self.arms, self.folders, strict=True):
             first = len(runs)
-            runs += [Run(arm, index + 1, first + index, folder) for index in range(arm.runs)]
+            runs += [PlannedRun(arm, index + 1, first + index, folder) for index in range(arm.runs)]
         return tuple(runs)
 
 

@@ -18,7 +18,7 @@ from gems_lang.errors import GemsError
 from gems_lang.experiments.describing import has_targets
 from gems_lang.runs import slices
 from gems_lang.runs.folder import Folder
-from gems_lang.runs.plan import Plan, Run
+from gems_lang.runs.plan import Plan, PlannedRun
 from gems_lang.runs.signals import handling
 from gems_lang.runs.snapshots import Snapshot, load_snapshot, load_state, save_run
 from gems_lang.runs.watcher import Callback, RunGeneration, Watcher
@@ -32,19 +32,19 @@ def check_plan(plan: Plan, watcher: Watcher) -> None:
     """Refuse a plan that cannot be searched. This compiles the search, once for all workers."""
     from numba.core.event import Listener, install_listener
 
-    class Notice(Listener):
+    class CompileNotice(Listener):
         given = False
 
         def on_start(self, event: Any) -> None:
             source = event.data["dispatcher"].py_func.__module__
-            if not self.given and source == "gems_lang.machine.backends.jit":
+            if not self.given and source.startswith("gems_lang."):
                 self.given = True
                 watcher.note("Compiling the search. This takes up to a minute, and happens once.")
 
         def on_end(self, event: Any) -> None:
             pass
 
-    with install_listener("numba:compile", Notice()):
+    with install_listener("numba:compile", CompileNotice()):
         for arm in plan.arms:
             if not has_targets(arm.experiment):
                 cause = (
@@ -64,7 +64,7 @@ def check_plan(plan: Plan, watcher: Watcher) -> None:
 class _Job:
     """An unfinished run. The callback has seen its first `reported` generations."""
 
-    run: Run
+    run: PlannedRun
     state: State | None = None
     reported: int = 0
     seconds: float = field(default_factory=lambda: slices.interval(0))
@@ -92,7 +92,7 @@ class Searching:
         )
         self._due = self._shown = self._clock = 0.0
 
-    def _recall(self, run: Run) -> _Job | None:
+    def _recall(self, run: PlannedRun) -> _Job | None:
         if self._folder is None:
             return _Job(run)
         try:
@@ -165,7 +165,7 @@ class Searching:
             self._keep(job.run, Snapshot.of(search), state)
             self._due = perf_counter() + slices.interval(perf_counter() - began)
 
-    def _pack(self, run: Run) -> bytes:
+    def _pack(self, run: PlannedRun) -> bytes:
         if run.arm.name not in self._packed:
             start = tuple(replace(p, context=None, source=None) for p in run.arm.options.start)
             bare = replace(run.arm, options=replace(run.arm.options, start=start))
@@ -200,7 +200,7 @@ class Searching:
             if self._stopped:
                 return
 
-    def _keep(self, run: Run, snapshot: Snapshot, state: State | None) -> None:
+    def _keep(self, run: PlannedRun, snapshot: Snapshot, state: State | None) -> None:
         earlier, now = self.snapshots.get(run.stream), perf_counter()
         wall = (earlier.wall if earlier else 0.0) + now - self._clock
         self.snapshots[run.stream], self._clock = replace(snapshot, wall=wall), now

@@ -14,7 +14,7 @@ from gems_lang.errors import GemsError
 from gems_lang.language.program import Context
 from gems_lang.runs.folder import Folder
 from gems_lang.runs.manifest import program_data, program_from, reading
-from gems_lang.runs.plan import Run
+from gems_lang.runs.plan import PlannedRun
 from gems_lang.search.history import Generation, RunResult
 
 if TYPE_CHECKING:
@@ -49,11 +49,11 @@ class Snapshot:
         return replace(self, result=replace(result, best=best, models=tuple(models)))
 
 
-def _name(run: Run, suffix: str) -> str:
+def _name(run: PlannedRun, suffix: str) -> str:
     return f"{run.folder}runs/{run.number:0{len(str(run.arm.runs))}}.{suffix}"
 
 
-def save_run(folder: Folder, run: Run, snapshot: Snapshot, state: State | None) -> None:
+def save_run(folder: Folder, run: PlannedRun, snapshot: Snapshot, state: State | None) -> None:
     """Write a run's results, and its checkpoint for as long as it has a `state`."""
     import numpy as np
 
@@ -82,7 +82,7 @@ def save_run(folder: Folder, run: Run, snapshot: Snapshot, state: State | None) 
         folder.remove(_name(run, "npz"))
 
 
-def load_snapshot(folder: Path, run: Run) -> Snapshot | None:
+def load_snapshot(folder: Path, run: PlannedRun) -> Snapshot | None:
     """A run's saved results, or None if it has none yet."""
     path, context = folder / _name(run, "json"), run.arm.experiment.context
     if not path.exists():
@@ -97,7 +97,7 @@ def load_snapshot(folder: Path, run: Run) -> Snapshot | None:
         return Snapshot(result, float(data["progress"]), data["wall"])
 
 
-def load_state(folder: Path, run: Run) -> State | None:
+def load_state(folder: Path, run: PlannedRun) -> State | None:
     """A run's checkpoint, or None if it has none. Refuses one that this version cannot use."""
     import numpy as np
 

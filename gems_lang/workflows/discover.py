@@ -23,7 +23,13 @@ from gems_lang.views.plots.curves import fit_figure
 from gems_lang.views.report.discovery import IN_HEAT_MAP, Analysed, discovery_document
 from gems_lang.views.report.strategies import family, leading, strategies_found
 from gems_lang.workflows.figures import chart
-from gems_lang.workflows.outcome import Outcome, RuleFiles, analyse, rules_parameter, write_report
+from gems_lang.workflows.outcome import (
+    RuleFiles,
+    SearchReport,
+    analyse,
+    rules_parameter,
+    write_report,
+)
 from gems_lang.workflows.provenance import provenance
 from gems_lang.workflows.warming import warm_up
 
@@ -31,7 +37,7 @@ _RUNS = 3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Discovery(Outcome):
+class Discovery(SearchReport):
     """A search, and what its good models come to. `clustering` is of the simplified models."""
 
     evolution: Evolution

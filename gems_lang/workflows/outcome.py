@@ -34,7 +34,7 @@ REPORT = "report.html"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Outcome(Reported):
+class SearchReport(Reported):
     """`report` is the report's file, if there is a results folder."""
 
     analysed: Analysed

@@ -31,13 +31,19 @@ from gems_lang.views.report import study as report_study
 from gems_lang.views.report.strategies import strategies_found
 from gems_lang.views.report.study import TOP, Searched, study_document
 from gems_lang.workflows.figures import chart
-from gems_lang.workflows.outcome import Outcome, RuleFiles, analyse, rules_parameter, write_report
+from gems_lang.workflows.outcome import (
+    RuleFiles,
+    SearchReport,
+    analyse,
+    rules_parameter,
+    write_report,
+)
 from gems_lang.workflows.provenance import provenance
 from gems_lang.workflows.warming import warm_up
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Study(Outcome):
+class Study(SearchReport):
     """Each setting's search by its name, and the tables that compare them by their files' names.
 
     `verdict` says how the separation of settings compares with that of runs. `clustering` is of

@@ -9,7 +9,13 @@ from gems_lang.language.reading.parsing import parse
 from gems_lang.machine.backends.backend import compiled
 from gems_lang.rewriting.simplify import simplify_all
 
-_LIBRARIES = ("gems_lang.workflows.findings", "gems_lang.workflows.figures", "matplotlib.figure")
+_LIBRARIES = (
+    "gems_lang.workflows.findings",
+    "gems_lang.workflows.figures",
+    "matplotlib.figure",
+    "scipy.cluster.hierarchy",
+    "scipy.sparse.linalg",
+)
 _MODEL = """(PROG4 (PROG2 (INPUT-TARGET) (PUT-STM)) (DOTIMES-3 (PROG2 (NIL) (WAIT-490)))
     (PROG2 (INPUT-LEFT) (PUT-STM)) (IF (COMPARE-1-2) (RESPOND-LEFT) (RESPOND-RIGHT)))"""
 # With fewer, the machine runs as plain Python.

@@ -16,7 +16,7 @@ Segment = tuple[str, ...]
 """An operator's name, alone or followed by the names of its children."""
 
 
-_BLOCK_CELLS = 2_000_000
+_BLOCK_CELLS = 300_000
 
 
 def segments(model: ProgramLike) -> frozenset[Segment]:
