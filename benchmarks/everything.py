@@ -42,6 +42,7 @@ JOBS = {
     "new": ("new {out}.toml", ""),
     "check": ("check data.toml", "gems.experiment('data.toml')"),
     "read": ("", "gems.read('models.gems')"),
+    "read-list": ("", "gems.read('list.lisp')"),
     "parse": ("", "[gems.parse(str(model)) for model in models]"),
     "show": ("show models.gems", "gems.write(models, out)"),
     "pseudocode": ("show models.gems --pseudocode", "list(map(gems.pseudocode, models))"),
@@ -122,6 +123,7 @@ def prepare(folder: Path, task: str, scale: Scale, seed: int) -> None:
     models = draws.sample(models, scale.models)
     for name, count in (("models", scale.models), ("some", scale.models // 100), ("one", 1)):
         gems.write(models[: max(1, count)], folder / f"{name}.gems")
+    (folder / "list.lisp").write_text("(" + "\n ".join(map(str, models)) + ")\n")
     rows = [
         f"{person},{c.name},{int(draws.random() < c.human.accuracy)},"
         f"{c.human.response_time * draws.lognormvariate(0, 0.2):.0f}\n"

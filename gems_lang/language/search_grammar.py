@@ -22,7 +22,7 @@ _EXPECTED = {
 
 
 @dataclass(frozen=True)
-class Choice:
+class Alternative:
     """An operator, or a pattern such as INPUT-*, with the rule for each child.
 
     Without an operator, it stands for all the choices of its one child's rule.
@@ -39,7 +39,7 @@ class SearchGrammar:
     """Each rule's choices. A form nested in another has a rule of its own."""
 
     start: str
-    rules: dict[str, tuple[Choice, ...]]
+    rules: dict[str, tuple[Alternative, ...]]
 
 
 def default_grammar_text() -> str:
@@ -69,7 +69,7 @@ def parse_grammar(text: str, file: str) -> SearchGrammar:
         written: list = _parser().parse(text)  # type: ignore[assignment]
     except UnexpectedInput as error:
         raise _syntax_error(error, text, file) from None
-    rules: dict[str, tuple[Choice, ...]] = {}
+    rules: dict[str, tuple[Alternative, ...]] = {}
     for head, *_ in written:
         if _name(head) in rules:
             raise GemsError(
@@ -94,9 +94,9 @@ def parse_grammar(text: str, file: str) -> SearchGrammar:
             share = _weight(weight[0], place(weight[0])) if weight else 1.0
             if isinstance(form, list):
                 children = tuple(map(rule_for, form[1:]))
-                made.append(Choice(form[0].upper(), children, share, place(form[0])))
+                made.append(Alternative(form[0].upper(), children, share, place(form[0])))
             else:
-                made.append(Choice(None, (rule_for(form),), share, place(form)))
+                made.append(Alternative(None, (rule_for(form),), share, place(form)))
         rules[name] = tuple(made)
     return SearchGrammar(named[0], rules)
 

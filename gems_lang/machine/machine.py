@@ -13,7 +13,7 @@ from gems_lang.experiments.operators import operator_named
 from gems_lang.language.program import Program
 from gems_lang.language.reading.faults import raise_all
 from gems_lang.machine.backends.backend import Backend, kernel
-from gems_lang.machine.backends.custom import Answers
+from gems_lang.machine.backends.custom import OperatorMemo
 from gems_lang.machine.kernels.cells import link
 from gems_lang.machine.kernels.fitness import score_batch
 from gems_lang.machine.kernels.interpreter import run_trials
@@ -110,8 +110,8 @@ class Machine:
             built[backend] = build_tables(experiment, backend)
         self.tables = built[backend]
         users = user_operators(experiment)
-        self._answers = Answers(users, backend) if users else None
-        self.callback = self._answers.table if self._answers else None
+        self._memo = OperatorMemo(users, backend) if users else None
+        self.callback = self._memo.table if self._memo else None
         self.operators: list[Operator] = []
         self.ops = backend.blanks(Op, 0)
         self.scratch = Scratch(

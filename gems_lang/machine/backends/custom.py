@@ -35,10 +35,10 @@ _ROWS = 1 << 14
 # A row holds an operator's number counted from 1, its four arguments, its item and its extra ms.
 _WIDTH = 7
 
-_owners: WeakValueDictionary[int, Answers] = WeakValueDictionary()
+_owners: WeakValueDictionary[int, OperatorMemo] = WeakValueDictionary()
 
 
-class Answers:
+class OperatorMemo:
     """What one machine's Python operators have returned. The last cell of `table` names this."""
 
     def __init__(self, operators: Sequence[Operator], backend: Backend) -> None:

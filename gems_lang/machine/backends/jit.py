@@ -6,6 +6,7 @@ import dataclasses
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
+from types import FunctionType
 from typing import Any, TypeVar
 
 import numba
@@ -47,16 +48,16 @@ class _Entry:
     """A compiled way in to a kernel, cached on disk under a name that no other code has."""
 
     def __init__(self, function: Kernel, name: str) -> None:
-        def entry(*arguments: Any) -> Any:
-            return function(*arguments)
-
+        # A wrapper around the kernel would have all its code optimised a second time.
+        code, names, defaults = function.__code__, function.__globals__, function.__defaults__
+        entry = FunctionType(code, names, name, defaults, function.__closure__)
         entry.__qualname__ = self._name = name
         self._signatures = 0
         try:
-            self.dispatcher = numba.njit(cache=True, nogil=True)(entry)
+            self.dispatcher = numba.njit(cache=True, nogil=True, **_OPTIONS)(entry)
             drop_damaged(self.dispatcher.stats.cache_path, name)
         except RuntimeError:  # There is nowhere to write a cache.
-            self.dispatcher = numba.njit(nogil=True)(entry)
+            self.dispatcher = numba.njit(nogil=True, **_OPTIONS)(entry)
 
     def __call__(self, *arguments: Any) -> Any:
         try:

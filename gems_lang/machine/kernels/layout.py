@@ -101,7 +101,7 @@ class Show:
     """One stimulus on one trial. Its values are `Tables.items[start : start + count]`.
 
     `value` repeats the first of them. An absent stimulus has an `offset` of -1. Up to the clock
-    `alike`, a look at it has the same result on every trial.
+    `alike`, a look at it succeeds on every trial or on none, though the items may differ.
     """
 
     onset: int = 0

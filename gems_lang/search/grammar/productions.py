@@ -12,7 +12,7 @@ from gems_lang.experiments.model import Experiment, Operator
 from gems_lang.experiments.operators import operator_named
 from gems_lang.language.program import Program
 from gems_lang.language.search_grammar import (
-    Choice,
+    Alternative,
     SearchGrammar,
     default_grammar_text,
     parse_grammar,
@@ -96,7 +96,7 @@ def search_space(experiment: Experiment, start: Sequence[Program] = ()) -> Space
     return Space(grammar.start, tuple(productions), smallest, max_size)
 
 
-def _operators(choice: Choice, experiment: Experiment) -> Iterator[Operator]:
+def _operators(choice: Alternative, experiment: Experiment) -> Iterator[Operator]:
     """The operators that a choice names. Only a bare * may match none."""
     name, arity = choice.operator or "", len(choice.children)
     if "*" in name:
