@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from hypothesis import strategies as st
 
 from gems_lang.experiments.custom import operator
-from gems_lang.experiments.loading.load import from_dict
+from gems_lang.experiments.loading.saving import from_dict
 
 STIMULI = ("first", "second", "third")
 RESPONSES = ("first", "second", "other")

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from statistics import fmean
 
+from gems_lang.experiments.definition import Definition, EffectTable
 from gems_lang.experiments.items import Item, plain
-from gems_lang.experiments.keys import Key, Mistake, Table, choose, only_one
+from gems_lang.experiments.keys import Key, Mistake, choose, only_one
 from gems_lang.experiments.model import Condition, Contrast
 from gems_lang.experiments.trials.conditions import Levels, design
 
@@ -13,7 +14,9 @@ _DEFAULT_TOLERANCE = 0.35
 _NO_EFFECT = 1e-9
 
 
-def build_contrasts(definition: Table, conditions: tuple[Condition, ...]) -> tuple[Contrast, ...]:
+def build_contrasts(
+    definition: Definition, conditions: tuple[Condition, ...]
+) -> tuple[Contrast, ...]:
     """An effect that the human figures do not measure, or show to be nil, is left out."""
     cells = design(definition)
     found = []
@@ -33,7 +36,7 @@ def build_contrasts(definition: Table, conditions: tuple[Condition, ...]) -> tup
 
 
 def contrast_weights(
-    table: Table, cells: dict[str, Levels], measured: list[str], key: Key
+    table: EffectTable, cells: dict[str, Levels], measured: list[str], key: Key
 ) -> dict[str, float]:
     """An effect's weight for each condition; none if the measured conditions cannot give it."""
     form = only_one(table, ("difference", "slope", "weights"), key)
@@ -43,11 +46,11 @@ def contrast_weights(
         raise Mistake("at_most says that there is no effect, so it takes no tolerance", key)
     at = (*key, form)
     if form == "slope":
-        return _slope(table[form], cells, measured, at)
+        return _slope(table["slope"], cells, measured, at)
     if form == "weights":
-        weights = {choose(name, cells, "condition", at): w for name, w in table[form].items()}
+        weights = {choose(name, cells, "condition", at): w for name, w in table["weights"].items()}
         return weights if weights.keys() <= set(measured) else {}
-    more, less = (_members(side, cells, measured, at) for side in table[form])
+    more, less = (_members(side, cells, measured, at) for side in table["difference"])
     if not (more and less):
         return {}
     return {name: (name in more) / len(more) - (name in less) / len(less) for name in measured}

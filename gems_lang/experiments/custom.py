@@ -10,6 +10,7 @@ from typing import overload
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments import effects
+from gems_lang.experiments.definition import OperatorTable
 from gems_lang.experiments.keys import Key, Mistake, Table, as_list, refuse_others, suggestion
 from gems_lang.experiments.limits import MOST_READS
 from gems_lang.experiments.model import Operator, Time
@@ -92,7 +93,7 @@ def _check_signature(function: Function, name: str, count: int) -> None:
         ) from error
 
 
-def declaration(given: Operator) -> Table:
+def declaration(given: Operator) -> OperatorTable:
     """The entry that stands in a definition for an operator that was passed from Python."""
     if not isinstance(given, Operator) or given.function is None:
         raise GemsError(
@@ -107,7 +108,7 @@ def declaration(given: Operator) -> Table:
     }
 
 
-def python_operator(name: str, table: Table, key: Key, given: Operator | None) -> Operator:
+def python_operator(name: str, table: OperatorTable, key: Key, given: Operator | None) -> Operator:
     """The operator that an entry declares, around the function of `given`."""
     refuse_others(table, _KEYS, key, "a Python operator")
     if given is None or given.function is None:
@@ -139,7 +140,7 @@ class _Loaded:
         return self.__wrapped__(*values)
 
 
-def run_source(name: str, table: Table, key: Key) -> Operator:
+def run_source(name: str, table: OperatorTable, key: Key) -> Operator:
     """Run the file that an entry names, whose text is its `source`, and take the function."""
     file, _, attribute = table["python"].rpartition(":")
     namespace: Table = {"__name__": "gems_user_operators", "__file__": file}

@@ -5,15 +5,16 @@ from __future__ import annotations
 import json
 import operator
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from gems_lang.errors import GemsError
+from gems_lang.experiments.definition import Definition, FiguresTable, HumanTable, Row
 from gems_lang.experiments.keys import Table, choose
 from gems_lang.experiments.loading.layers import Layer
-from gems_lang.experiments.loading.overrides import Overrides, override_layers, override_texts
-from gems_lang.experiments.loading.resolving import Assembly
+from gems_lang.experiments.loading.overrides import Override, Overrides, overrides_of
+from gems_lang.experiments.loading.resolving import Resolver
 from gems_lang.experiments.model import Experiment, Human
 from gems_lang.experiments.people.figures import saveable
 from gems_lang.experiments.trials.blocks import WITHHOLD, displays_of
@@ -22,24 +23,29 @@ from gems_lang.language.program import Context
 if TYPE_CHECKING:
     from pandas import DataFrame
 
+Keys = TypeVar("Keys", bound=Mapping[str, object])
+
 _METHOD = ("statistic", "correct_only")
 _DERIVED = {"human", "fitness", "effects", "keep"}
 
 
 def _rebuilt(
-    experiment: Experiment, definition: Table, overrides: tuple[str, ...] = ()
+    experiment: Experiment, definition: Mapping[str, Any], overrides: Sequence[Override] = ()
 ) -> Experiment:
-    origin = replace(experiment.origin, overrides=experiment.origin.overrides + overrides)
+    texts = (*experiment.origin.overrides, *(one.text for one in overrides))
+    origin = replace(experiment.origin, overrides=texts)
     given = {name: one for name, one in experiment.operators.items() if one.function}
-    human = definition.get("human", {})
+    # An override of [human.data] or [likeness] reads the files again.
+    values, human = dict(definition), definition.get("human", {})
     if "data" in human and (source := getattr(human.get("trials"), "source", None)):
-        # An override of [human.data] reads the files again.
-        definition = definition | {"human": human | {"data": source}}
-    assembly = Assembly([Layer(definition, experiment.name), *override_layers(overrides)])
-    return assembly.experiment(origin, experiment.settings, given, allow_code=False)
+        values["human"] = human | {"data": source}
+    if experiment.likeness:
+        values["likeness"] = {**values["likeness"], **experiment.likeness.files}
+    resolver = Resolver([Layer(values, experiment.name), *(one.layer() for one in overrides)])
+    return resolver.experiment(origin, experiment.settings, given, allow_code=False)
 
 
-def _with_own_trials(experiment: Experiment) -> Table:
+def _with_own_trials(experiment: Experiment) -> Definition:
     """The definition, with a trial table if only the human data say what was shown. So other
     people meet the same trials, and a condition that they did not do still has some."""
     definition = experiment.definition
@@ -48,10 +54,11 @@ def _with_own_trials(experiment: Experiment) -> Table:
     weights: Counter[int] = Counter()
     for display, at in zip(displays_of(definition), experiment.display_trials, strict=True):
         weights[at] += display.count
-    responses, rows = (WITHHOLD, *experiment.responses), []
+    responses = (WITHHOLD, *experiment.responses)
+    rows: list[Row] = []
     for at, weight in sorted(weights.items()):
         trial = experiment.trials[at]
-        row: Table = {
+        row: Row = {
             s.name: list(own) for s, own in zip(experiment.stimuli, trial.shown, strict=True)
         }
         name = experiment.conditions[trial.condition].name
@@ -73,7 +80,7 @@ def derived_tables(experiment: Experiment) -> list[str]:
 
 def marked_as_derived(experiment: Experiment, tables: Iterable[str]) -> Experiment:
     """The experiment, with these tables in its origin, so that a model file can hold them."""
-    own = {name: experiment.definition.get(name, {}) for name in sorted(tables)}
+    own: Table = {name: experiment.definition.get(name, {}) for name in sorted(tables)}
     if not own:
         return experiment
     if "human" in own:
@@ -97,15 +104,20 @@ def derive_again(origin: Context, load: Callable[[tuple[str, ...]], Experiment])
     if tables.keys() == {"keep"}:
         built = with_conditions(base, kept)
     else:
-        built = _rebuilt(base, _with_own_trials(base) | tables)
+        built = _rebuilt(base, {**_with_own_trials(base), **tables})
     changed = with_overrides(built, origin.overrides[after:])
     return replace(changed, origin=replace(changed.origin, derived=origin.derived))
 
 
 def with_overrides(experiment: Experiment, overrides: Overrides) -> Experiment:
     """The experiment with some values changed, by KEY=VALUE texts or a mapping."""
-    texts = override_texts(overrides)
-    return _rebuilt(experiment, experiment.definition, texts) if texts else experiment
+    changes = overrides_of(overrides)
+    if not changes:
+        return experiment
+    # Without its human data, an experiment that took its trials from them would have none.
+    drops_data = any(one.key == "human" and one.value is False for one in changes)
+    definition = _with_own_trials(experiment) if drops_data else experiment.definition
+    return _rebuilt(experiment, definition, changes)
 
 
 def human_trials(experiment: Experiment) -> DataFrame | None:
@@ -130,7 +142,7 @@ def with_humans(
     """
     names = [one.name for one in experiment.conditions]
     old = experiment.definition.get("human", {})
-    human = {key: old[key] for key in _METHOD if key in old}
+    human = _part(old, *_METHOD)
     if isinstance(humans, Mapping):
         human["conditions"] = {
             choose(name, names, "condition"): _figures(one) for name, one in humans.items()
@@ -144,7 +156,8 @@ def with_humans(
     definition = _with_own_trials(experiment) | {"human": human}
     if not reliable_only:
         return _derived(experiment, _rebuilt(experiment, definition), "human")
-    fitness = {k: v for k, v in definition.get("fitness", {}).items() if k != "patterns"}
+    fitness = definition.get("fitness", {}).copy()
+    fitness.pop("patterns", None)
     built = _with_reliable_effects(_rebuilt(experiment, definition | {"fitness": fitness}))
     return _derived(experiment, built, "human", "fitness", "effects")
 
@@ -152,20 +165,27 @@ def with_humans(
 def figures_only(experiment: Experiment, credit: str = "") -> Experiment:
     """The experiment without its trials, and with the same fitness. `credit` says whose figures
     they are."""
-    human = {key: getattr(experiment, key) for key in _METHOD}
-    human |= {"credit": credit} if credit else {}
+    human = HumanTable(statistic=experiment.statistic, correct_only=experiment.correct_only)
+    if credit:
+        human["credit"] = credit
     human["conditions"] = {one.name: _figures(one.human) for one in experiment.conditions}
-    patterns = {"patterns": list(experiment.fitness.patterns)}
-    fitness = experiment.definition.get("fitness", {}) | patterns
+    fitness = experiment.definition.get("fitness", {}).copy()
+    fitness["patterns"] = list(experiment.fitness.patterns)
     built = _rebuilt(
         experiment, _with_own_trials(experiment) | {"human": human, "fitness": fitness}
     )
     return _derived(experiment, built, "human", "fitness")
 
 
-def _figures(human: Human | Mapping[str, float]) -> Table:
+def _part(table: Keys, *keys: str) -> Keys:
+    """A table with only these of its keys."""
+    return cast(Keys, {key: value for key, value in table.items() if key in keys})
+
+
+def _figures(human: Human | Mapping[str, float]) -> FiguresTable:
     figures: Mapping[str, Any] = asdict(human) if isinstance(human, Human) else human
-    return {name: float(value) for name, value in figures.items() if value is not None}
+    given = {name: float(value) for name, value in figures.items() if value is not None}
+    return cast(FiguresTable, given)
 
 
 def _with_reliable_effects(experiment: Experiment) -> Experiment:
@@ -179,7 +199,7 @@ def _with_reliable_effects(experiment: Experiment) -> Experiment:
         if is_reliable or "at_most" in table:
             effects[one.name] = table
         elif noise:
-            form = {k: value for k, value in table.items() if k not in ("tolerance", "margin")}
+            form = _part(table, "measure", "difference", "slope", "weights")
             effects[one.name] = form | {"at_most": abs(one.human) + noise}
     if effects == experiment.definition.get("effects", {}):
         return experiment
@@ -195,7 +215,7 @@ def with_conditions(experiment: Experiment, names: Iterable[str]) -> Experiment:
     if not kept:
         raise GemsError("keep at least one condition")
     old = experiment.definition.get("human", {})
-    human = {key: old[key] for key in (*_METHOD, "credit", "illustrative") if key in old}
+    human = _part(old, *_METHOD, "credit", "illustrative")
     if "trials" in old:
         human["trials"] = old["trials"]
     else:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
+from gems_lang.experiments.definition import RowCounts
 from gems_lang.experiments.keys import Table, listing
 from gems_lang.experiments.model import Condition, Contrast, Experiment, Measure, Operator, Time
 from gems_lang.language.formatting import counted, indented_table, percent, printable, text_table
@@ -68,7 +69,7 @@ def _provenance(experiment: Experiment) -> list[str]:
     lines = []
     if "trials" in human:
         used, people = len(human["trials"]), len(human["trials"].labels)
-        rows = human.get("rows", {"read": used, "dropped": {}})
+        rows = human.get("rows") or RowCounts(read=used, dropped={})
         lines.append(
             f"Used {used:,} of {rows['read']:,} rows, from {counted(people, 'participant')}; "
             f"dropped {rows['read'] - used:,}. ± is one standard error."

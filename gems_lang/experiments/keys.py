@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
 from gems_lang.errors import GemsError, did_you_mean
 
 Table = dict[str, Any]
+"""Values that are not yet, or no longer, a typed definition: as files and JSON hold them."""
+
 Key = tuple[str | int, ...]
 Name = TypeVar("Name")
 
@@ -59,14 +61,14 @@ def choose(name: object, known: Collection[Name], what: str, key: Key = ()) -> N
     raise Mistake(f"unknown {what} {name}.{hint}", key)
 
 
-def required(table: Table, name: str, key: Key, example: str) -> Any:
+def required(table: Mapping[str, object], name: str, key: Key, example: str) -> Any:
     """The value of a key that must be there."""
     if name not in table:
         raise Mistake(f"{name} is missing. Add it, as in: {name} = {example}", key)
     return table[name]
 
 
-def only_one(table: Table, names: tuple[str, ...], key: Key) -> str:
+def only_one(table: Mapping[str, object], names: tuple[str, ...], key: Key) -> str:
     """Which of several alternative keys a table has."""
     given = [name for name in names if name in table]
     if len(given) != 1:
@@ -74,7 +76,9 @@ def only_one(table: Table, names: tuple[str, ...], key: Key) -> str:
     return given[0]
 
 
-def refuse_others(table: Table, allowed: Collection[str], key: Key, kind: str) -> None:
+def refuse_others(
+    table: Mapping[str, object], allowed: Collection[str], key: Key, kind: str
+) -> None:
     """Refuse keys that would have no effect on this kind of entry."""
     for name in table:
         if name not in allowed:

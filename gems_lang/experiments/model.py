@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from gems_lang.errors import GemsError
+from gems_lang.experiments.definition import Definition, Measure, Objective
 from gems_lang.experiments.items import (
     EMPTY,
     FIRST_NUMBER,
@@ -20,7 +21,7 @@ from gems_lang.experiments.items import (
     number_of,
     plain,
 )
-from gems_lang.experiments.keys import Table, choose
+from gems_lang.experiments.keys import choose
 from gems_lang.experiments.limits import LONGEST_TIME
 from gems_lang.experiments.pickling import dumps_by_value
 from gems_lang.language.program import Context
@@ -28,13 +29,10 @@ from gems_lang.language.program import Context
 Time = str | int
 """The name of one of the experiment's timings, or a fixed number of ms."""
 
-Objective = Literal["papers", "evidence"]
-
 MECHANISM_TIMES = ("switch", "priming", "shift")
 """Times that only the evidence objective has: what changing a prepared response costs, what
 having the same one prepared saves, and what moving attention costs."""
 
-Measure = Literal["accuracy", "response_time"]
 MEASURES: tuple[Measure, ...] = ("accuracy", "response_time")
 
 
@@ -160,12 +158,14 @@ class Trial:
 @dataclass(frozen=True)
 class Likeness:
     """How alike each two items are, from 0 to 1. `source` says in words where that comes from.
-    Where items are pictures, `thumbnails` has a small JPEG of each in base 64, or else ""."""
+    Where items are pictures, `thumbnails` has a small JPEG of each in base 64, or else "".
+    `files` says where the keys of [likeness] led on this machine; it is never saved."""
 
     items: tuple[Item, ...]
     values: tuple[tuple[float, ...], ...]
     source: str = ""
     thumbnails: tuple[str, ...] = field(default=(), repr=False)
+    files: Mapping[str, str] = field(default_factory=dict, repr=False, compare=False)
 
     def __contains__(self, item: Item) -> bool:
         return item in self._places
@@ -268,7 +268,7 @@ class Experiment:
     likeness: Likeness | None = None
     display_trials: tuple[int, ...] = ()
     settings: tuple[str, ...] = field(default=("base",), compare=False)
-    definition: Table = field(default_factory=dict)
+    definition: Definition = field(default_factory=Definition)
 
     def __hash__(self) -> int:
         return self._hash
@@ -336,7 +336,8 @@ class Experiment:
         replaced = () if self.origin.derived else replaced
         overrides = [text for text in self.origin.overrides if not text.startswith(replaced)]
         overrides += [f"timings.{name}={ms}" for name, ms in changed.items()]
-        definition = self.definition | {"timings": self.definition.get("timings", {}) | changed}
+        definition = self.definition.copy()
+        definition["timings"] = definition.get("timings", {}) | changed
         if "fitted" in definition:
             definition["fitted"] = [name for name in definition["fitted"] if name not in changed]
         return replace(

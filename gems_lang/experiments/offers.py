@@ -10,15 +10,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 
+from gems_lang.experiments.definition import OperatorTable
 from gems_lang.experiments.effects import MOST_THRESHOLDS
 from gems_lang.experiments.items import Item
-from gems_lang.experiments.keys import Table
 from gems_lang.experiments.limits import MOST_SLOTS
-from gems_lang.experiments.model import MECHANISM_TIMES, Condition, Stimulus
+from gems_lang.experiments.model import MECHANISM_TIMES, Condition, Likeness, Stimulus
 from gems_lang.experiments.operators import spelled
 from gems_lang.experiments.trials.possibilities import Possibility
 
-Offer = tuple[str, Table]
+Offer = tuple[str, OperatorTable]
 Kind = frozenset[Item]
 
 _USUAL_SCAN = 30
@@ -29,7 +29,7 @@ _WORD = re.compile(r"[^\W_]+(-[^\W_]+)*")
 
 
 @dataclass(frozen=True)
-class Task:
+class TaskOutline:
     """What can be on screen, and what is then correct. `sets` are the named sets of items."""
 
     stimuli: tuple[Stimulus, ...]
@@ -37,7 +37,7 @@ class Task:
     conditions: tuple[Condition, ...]
     trials: Sequence[Possibility]
     sets: Mapping[str, Sequence[Item]]
-    has_likeness: bool
+    likeness: Likeness | None
 
     def timings(self) -> dict[str, int]:
         """The times that the mechanisms add. Those that start at 0 are off until fitted."""
@@ -50,7 +50,7 @@ class Task:
         lengths = (len(trial.shown[index]) for trial in self.trials for index in earlier)
         return min(MOST_SLOTS, 1 + max(lengths, default=0))
 
-    def offers(self) -> Table:
+    def offers(self) -> dict[str, OperatorTable]:
         """The operators by name, as a file would declare them."""
         races, tests = list(self._races()), list(self._tests())
         offers = [
@@ -61,7 +61,7 @@ class Task:
             *races,
             *tests,
         ]
-        if tests and (races or self.has_likeness):
+        if tests and (races or self.likeness):
             for level in range(1, min(MOST_THRESHOLDS, len(tests)) + 1):
                 offers.append(
                     (f"SET-THRESHOLD-{level}", {"effect": "set-threshold", "level": level})
@@ -86,7 +86,7 @@ class Task:
                     own[item].add(trial.correct)
         return [dict(sorted(own.items(), key=lambda pair: str(pair[0]))) for own in answers]
 
-    def _named(self, names: Sequence[str]) -> dict[str, str]:
+    def _named(self, names: Sequence[str]) -> dict[str, Item]:
         """The shown items that spell one of these names, with that name."""
         known = {name.casefold(): name for name in names}
         items = (str(item) for own in self._answers for item in own)
@@ -107,7 +107,9 @@ class Task:
 
     def _mappings(self) -> Iterator[Offer]:
         named = self._named(self.responses)
-        rule = {str(item): self.responses[answer - 1] for item, answer in self._rule.items()}
+        rule: dict[str, Item] = {
+            str(item): self.responses[answer - 1] for item, answer in self._rule.items()
+        }
         agree = all(named.get(item, response) == response for item, response in rule.items())
         if named or rule:
             mapping = rule | named if agree else named
@@ -135,13 +137,13 @@ class Task:
                 if keyed.keys() >= set(names):
                     yield "RESPOND-HERE", {"effect": "respond-here", "mapping": keyed}
                 return
-        if len(keyed) > (1 if self.has_likeness else 2):
+        if len(keyed) > (1 if self.likeness else 2):
             for effect in ("race-to-likest", "race-to-unlikest"):
                 yield spelled(effect), {"effect": effect, "mapping": keyed}
 
-    def _places_with_keys(self) -> dict[str, str]:
+    def _places_with_keys(self) -> dict[str, Item]:
         """Each place's response: the one of its name, or that which is right when it is filled."""
-        keyed = {}
+        keyed: dict[str, Item] = {}
         for name, index in self._singles.items():
             answers = set().union(*self._answers[index].values())
             if same := [one for one in self.responses if one.casefold() == name.casefold()]:
@@ -190,11 +192,11 @@ class Task:
         return compared
 
     def _races(self) -> Iterator[Offer]:
-        def either_way(effect: str, pair: Sequence[int], more: Table) -> Iterator[Offer]:
+        def either_way(effect: str, pair: Sequence[int], more: OperatorTable) -> Iterator[Offer]:
             for order in (pair, pair[::-1]):
                 names = [self.responses[one - 1] for one in order]
                 name = spelled(f"{effect}-{'-'.join(names)}")
-                yield name, {"effect": effect, "responses": names} | more
+                yield name, more | {"effect": effect, "responses": [*names]}
 
         seen: dict[tuple[int, ...], float] = {}
         for index, (criterion, pair) in self._criteria.items():
@@ -205,8 +207,9 @@ class Task:
             yield from either_way("race-two", pair, {})
             yield "GREATER-1-2", {"effect": "greater", "slots": [1, 2]}
             yield "GREATER-2-1", {"effect": "greater", "slots": [2, 1]}
-        if self.has_likeness and len(self.responses) == 2 and len(self._places_with_keys()) < 2:
-            yield from either_way("race-alike", (1, 2), {})
+        if self.likeness and len(self.responses) == 2 and len(self._places_with_keys()) < 2:
+            likest = max((x for row in self.likeness.values for x in row if x < 1), default=0)
+            yield from either_way("race-alike", (1, 2), {"criterion": (1 + likest) / 2})
 
     def _tests(self) -> Iterator[Offer]:
         for index in self._lists:
@@ -226,7 +229,7 @@ class Task:
                 continue
             for number, kind in enumerate(kinds, 1):
                 if not self._recurs(index, kind):
-                    table = {"effect": "is-item", "items": sorted(kind, key=str)}
+                    table: OperatorTable = {"effect": "is-item", "items": sorted(kind, key=str)}
                     yield f"IS-{self._word(kind, f'{name}-{number}')}", table
 
     def _recurs(self, stimulus: int, kind: Kind) -> bool:

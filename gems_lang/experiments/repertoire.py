@@ -11,11 +11,11 @@ from typing import Any
 
 from gems_lang.experiments import effects
 from gems_lang.experiments.custom import python_operator
+from gems_lang.experiments.definition import OperatorTable
 from gems_lang.experiments.items import Item, plain, written
 from gems_lang.experiments.keys import (
     Key,
     Mistake,
-    Table,
     as_list,
     choose,
     refuse_others,
@@ -41,7 +41,10 @@ class Repertoire:
     timings: Mapping[str, int]
 
     def operators(
-        self, declared: Table, given: Mapping[str, Operator], offered: Table
+        self,
+        declared: Mapping[str, OperatorTable],
+        given: Mapping[str, Operator],
+        offered: Mapping[str, OperatorTable],
     ) -> dict[str, Operator]:
         """All operators by name. `given` are Python operators that are loaded already, and
         `offered` declares those that follow from the task."""
@@ -59,10 +62,10 @@ class Repertoire:
             for name, (table, key) in entries.items()
         }
 
-    def _standard(self) -> Iterator[tuple[str, Table, Key]]:
+    def _standard(self) -> Iterator[tuple[str, OperatorTable, Key]]:
         for one in self.stimuli:
             prefix, effect = ("FOR-EACH", "for-each") if one.is_list else ("INPUT", "look")
-            table = {"effect": effect, "stimulus": one.name}
+            table: OperatorTable = {"effect": effect, "stimulus": one.name}
             yield f"{prefix}-{spelled(one.name)}", table, ("stimuli", one.name)
         for name in self.responses:
             table = {"effect": "respond", "response": name}
@@ -75,7 +78,9 @@ class Repertoire:
             yield f"COMPARE-{first}-{second}", {"effect": "compare", "slots": [first, second]}, ()
         yield "NIL", {"effect": "clear"}, ()
 
-    def _operator(self, name: str, table: Table, key: Key, given: Operator | None) -> Operator:
+    def _operator(
+        self, name: str, table: OperatorTable, key: Key, given: Operator | None
+    ) -> Operator:
         if not _NAME.fullmatch(name):
             raise Mistake(
                 f"{name} cannot name an operator. Use letters, digits and single hyphens.", key
@@ -101,7 +106,7 @@ class Repertoire:
         found = Operator(name, code, time, int(effect.has_children), **fields)
         return replace(found, description=table.get("description") or self._phrase(found))
 
-    def _parameter(self, name: str, code: int, table: Table, key: Key) -> dict[str, Any]:
+    def _parameter(self, name: str, code: int, table: OperatorTable, key: Key) -> dict[str, Any]:
         at, effect = (*key, name), effects.EFFECTS[code]
         names = [one.name for one in self.stimuli]
         if name == "stimulus":
@@ -112,34 +117,36 @@ class Repertoire:
         if name == "stimuli":
             singles = self._single_stimuli()
             chosen = [
-                choose(one, singles, "single stimulus", at) for one in table.get(name, singles)
+                choose(one, singles, "single stimulus", at) for one in table.get("stimuli", singles)
             ]
             return {"places": tuple((singles[one], singles[one]) for one in chosen)}
         if name == "response":
             return {name: self._response(required(table, name, key, f'"{self.responses[0]}"'), at)}
         if name == "responses":
-            pair = tuple(self._response(one, at) for one in table.get(name, self.responses[:2]))
+            pair = tuple(
+                self._response(one, at) for one in table.get("responses", self.responses[:2])
+            )
             if len(set(pair)) != 2:
                 raise Mistake("a race needs two different responses", at)
             return {name: pair}
         if name == "criterion":
-            return {name: float(table.get(name, 0.5 if code == effects.RACE_ALIKE else 0))}
+            return {name: float(table.get("criterion", 0.5 if code == effects.RACE_ALIKE else 0))}
         if name == "level":
             return {"count": required(table, name, key, "2") - 1}
         if name == "item_time":
-            return {name: self._time(table.get(name, effect.item_time), at)}
+            return {name: self._time(table.get("item_time", effect.item_time), at)}
         if name == "items":
             items = as_list(required(table, name, key, '["probe"]'))
             return {"mapping": tuple((plain(item), 1) for item in items)}
         if name == "slots":
-            slots = as_list(table.get(name, [1, 2][: effect.slots]))
+            slots = as_list(table.get("slots", [1, 2][: effect.slots]))
             if len(slots) != effect.slots:
                 raise Mistake(f"give {effect.slots} slots, as in {[1, 2][: effect.slots]}", at)
             self._check_slots(slots, at)
             return {name: tuple(slots)}
         if code in (effects.LOOK_THERE, effects.RESPOND_WITH):
-            return {name: self._mapping(code, table.get(name), at)}
-        return {"places": self._places(table.get(name), at)}
+            return {name: self._mapping(code, table.get("mapping"), at)}
+        return {"places": self._places(table.get("mapping"), at)}
 
     def _single_stimuli(self) -> dict[str, int]:
         return {one.name: at for at, one in enumerate(self.stimuli) if not one.is_list}
@@ -147,7 +154,9 @@ class Repertoire:
     def _response(self, word: Item, key: Key) -> int:
         return self.responses.index(choose(word, self.responses, "response", key)) + 1
 
-    def _mapping(self, code: int, table: Table | None, key: Key) -> tuple[tuple[Item, int], ...]:
+    def _mapping(
+        self, code: int, table: Mapping[str, Item] | None, key: Key
+    ) -> tuple[tuple[Item, int], ...]:
         if code == effects.LOOK_THERE:
             what, numbers = "single stimulus", self._single_stimuli()
         else:
@@ -158,7 +167,7 @@ class Repertoire:
             for item, goal in pairs
         )
 
-    def _places(self, table: Table | None, key: Key) -> tuple[tuple[int, int], ...]:
+    def _places(self, table: Mapping[str, Item] | None, key: Key) -> tuple[tuple[int, int], ...]:
         """Each place's response: by default, the one of the same name."""
         singles = self._single_stimuli()
         table = table or {name: name for name in singles if name in self.responses}

@@ -10,7 +10,6 @@ from functools import lru_cache
 from pathlib import PurePath
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.keys import Table
 from gems_lang.experiments.loading.layers import (
     BUNDLED,
     Layer,
@@ -20,9 +19,9 @@ from gems_lang.experiments.loading.layers import (
     with_setting,
 )
 from gems_lang.experiments.loading.overrides import override_layers
-from gems_lang.experiments.loading.resolving import Assembly
+from gems_lang.experiments.loading.resolving import Resolver
+from gems_lang.experiments.loading.saving import toml_text
 from gems_lang.experiments.model import Experiment
-from gems_lang.experiments.people.figures import saveable
 from gems_lang.language.program import Context
 from gems_lang.machine.tables import user_operators
 from gems_lang.runs.folder import COPY
@@ -60,11 +59,10 @@ def _portable(experiment: Experiment, origin: Context) -> tuple[str | None, Cont
         if _has_left_its_data(files, experiment):
             return _alone(experiment)
         settings = merged([Layer({"settings": f.values.get("settings", {})}, "") for f in files])
-        if own := settings.pop("settings"):
-            settings["settings"] = {key: one for key, one in own.items() if not _is_private(one)}
-        whole = _assemble(files, Context(), experiment).definition | settings
-        if _gives([Layer(whole, str(path), path.parent)], experiment):
-            return _toml(whole), origin
+        shared = {key: one for key, one in settings["settings"].items() if not _is_private(one)}
+        whole = _assemble(files, Context(), experiment).definition
+        if _gives([Layer({**whole, "settings": shared}, str(path), path.parent)], experiment):
+            return toml_text(whole, shared), origin
     return _alone(experiment)
 
 
@@ -86,32 +84,8 @@ def _has_left_its_data(files: Sequence[Layer], experiment: Experiment) -> bool:
 
 def _alone(experiment: Experiment) -> tuple[str, Context]:
     origin = experiment.origin
-    alone: Table = experiment.definition | {"settings": {origin.setting: {}}}
-    return _toml(alone), Context(origin.experiment, origin.setting)
-
-
-def _toml(definition: Table) -> str:
-    import tomli_w
-
-    return tomli_w.dumps(_with_long_draws(saveable(definition)))
-
-
-def _with_long_draws(definition: Table) -> Table:
-    """The order of draws matters, and TOML writes a table's plain values before its subtables."""
-
-    def long(entry: Table) -> Table:
-        draws = entry.get("draw", {}).items()
-        tables = {name: one if isinstance(one, dict) else {"from": one} for name, one in draws}
-        return entry | {"draw": tables} if tables else entry
-
-    written = dict(definition)
-    if isinstance(definition.get("trials"), list):
-        written["trials"] = [long(entry) for entry in definition["trials"]]
-    if "settings" in definition:
-        written["settings"] = {
-            name: one and _with_long_draws(one) for name, one in definition["settings"].items()
-        }
-    return written
+    text = toml_text(experiment.definition, {origin.setting: {}})
+    return text, Context(origin.experiment, origin.setting)
 
 
 def _gives(files: Sequence[Layer], experiment: Experiment) -> bool:
@@ -129,5 +103,5 @@ def _assemble(
 ) -> Experiment:
     layers, settings, _ = with_setting(files, origin.setting)
     given = {one.name: one for one in user_operators(like)}
-    assembly = Assembly(layers + override_layers(origin.overrides), saved)
-    return assembly.experiment(origin, settings, given, allow_code=False)
+    resolver = Resolver(layers + override_layers(origin.overrides), saved)
+    return resolver.experiment(origin, settings, given, allow_code=False)

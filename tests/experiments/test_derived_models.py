@@ -13,7 +13,7 @@ from gems_lang.experiments.deriving import (
     with_humans,
     with_overrides,
 )
-from gems_lang.experiments.loading.load import from_dict, to_dict
+from gems_lang.experiments.loading.saving import from_dict, to_dict
 from gems_lang.language.files import format_models
 from gems_lang.rewriting.simplify import merge_duplicates, simplify_all
 

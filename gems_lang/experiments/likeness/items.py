@@ -5,16 +5,19 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import PureWindowsPath
+from typing import Literal
 
+from gems_lang.experiments.definition import Definition
 from gems_lang.experiments.items import Item, plain, written
-from gems_lang.experiments.keys import Mistake, Table, refuse_repeats, required, suggestion
+from gems_lang.experiments.keys import Mistake, refuse_repeats, required, suggestion
 from gems_lang.experiments.model import Likeness, Stimulus, Trial
 
 KEY = ("likeness",)
+FILE_KEYS: tuple[Literal["pictures", "table", "model"], ...] = ("pictures", "table", "model")
 SUFFIXES = (".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp")
 
 
-def likeness_of(definition: Table) -> Likeness | None:
+def likeness_of(definition: Definition) -> Likeness | None:
     """The likenesses under [likeness], once its files have been read."""
     if (table := definition.get("likeness")) is None:
         return None

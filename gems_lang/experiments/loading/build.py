@@ -6,12 +6,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from statistics import fmean
+from typing import Any
 
 from gems_lang.errors import GemsError, did_you_mean
 from gems_lang.experiments import effects
 from gems_lang.experiments.contrasts import build_contrasts
+from gems_lang.experiments.definition import Definition, OperatorTable, SearchTable
 from gems_lang.experiments.items import FIRST_NUMBER, LARGEST_NUMBER, Item, plain
-from gems_lang.experiments.keys import Mistake, Table, choose, refuse_repeats, required, suggestion
+from gems_lang.experiments.keys import Mistake, choose, refuse_repeats, required, suggestion
 from gems_lang.experiments.likeness.items import likeness_of, refuse_strangers
 from gems_lang.experiments.model import (
     MEASURES,
@@ -19,6 +21,7 @@ from gems_lang.experiments.model import (
     Condition,
     Experiment,
     Fitness,
+    Likeness,
     Measure,
     Objective,
     Operator,
@@ -26,7 +29,7 @@ from gems_lang.experiments.model import (
     Stimulus,
     Trial,
 )
-from gems_lang.experiments.offers import Task
+from gems_lang.experiments.offers import TaskOutline
 from gems_lang.experiments.operators import operator_named, spelled
 from gems_lang.experiments.people.figures import human_targets, restricted
 from gems_lang.experiments.repertoire import Repertoire
@@ -48,16 +51,19 @@ _TIME_SCALE = 0.25
 
 
 def build(
-    definition: Table, origin: Context, settings: tuple[str, ...], given: Mapping[str, Operator]
+    definition: Definition,
+    origin: Context,
+    settings: tuple[str, ...],
+    given: Mapping[str, Operator],
 ) -> Experiment:
     """The experiment that a definition describes. `given` holds its Python operators."""
     repertoire, objective = _repertoire(definition), _objective(definition)
-    offered: Table = {}
-    timelines = build_conditions(definition)
+    offered: dict[str, OperatorTable] = {}
+    timelines, likeness = build_conditions(definition), likeness_of(definition)
     if objective == "evidence":
-        repertoire, offered = _for_evidence(repertoire, definition, timelines)
+        repertoire, offered = _for_evidence(repertoire, definition, timelines, likeness)
     operators = repertoire.operators(definition.get("operators", {}), given, offered)
-    names, likeness = [one.name for one in timelines], likeness_of(definition)
+    names = [one.name for one in timelines]
     if "trials" in definition.get("human", {}):
         definition = definition | {"human": restricted(definition["human"], set(names))}
     trials, display_trials = build_trials(definition, timelines, operators, likeness)
@@ -99,13 +105,13 @@ def build(
     return experiment
 
 
-def check_outline(definition: Table) -> None:
+def check_outline(definition: Definition) -> None:
     """Refuse a definition without the parts that everything else refers to."""
     required(definition, "stimuli", (), "{ cue = { onset = 0, duration = 500 } }")
     required(definition, "responses", (), '["left", "right"]')
 
 
-def _repertoire(definition: Table) -> Repertoire:
+def _repertoire(definition: Definition) -> Repertoire:
     stimuli = tuple(
         Stimulus(name, table.get("label", f"the {name}"), table.get("list", False))
         for name, table in definition["stimuli"].items()
@@ -121,18 +127,18 @@ def _repertoire(definition: Table) -> Repertoire:
     return Repertoire(stimuli, responses, definition.get("stm_slots", _DEFAULT_SLOTS), timings)
 
 
-def _objective(definition: Table) -> Objective:
+def _objective(definition: Definition) -> Objective:
     return definition.get("fitness", {}).get("objective", "papers")
 
 
-def default_objective(definition: Table) -> Objective:
+def default_objective(definition: Definition) -> Objective:
     """The objective of a definition that names none."""
     has_weights = definition.get("fitness", {}).keys() & {"accuracy", "time", "size", "pattern"}
     has_more = "trials" in definition.get("human", {}) or len(design(definition)) > 1
     return "evidence" if has_more and not has_weights else "papers"
 
 
-def _fixed(definition: Table, known: list[str]) -> frozenset[str]:
+def _fixed(definition: Definition, known: list[str]) -> frozenset[str]:
     """The timings and rates that the definition gives, and does not offer for fitting."""
     fitted = {
         choose(name, known, "timing or rate", ("fitted",)) for name in definition.get("fitted", ())
@@ -146,16 +152,19 @@ def _fixed(definition: Table, known: list[str]) -> frozenset[str]:
 
 
 def _for_evidence(
-    repertoire: Repertoire, definition: Table, timelines: tuple[Condition, ...]
-) -> tuple[Repertoire, Table]:
+    repertoire: Repertoire,
+    definition: Definition,
+    timelines: tuple[Condition, ...],
+    likeness: Likeness | None,
+) -> tuple[Repertoire, dict[str, OperatorTable]]:
     """The repertoire with what the mechanisms need, and the operators that the task calls for."""
-    task = Task(
+    task = TaskOutline(
         repertoire.stimuli,
         repertoire.responses,
         timelines,
         possibilities(definition),
         definition.get("items", {}),
-        has_likeness="likeness" in definition,
+        likeness,
     )
     timings = dict(repertoire.timings)
     for name, ms in task.timings().items():
@@ -165,7 +174,7 @@ def _for_evidence(
 
 
 def _symbols(
-    definition: Table, trials: tuple[Trial, ...], operators: Mapping[str, Operator]
+    definition: Definition, trials: tuple[Trial, ...], operators: Mapping[str, Operator]
 ) -> tuple[str, ...]:
     items: dict[Item, None] = dict.fromkeys(
         [
@@ -188,9 +197,9 @@ def _symbols(
 
 
 def _fitness(
-    definition: Table, conditions: tuple[Condition, ...], patterns: tuple[Measure, ...]
+    definition: Definition, conditions: tuple[Condition, ...], patterns: tuple[Measure, ...]
 ) -> Fitness:
-    table = dict(definition.get("fitness", {}))
+    table: dict[str, Any] = dict(definition.get("fitness", {}))
     figures = {
         measure: [value for one in conditions if (value := getattr(one.human, measure)) is not None]
         for measure in MEASURES
@@ -207,7 +216,7 @@ def _fitness(
     )
 
 
-def _search(table: Table) -> SearchSpace:
+def _search(table: SearchTable) -> SearchSpace:
     return SearchSpace(
         include=tuple(map(spelled, table.get("include", []))),
         exclude=tuple(map(spelled, table.get("exclude", []))),

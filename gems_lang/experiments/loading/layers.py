@@ -4,19 +4,23 @@ from __future__ import annotations
 
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from gems_lang.errors import GemsError, Place
+from gems_lang.errors import GemsError, Place, on_one_line
 from gems_lang.experiments.keys import Key, Mistake, Table, choose, dotted, holds, suggestion
 from gems_lang.experiments.people.figures import FIGURES
 from gems_lang.language.locations import UNPLACED
 from gems_lang.language.text import read_text
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
+_BACKSLASH_HINT = (
+    " Between double quotes, a backslash starts an escape. Write a Windows path in single quotes, "
+    r"as in 'C:\Users\me\data.csv', or with forward slashes."
+)
 
 _TOML_POSITION = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 _DEEPEST_KEY = 12
@@ -54,7 +58,7 @@ _SUPERSEDES = {
 class Layer:
     """Some values, and where they were written. `prefix` is their key within `text`."""
 
-    values: Table
+    values: Mapping[str, Any]
     name: str
     folder: Path = Path()
     text: str = ""
@@ -173,6 +177,8 @@ def _syntax_error(message: str, file: str, text: str) -> GemsError:
         hint = ' Use straight quotes (").'
     elif "\N{NO-BREAK SPACE}" in written:
         hint = " This line holds a no-break space; type an ordinary one."
+    elif re.search(r'"[^"]*\\', written) and re.search("hex value|escape|scalar value", message):
+        hint = _BACKSLASH_HINT
     elif message.startswith("Invalid value"):
         hint = ' Text needs quotes, as in "left"; true and false are in lower case.'
     elif re.search(r"\d,\d", written):
@@ -214,7 +220,7 @@ def merged(layers: Sequence[Layer]) -> Table:
     return definition
 
 
-def _merge(old: Table, new: Table, path: tuple[str, ...]) -> Table:
+def _merge(old: Table, new: Mapping[str, Any], path: tuple[str, ...]) -> Table:
     void = {
         stale
         for name in (new if old else ())
@@ -244,4 +250,9 @@ def author(layers: Sequence[Layer], key: Key) -> int:
 
 def located(mistake: Mistake, layers: Sequence[Layer]) -> GemsError:
     """A mistake as an error at the layer that made it."""
-    return layers[author(layers, mistake.key)].error(mistake.cause, mistake.key)
+    layer = layers[author(layers, mistake.key)]
+    # In "data\new.csv" the backslash makes a line break, and so a name that no file has.
+    is_missing = re.search("no (such file|file|folder)", mistake.cause)
+    if is_missing and re.search(r"[\b\t\n\f\r]", mistake.cause):
+        return layer.error(f"{on_one_line(mistake.cause)}.{_BACKSLASH_HINT}", mistake.key)
+    return layer.error(mistake.cause, mistake.key)

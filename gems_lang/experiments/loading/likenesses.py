@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.keys import Key, Mistake, Table, refuse_others
-from gems_lang.experiments.likeness.items import KEY, Namesakes
+from gems_lang.experiments.definition import LikenessTable
+from gems_lang.experiments.keys import Key, Mistake, refuse_others
+from gems_lang.experiments.likeness.items import FILE_KEYS, KEY, Namesakes
 from gems_lang.experiments.likeness.pictures import DEFAULT_MODEL, PIXELS, Pictures
 from gems_lang.experiments.likeness.tables import read_table
 from gems_lang.experiments.model import Likeness
@@ -17,13 +18,17 @@ from gems_lang.language.text import read_text
 Locate = Callable[[str, Key], Path]
 
 
-def read_likenesses(table: Table, locate: Locate) -> Table:
+def read_likenesses(table: LikenessTable, locate: Locate) -> LikenessTable:
     """The table with its items, values and source. `locate` finds the file that a key names."""
-    table = table | {
-        key: str(locate(table[key], (*KEY, key))) for key in ("pictures", "table") if key in table
-    }
+    table = table.copy()
+    for key in FILE_KEYS:
+        if key in table:
+            path = locate(table[key], (*KEY, key))
+            # A model that is no folder is a name on the hub.
+            if key != "model" or (path.is_dir() and table[key] != PIXELS):
+                table[key] = str(path)
     pictures = Pictures(Path(table["pictures"])) if "pictures" in table else None
-    found = _seen(table, pictures, locate) if pictures and "table" not in table else _rated(table)
+    found = _seen(table, pictures) if pictures and "table" not in table else _rated(table)
     table |= {"items": list(found.items), "values": [*map(list, found.values)]}
     table.setdefault("source", found.source)
     if pictures:
@@ -33,7 +38,7 @@ def read_likenesses(table: Table, locate: Locate) -> Table:
     return table
 
 
-def _rated(table: Table) -> Likeness:
+def _rated(table: LikenessTable) -> Likeness:
     refuse_others(table, ("table", "scale", "pictures", "source"), KEY, "a table of likenesses")
     if len(set(table.get("scale", (0, 1)))) == 1:
         raise Mistake("the two ends of the scale must differ", (*KEY, "scale"))
@@ -45,9 +50,9 @@ def _rated(table: Table) -> Likeness:
     return replace(found, source=f"the table {Path(table['table']).name}")
 
 
-def _seen(table: Table, pictures: Pictures, locate: Locate) -> Likeness:
+def _seen(table: LikenessTable, pictures: Pictures) -> Likeness:
     refuse_others(table, ("pictures", "model", "layer", "source"), KEY, "a folder of pictures")
     model = table.get("model", DEFAULT_MODEL)
-    if (folder := locate(model, (*KEY, "model"))).is_dir() and model != PIXELS:
-        model, table["model"] = folder, str(folder)
-    return pictures.likeness(model, table.get("layer"))
+    return pictures.likeness(
+        Path(model) if Path(model).is_absolute() else model, table.get("layer")
+    )

@@ -1,9 +1,8 @@
-"""Get an experiment: by name, from a file, for a model, from saved data, or from another one."""
+"""Get an experiment: by name, from a file, or for a model."""
 
 from __future__ import annotations
 
-import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -11,8 +10,7 @@ from typing import Any
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.custom import declaration
-from gems_lang.experiments.deriving import derive_again, derived_tables, marked_as_derived
-from gems_lang.experiments.keys import Table
+from gems_lang.experiments.deriving import derive_again
 from gems_lang.experiments.loading.layers import (
     BUNDLED,
     Layer,
@@ -21,14 +19,12 @@ from gems_lang.experiments.loading.layers import (
     read_layers,
     with_setting,
 )
-from gems_lang.experiments.loading.overrides import Overrides, override_layers, override_texts
-from gems_lang.experiments.loading.resolving import Assembly
+from gems_lang.experiments.loading.overrides import Override, Overrides, overrides_of
+from gems_lang.experiments.loading.resolving import Resolver
 from gems_lang.experiments.model import Experiment, LoadedContext, Operator
-from gems_lang.experiments.people.figures import saveable
 from gems_lang.language.program import Context, Parameters, Program, Times
 
 _DEFAULT = Context()
-_FORMAT = 1
 # A small file is compared by content, since two quick edits can share a time stamp.
 _SMALL_FILE = 1 << 16
 
@@ -46,29 +42,32 @@ def experiment(
     `overrides` are KEY=VALUE texts or a mapping, such as {"timings.input": 80}. `operators` are
     made with `@operator`. Python files that the experiment names run only with `allow_code`.
     """
-    return _load(source, setting, override_texts(overrides), list(operators), allow_code)[0]
+    return _load(source, setting, overrides_of(overrides), list(operators), allow_code)[0]
 
 
 def _load(
     source: str | Path,
     setting: str,
-    overrides: tuple[str, ...],
+    overrides: list[Override],
     operators: list[Operator],
     allow_code: bool,
 ) -> tuple[Experiment, list[Path]]:
     path = find_file(source)
     files = read_layers(path)
-    own = {"name": path.stem, "description": ""} | files[-1].values
+    own = {"name": path.stem, "description": "", **files[-1].values}
     layers, settings, setting = with_setting([*files[:-1], replace(files[-1], values=own)], setting)
     declared = [declaration(one) for one in operators]
     given = {one.name: one for one in operators}
     if operators:
         entries = {one.name: entry for one, entry in zip(operators, declared, strict=True)}
         layers.append(Layer({"operators": entries}, "operators=[...]"))
-    origin = Context(path.stem if path.parent == BUNDLED else str(path), setting, overrides)
-    assembly = Assembly(layers + override_layers(overrides))
-    loaded = assembly.experiment(origin, settings, given, allow_code)
-    read = [*(Path(layer.name) for layer in files), *assembly.files]
+    texts = tuple(one.text for one in overrides)
+    origin = Context(path.stem if path.parent == BUNDLED else str(path), setting, texts)
+    resolver = Resolver(layers + [one.layer() for one in overrides])
+    loaded = resolver.experiment(origin, settings, given, allow_code)
+    if not all(layer.is_bundled for layer in resolver.layers):
+        resolver.check_origin(loaded)
+    read = [*(Path(layer.name) for layer in files), *resolver.files]
     return loaded, [file for file in read if file.parent != BUNDLED]
 
 
@@ -114,8 +113,8 @@ def _current(context: Context, allow_code: bool) -> Experiment:
         files: list[Path] = []
 
         def named(overrides: tuple[str, ...]) -> Experiment:
-            texts = override_texts(overrides)
-            loaded, read = _load(context.experiment, context.setting, texts, [], allow_code)
+            changes = overrides_of(overrides)
+            loaded, read = _load(context.experiment, context.setting, changes, [], allow_code)
             files.extend(read)
             return loaded
 
@@ -137,31 +136,3 @@ def _stamp(file: Path) -> object:
     except OSError:
         return None
     return status.st_mtime_ns, status.st_size
-
-
-def to_dict(experiment: Experiment) -> Table:
-    """An experiment as JSON-able data, from which `from_dict` rebuilds it with no other file."""
-    origin, tables = experiment.origin, derived_tables(experiment)
-    return ({"derived": tables} if tables else {}) | {
-        "format": _FORMAT,
-        "experiment": origin.experiment,
-        "setting": origin.setting,
-        "overrides": list(origin.overrides),
-        "settings": list(experiment.settings),
-        "definition": copy.deepcopy(saveable(experiment.definition)),
-    }
-
-
-def from_dict(
-    data: Mapping[str, Any], *, operators: Iterable[Operator] = (), allow_code: bool = False
-) -> Experiment:
-    """The experiment that `to_dict` saved. Operators made with `@operator` must be passed again;
-    the saved text of Python files runs only with `allow_code`."""
-    from gems_lang.experiments.loading.validation import validate_saved
-
-    validate_saved(data, _FORMAT)
-    origin = Context(data["experiment"], data["setting"], tuple(data["overrides"]))
-    assembly = Assembly([Layer(data["definition"], "the saved experiment")], saved=True)
-    given = {one.name: one for one in operators}
-    built = assembly.experiment(origin, tuple(data["settings"]), given, allow_code)
-    return marked_as_derived(built, data.get("derived", ()))

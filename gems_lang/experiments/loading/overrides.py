@@ -1,4 +1,4 @@
-"""Overrides: KEY=VALUE texts that change one value of a definition."""
+"""Overrides: values that replace those of a definition, as KEY=VALUE texts or in a mapping."""
 
 from __future__ import annotations
 
@@ -6,39 +6,63 @@ import json
 import numbers
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.keys import Table
 from gems_lang.experiments.loading.layers import Layer
 
 Overrides = Iterable[str] | Mapping[str, Any]
 
-_FILE_KEYS = ("table", "search.grammar", "human.data.file", "operators.*.python")
+_FILE_KEYS = (
+    "table",
+    "search.grammar",
+    "human.data.file",
+    "operators.*.python",
+    "likeness.pictures",
+    "likeness.table",
+)
 
 
-def override_texts(overrides: Overrides) -> tuple[str, ...]:
+@dataclass(frozen=True)
+class Override:
+    """A key's new value, and the text by which a model file or a command gives it."""
+
+    key: str
+    value: Any
+    text: str
+
+    def layer(self) -> Layer:
+        """The layer that makes the change."""
+        value = self.value
+        for part in reversed(_parts(self.key)):
+            value = {part: value}
+        return Layer(value, f"--set {self.text}")
+
+
+def overrides_of(given: Overrides) -> list[Override]:
+    """Some overrides, such that they mean the same from any folder."""
+    if isinstance(given, Mapping):
+        found = (Override(key, value, f"{key}={_toml(value)}") for key, value in _leaves(given))
+        return [*map(_anchored, found)]
+    return [_anchored(_parsed(text)) for text in ([given] if isinstance(given, str) else given)]
+
+
+def override_texts(given: Overrides) -> tuple[str, ...]:
     """Overrides as texts that mean the same from any folder."""
-    if isinstance(overrides, Mapping):
-        overrides = _texts(overrides)
-    return tuple(map(_anchored, [overrides] if isinstance(overrides, str) else overrides))
+    return tuple(one.text for one in overrides_of(given))
 
 
-def override_layers(texts: Iterable[str]) -> list[Layer]:
+def override_layers(given: Overrides) -> list[Layer]:
     """One layer for each override."""
-    return [Layer(_table(text), f"--set {text}") for text in texts]
-
-
-def _table(text: str) -> Table:
-    key, value = _split(text)
-    for part in reversed(_parts(key)):
-        value = {part: value}
-    return value
+    return [one.layer() for one in overrides_of(given)]
 
 
 def _parts(key: str) -> list[str]:
+    if not set(key) & set("\"' "):
+        return key.split(".")
     try:
         table, parts = tomllib.loads(f"{key} = 0"), []
     except (ValueError, RecursionError):
@@ -49,21 +73,22 @@ def _parts(key: str) -> list[str]:
     return parts or [key]
 
 
-def _split(text: str) -> tuple[str, Any]:
+def _parsed(text: str) -> Override:
     key, equals, value = (part.strip() for part in str(text).partition("="))
     if not (key and equals and value):
         raise GemsError(f"an override is KEY=VALUE, as in timings.input=80, not {text!r}")
     try:
-        return key, tomllib.loads(f"value = {value}")["value"]
+        return Override(key, tomllib.loads(f"value = {value}")["value"], f"{key}={value}")
     except (ValueError, RecursionError):
-        return key, value
+        return Override(key, value, f"{key}={value}")
 
 
-def _anchored(text: str) -> str:
-    key, value = _split(text)
-    if isinstance(value, str | list) and any(fnmatchcase(key, one) for one in _FILE_KEYS):
-        return f"{key}={_toml(_absolute(value))}"
-    return f"{key}={text.partition('=')[2].strip()}"
+def _anchored(override: Override) -> Override:
+    key, value = override.key, override.value
+    is_file = any(fnmatchcase(key, one) for one in _FILE_KEYS)
+    if not (isinstance(value, str | list) and is_file):
+        return override
+    return Override(key, _absolute(value), f"{key}={_toml(_absolute(value))}")
 
 
 def _absolute(value: Any) -> Any:
@@ -72,21 +97,28 @@ def _absolute(value: Any) -> Any:
     return str(Path(value).absolute()) if isinstance(value, str) else value
 
 
-def _texts(values: Mapping[str, Any], prefix: str = "") -> Iterator[str]:
+def _leaves(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     for key, value in values.items():
         if isinstance(value, Mapping) and value:
-            yield from _texts(value, f"{prefix}{key}.")
+            yield from _leaves(value, f"{prefix}{key}.")
         else:
-            yield f"{prefix}{key}={_toml(value)}"
+            yield f"{prefix}{key}", _plain(value)
+
+
+def _plain(value: Any) -> Any:
+    """A value in the types that a file would give, where it is a tuple, a path or NumPy's."""
+    if isinstance(value, bool | str):
+        return value
+    if isinstance(value, numbers.Real):
+        return int(value) if isinstance(value, numbers.Integral) else float(value)
+    if isinstance(value, Mapping):
+        return {str(key): _plain(one) for key, one in value.items()}
+    return [*map(_plain, value)] if isinstance(value, Iterable) else str(value)
 
 
 def _toml(value: Any) -> str:
-    if isinstance(value, bool):
-        return str(value).lower()
-    if isinstance(value, numbers.Real):
-        return str(int(value)) if isinstance(value, numbers.Integral) else repr(float(value))
-    if isinstance(value, Mapping):
-        return "{" + ",".join(f"{_toml(str(k))}={_toml(v)}" for k, v in value.items()) + "}"
-    if isinstance(value, Iterable) and not isinstance(value, str):
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{_toml(key)}={_toml(one)}" for key, one in value.items()) + "}"
+    if isinstance(value, list):
         return "[" + ",".join(map(_toml, value)) + "]"
-    return json.dumps(str(value), ensure_ascii=False)
+    return repr(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False)

@@ -2,22 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal, cast
 
 from gems_lang.errors import GemsError
+from gems_lang.experiments.definition import Definition, HumanTable
 from gems_lang.experiments.keys import Mistake, Table, as_list
 from gems_lang.experiments.people.figures import FIGURES
 from gems_lang.experiments.people.options import KEY, DataOptions
 from gems_lang.experiments.people.reading.selecting import unnamed
 from gems_lang.experiments.people.reading.software import names_people
 from gems_lang.experiments.people.records import NONE, HumanTrials
+from gems_lang.experiments.trials.blocks import rows_of
 from gems_lang.experiments.trials.conditions import design
 
-_PRIVATE = ("file", "sheet", "exclude")
+_PRIVATE: tuple[Literal["file", "sheet", "exclude"], ...] = ("file", "sheet", "exclude")
+_FILTERS: tuple[Literal["keep", "drop"], ...] = ("keep", "drop")
 
 
-def fill_in_trials(definition: Table, folder: Path) -> list[Path]:
+def fill_in_trials(definition: Definition, folder: Path) -> list[Path]:
     """Read or restore the definition's human trials. Returns the files and folders consulted."""
     human = definition["human"]
     read = _read(definition, folder) if "trials" not in human else []
@@ -27,8 +32,10 @@ def fill_in_trials(definition: Table, folder: Path) -> list[Path]:
     people = as_list(data.get("participant"))
     if "file" in data:
         human["trials"] = replace(human["trials"], source=data)
-        human["data"] = {key: value for key, value in data.items() if key not in _PRIVATE}
-    for key in data.keys() & {"keep", "drop"}:
+        human["data"] = data.copy()
+        for private in _PRIVATE:
+            human["data"].pop(private, None)
+    for key in (key for key in _FILTERS if key in data):
         filters = data[key].items()
         human["data"][key] = {n: v for n, v in filters if n not in people and not names_people(n)}
     if "rows" in human:
@@ -39,16 +46,16 @@ def fill_in_trials(definition: Table, folder: Path) -> list[Path]:
     return read
 
 
-def _restored(human: Table) -> HumanTrials:
+def _restored(human: HumanTable) -> HumanTrials:
     try:
-        trials = HumanTrials.from_json(human["trials"])
+        trials = HumanTrials.from_json(cast(Table, human["trials"]))
     except GemsError as error:
         raise Mistake(error.cause, ("human", "trials")) from None
     low, high = human.get("data", {}).get("trim", trials.kept)
     return replace(trials, kept=(float(low), float(high)))
 
 
-def _read(definition: Table, folder: Path) -> list[Path]:
+def _read(definition: Definition, folder: Path) -> list[Path]:
     from gems_lang.experiments.people.reading.data import Task, read_human_data
     from gems_lang.experiments.people.reading.files import data_files, searched_folders
 
@@ -78,7 +85,7 @@ def _read(definition: Table, folder: Path) -> list[Path]:
     return [*paths, *searched_folders(folder, patterns)]
 
 
-def _withholds(definition: Table) -> bool:
+def _withholds(definition: Definition) -> bool:
     """Whether the trials that the file lists include some without a response."""
-    entries = [*definition.get("trials", []), *definition.get("table", [])]
+    entries: list[Mapping[str, object]] = [*definition.get("trials", []), *rows_of(definition)]
     return any(str(entry.get("correct", "")).casefold() == NONE for entry in entries)

@@ -3,22 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any, cast
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.contrasts import contrast_weights
 from gems_lang.experiments.custom import run_source
+from gems_lang.experiments.definition import Definition, LikenessTable
 from gems_lang.experiments.keys import Key, Mistake, Table
+from gems_lang.experiments.likeness.items import FILE_KEYS
 from gems_lang.experiments.loading.build import build, check_outline
 from gems_lang.experiments.loading.layers import Layer, author, located, merged, text_of
 from gems_lang.experiments.model import Experiment, Operator
 from gems_lang.experiments.operators import spelled
 from gems_lang.experiments.people.figures import FIGURES
 from gems_lang.experiments.trials.conditions import design
+from gems_lang.experiments.trials.origins import refuse_doubtful_origin
 from gems_lang.language.program import Context
 
 
-class Assembly:
+class Resolver:
     """One experiment in the making. `files` lists those that it has read, beyond the layers.
 
     A `saved` experiment may be anyone's, so it must hold all that it needs and can read no file.
@@ -26,7 +31,7 @@ class Assembly:
 
     def __init__(self, layers: Sequence[Layer], saved: bool = False) -> None:
         self.layers, self._saved = layers, saved
-        self.definition = merged(layers)
+        self.definition = Definition()
         self.files: list[Path] = []
 
     def experiment(
@@ -38,20 +43,34 @@ class Assembly:
     ) -> Experiment:
         """The experiment. `given` holds Python operators that need no loading."""
         try:
-            if not all(layer.is_bundled for layer in self.layers):
-                from gems_lang.experiments.loading.validation import validate
-
-                validate(self.definition)
+            self.definition = self._validated(merged(self.layers))
             check_outline(self.definition)
             self._drop_outdated()
             self._read_grammar()
             self._gather_fitted()
-            self._read_likenesses()
+            files = self._read_likenesses()
             self._read_table()
             self._read_human_data()
-            return build(self.definition, origin, settings, self._functions(given, allow_code))
+            built = build(self.definition, origin, settings, self._functions(given, allow_code))
         except Mistake as mistake:
             raise located(mistake, self.layers) from None
+        if built.likeness and files:
+            return replace(built, likeness=replace(built.likeness, files=files))
+        return built
+
+    def check_origin(self, experiment: Experiment) -> None:
+        """Refuse a file that leaves it open when response time starts."""
+        try:
+            refuse_doubtful_origin(experiment)
+        except Mistake as mistake:
+            raise located(mistake, self.layers) from None
+
+    def _validated(self, values: Table) -> Definition:
+        if all(layer.is_bundled for layer in self.layers):
+            return cast(Definition, values)
+        from gems_lang.experiments.loading.validation import validated
+
+        return validated(values)
 
     def _drop_outdated(self) -> None:
         """New factors leave behind what earlier layers said of conditions that are now gone."""
@@ -60,16 +79,17 @@ class Assembly:
             return
         cells = design(self.definition)
 
-        def drop(table: Table, key: Key) -> None:
+        def drop(table: Any, key: Key) -> None:
             if author(self.layers, key) < changes[-1]:
                 del table[str(key[-1])]
 
         human = self.definition.get("human", {})
         for figure in human.keys() & set(FIGURES if len(cells) > 1 else ()):
             drop(human, ("human", figure))
-        for table, key in ((human, ("human",)), (self.definition, ())):
-            for name in table.get("conditions", {}).keys() - cells.keys():
-                drop(table["conditions"], (*key, "conditions", name))
+        for name in human.get("conditions", {}).keys() - cells.keys():
+            drop(human["conditions"], ("human", "conditions", name))
+        for name in self.definition.get("conditions", {}).keys() - cells.keys():
+            drop(self.definition["conditions"], ("conditions", name))
         for name, effect in list(self.definition.get("effects", {}).items()):
             try:
                 contrast_weights(effect, cells, [], ("effects", name))
@@ -114,10 +134,18 @@ class Assembly:
         whole = Layer(self.definition, "")
         self.definition["fitted"] = [n for n in fitted if n not in given or _gives(whole, n)]
 
-    def _read_likenesses(self) -> None:
+    def _read_likenesses(self) -> dict[str, str]:
+        """Fill in [likeness]. Returns the paths that its keys stood for, which it does not keep."""
         table = self.definition.get("likeness", {})
-        if "values" in table or not table.keys() & {"pictures", "table"}:
-            return
+        if "values" not in table and table.keys() & {"pictures", "table"}:
+            table = self._computed_likenesses(table)
+        files: dict[str, str] = {}
+        for key in FILE_KEYS:
+            if key in table and Path(table[key]).is_absolute():
+                files[key], table[key] = table[key], _without_folders(table[key])
+        return files
+
+    def _computed_likenesses(self, table: LikenessTable) -> LikenessTable:
         from gems_lang.experiments.loading.likenesses import read_likenesses
 
         before = [(layer.values.get("likeness") or {}).get("items") for layer in self.layers]
@@ -129,6 +157,7 @@ class Assembly:
         )
         if "pictures" not in sets or is_older or sets["pictures"] in before:
             sets["pictures"] = table["items"]
+        return table
 
     def _read_table(self) -> None:
         if isinstance(name := self.definition.get("table"), str):

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any, get_args, get_origin
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import ConfigDict, TypeAdapter, ValidationError, with_config
 from typing_extensions import is_typeddict
 
 from gems_lang.errors import GemsError, did_you_mean
+from gems_lang.experiments.definition import Definition, Saved
 from gems_lang.experiments.keys import Key, Mistake, Table, dotted, holds, listing, required
-from gems_lang.experiments.loading.schema import Definition, Saved
 
 _EXPECTED = {
     "string_type": "text in quotes",
@@ -27,27 +27,29 @@ _FILE_KEYS = ("extends", "settings")
 
 @cache
 def _adapter(schema: type) -> TypeAdapter[Any]:
-    return TypeAdapter(schema)
+    extra: Any = "forbid" if schema is Definition else "ignore"
+    return TypeAdapter(with_config(ConfigDict(extra=extra, strict=True))(schema))
 
 
-def validate(definition: Table) -> None:
-    """Refuse unknown keys, and values of the wrong type or out of range."""
+def validated(values: Table) -> Definition:
+    """Some values as a definition. Refuses unknown keys, wrong types and values out of range."""
     try:
-        _adapter(Definition).validate_python(definition)
+        definition = _adapter(Definition).validate_python(values)
     except ValidationError as error:
-        raise _mistake(error.errors(), definition) from None
-    required(definition, "name", (), '"my-task"')
+        raise _mistake(error.errors(), values) from None
+    required(values, "name", (), '"my-task"')
+    return definition
 
 
-def validate_saved(data: object, version: int) -> None:
+def validated_saved(data: object, newest: int) -> Saved:
     """Refuse data that `to_dict` did not write."""
-    if isinstance(data, Mapping) and data.get("format", version) != version:
+    if isinstance(data, Mapping) and data.get("format", newest) not in range(1, newest + 1):
         raise GemsError(
             f"the saved experiment has format {data['format']}, and this version of gems reads "
-            f"format {version}. Upgrade gems-lang."
+            f"formats up to {newest}. Upgrade gems-lang."
         )
     try:
-        _adapter(Saved).validate_python(dict(data) if isinstance(data, Mapping) else data)
+        return _adapter(Saved).validate_python(dict(data) if isinstance(data, Mapping) else data)
     except ValidationError as error:
         fault = error.errors()[0]
         cause = f"the saved experiment is damaged: {dotted(fault['loc'])}: {fault['msg']}"
@@ -76,7 +78,10 @@ def _mistake(errors: list[Any], definition: Table) -> Mistake:
     specific = [error for error in here if error["type"] not in _EXPECTED]
     if specific:
         return Mistake(_cause(specific[0], key), key)
-    expected = " or ".join(dict.fromkeys(_EXPECTED[error["type"]] for error in here))
+    kinds = dict.fromkeys(error["type"] for error in here)
+    if "float_type" in kinds:
+        kinds.pop("int_type", None)
+    expected = " or ".join(map(_EXPECTED.__getitem__, kinds))
     return Mistake(f"expected {expected}, not {_shown(here[0]['input'])}", key)
 
 
@@ -92,6 +97,7 @@ def _cause(error: Any, key: Key) -> str:
         return f"{error['loc'][-1]} is missing"
     if kind == "string_pattern_mismatch":
         form = '"file.py:function"' if key[-1] == "python" else "letters, digits and hyphens"
+        form = "base 64" if "thumbnails" in key else form
         return f"expected {form}, not {_shown(value)}"
     if kind == "too_long":
         return f"at most {context['max_length']:,} entries are allowed, not {len(value):,}"

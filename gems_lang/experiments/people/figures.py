@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from statistics import NormalDist, fmean
+from typing import Any, Literal
 
+from gems_lang.experiments.definition import Definition, FiguresTable, HumanTable
 from gems_lang.experiments.keys import Key, Mistake, Table, choose
 from gems_lang.experiments.model import MEASURES, Human, Measure
 from gems_lang.experiments.trials.conditions import design
 
-FIGURES = ("accuracy", "response_time", "accuracy_error", "response_time_error")
+Figure = Literal["accuracy", "response_time", "accuracy_error", "response_time_error"]
+FIGURES: tuple[Figure, ...] = ("accuracy", "response_time", "accuracy_error", "response_time_error")
 SIGNIFICANCE = 0.05
 # No keypress follows a stimulus this quickly, so such a mean is in seconds.
 FASTEST_PLAUSIBLE_MS = 30
@@ -20,7 +23,7 @@ _ELSEWHERE = "in other conditions"
 
 
 def human_targets(
-    definition: Table, names: list[str], withheld: Collection[str]
+    definition: Definition, names: list[str], withheld: Collection[str]
 ) -> tuple[list[Human], tuple[Measure, ...]]:
     """The figures of the named conditions, and the measures that show a pattern across them. In
     the conditions of `withheld`, no response is ever due."""
@@ -34,7 +37,7 @@ def human_targets(
     return humans, tuple(measure for measure in MEASURES if _differ(humans, measure))
 
 
-def restricted(human: Table, names: Collection[str]) -> Table:
+def restricted(human: HumanTable, names: Collection[str]) -> HumanTable:
     """A [human] table without the trials of other conditions."""
     trials = human["trials"].within(names)
     if not (others := len(human["trials"]) - len(trials)):
@@ -45,14 +48,14 @@ def restricted(human: Table, names: Collection[str]) -> Table:
     return human | {"trials": trials}
 
 
-def saveable(definition: Table) -> Table:
+def saveable(definition: Mapping[str, Any]) -> Table:
     """A definition, or some of its tables, as data that JSON and TOML can hold."""
     if "trials" not in (human := definition.get("human", {})):
-        return definition
-    return definition | {"human": human | {"trials": human["trials"].to_json()}}
+        return dict(definition)
+    return {**definition, "human": human | {"trials": human["trials"].to_json()}}
 
 
-def _typed(table: Table, names: list[str]) -> dict[str, Human]:
+def _typed(table: HumanTable, names: list[str]) -> dict[str, Human]:
     typed = {}
     if given := [figure for figure in FIGURES if figure in table]:
         if len(names) > 1:
@@ -68,7 +71,7 @@ def _typed(table: Table, names: list[str]) -> dict[str, Human]:
     return typed
 
 
-def _human(figures: Table, key: Key) -> Human:
+def _human(figures: FiguresTable, key: Key) -> Human:
     time = figures.get("response_time", FASTEST_PLAUSIBLE_MS)
     if time < FASTEST_PLAUSIBLE_MS:
         raise Mistake(

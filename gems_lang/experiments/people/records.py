@@ -66,7 +66,7 @@ class HumanTrials:
     displays: tuple[Display, ...] = ()
     kept: tuple[float, float] = (0.0, math.inf)
     labels: tuple[str, ...] = ()
-    source: Table | None = None
+    source: Mapping[str, object] | None = None
 
     def __len__(self) -> int:
         return len(self.person)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from gems_lang.experiments.definition import HumanTable
 from gems_lang.experiments.keys import Table
 from gems_lang.experiments.model import MEASURES, Contrast, Experiment, Human, Measure
 from gems_lang.experiments.people.columns import Codes, Mask, Times
@@ -23,7 +24,9 @@ _MEDIAN_ERROR = math.sqrt(math.pi / 2)
 _ROUNDING = 1e-12
 
 
-def _measured(human: Table, measure: Measure, withheld: Collection[str]) -> tuple[Mask, Times, str]:
+def _measured(
+    human: HumanTable, measure: Measure, withheld: Collection[str]
+) -> tuple[Mask, Times, str]:
     """Which trials count towards a measure, every trial's value, and the statistic. Where it is
     right to withhold, only false alarms have a time, and a model may make none."""
     trials: HumanTrials = human["trials"]
@@ -57,7 +60,7 @@ def _by_person(trials: HumanTrials, counted: Mask, values: Times, statistic: str
     return _grouped(cells, values[counted], statistic, math.prod(shape)).reshape(shape)
 
 
-def summarise(human: Table, names: Sequence[str], withheld: Collection[str]) -> list[Human]:
+def summarise(human: HumanTable, names: Sequence[str], withheld: Collection[str]) -> list[Human]:
     """The figures of the named conditions. In those of `withheld`, no response is ever due."""
     trials: HumanTrials = human["trials"]
     figures: dict[str, Table] = {name: {} for name in (*names, *trials.conditions)}
@@ -118,7 +121,7 @@ def contrast_noise(contrast: Contrast, experiment: Experiment) -> float | None:
     return critical_value(1) * math.hypot(*map(operator.mul, errors, weights.values()))
 
 
-def patterns(human: Table, withheld: Collection[str]) -> tuple[Measure, ...]:
+def patterns(human: HumanTable, withheld: Collection[str]) -> tuple[Measure, ...]:
     """The measures in which the conditions differ reliably."""
     return tuple(
         one

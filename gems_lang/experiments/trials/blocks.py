@@ -9,11 +9,11 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from gems_lang.experiments.definition import Definition, Row, StimulusTable, TrialsTable
 from gems_lang.experiments.items import Item, held
 from gems_lang.experiments.keys import (
     Key,
     Mistake,
-    Table,
     as_list,
     choose,
     refuse_repeats,
@@ -61,7 +61,7 @@ _ROOM_FOR_BALANCE = 4
 class Block:
     """One entry, and its key in the definition. A table's row is a block that draws nothing."""
 
-    entry: Table
+    entry: TrialsTable
     key: Key
 
     def unshuffled(self) -> Block:
@@ -69,7 +69,7 @@ class Block:
         return Block(self.entry | {"shuffle": []}, self.key)
 
 
-def parts_of(definition: Table) -> dict[str, list[tuple[Block, Levels]]]:
+def parts_of(definition: Definition) -> dict[str, list[tuple[Block, Levels]]]:
     """For each condition of the design, its blocks, each in every cell that it applies to."""
     choices, pooled = level_choices(definition), crossing(pooled_factors(definition))
     blocks = [
@@ -87,28 +87,34 @@ def parts_of(definition: Table) -> dict[str, list[tuple[Block, Levels]]]:
     }
 
 
-def displays_of(definition: Table) -> Sequence[Display]:
+def displays_of(definition: Definition) -> Sequence[Display]:
     """The distinct displays in the human data, if those say what was shown."""
     trials = definition.get("human", {}).get("trials")
     return () if trials is None else trials.displays
 
 
-def _blocks(definition: Table) -> list[Block]:
+def _blocks(definition: Definition) -> list[Block]:
     """The generators and the rows of the trial table."""
     blocks = [
         Block(entry, ("trials", index)) for index, entry in enumerate(definition.get("trials", []))
     ]
-    for index, row in enumerate(definition.get("table", [])):
+    for index, row in enumerate(rows_of(definition)):
         blocks.append(Block(_row_entry(row, definition, ("table", index)), ("table", index)))
     return blocks
 
 
-def table_columns(definition: Table) -> tuple[list[str], list[str]]:
+def rows_of(definition: Definition) -> list[Row]:
+    """The rows of the trial table, once its file has been read."""
+    rows = definition.get("table", [])
+    return [] if isinstance(rows, str) else rows
+
+
+def table_columns(definition: Definition) -> tuple[list[str], list[str]]:
     """The columns of a trial table that hold items, and those that pick a condition."""
     return list(definition["stimuli"]), [*definition.get("factors", {}), "condition"]
 
 
-def _row_entry(row: Table, definition: Table, key: Key) -> Table:
+def _row_entry(row: Row, definition: Definition, key: Key) -> TrialsTable:
     stimuli, factors = table_columns(definition)
     known = dict.fromkeys([*stimuli, *factors, "correct", "weight"])
     cells = {choose(column, known, "column", (*key, column)): cell for column, cell in row.items()}
@@ -130,7 +136,7 @@ def _is_variable(value: object) -> bool:
 def listed(
     block: Block,
     levels: Levels,
-    definition: Table,
+    definition: Definition,
     told_apart: Callable[[Item], bool],
     most: int,
 ) -> list[Presentation]:
@@ -151,7 +157,7 @@ def listed(
     return found
 
 
-def sampled(block: Block, levels: Levels, definition: Table, size: int) -> list[Presentation]:
+def sampled(block: Block, levels: Levels, definition: Definition, size: int) -> list[Presentation]:
     """About `size` of a block's trials, the same each time, and balanced in what matters most."""
     draws, shuffled = _draws(block, levels, definition), _shuffled(block, definition)
     crossed, combinations = [], 1
@@ -170,7 +176,9 @@ def sampled(block: Block, levels: Levels, definition: Table, size: int) -> list[
     return found
 
 
-def interchangeable(block: Block, levels: Levels, definition: Table) -> dict[Item, frozenset[Item]]:
+def interchangeable(
+    block: Block, levels: Levels, definition: Definition
+) -> dict[Item, frozenset[Item]]:
     """For each item that a block draws but does not name, all that it could have drawn instead."""
     draws = _draws(block, levels, definition)
     named, pools = _named_items(block, levels, draws), [set(draw.pool) for draw in draws]
@@ -181,7 +189,7 @@ def interchangeable(block: Block, levels: Levels, definition: Table) -> dict[Ite
 
 
 def _main_choices(
-    block: Block, levels: Levels, draws: list[Draw], definition: Table
+    block: Block, levels: Levels, draws: list[Draw], definition: Definition
 ) -> Iterator[tuple[Hashable, int]]:
     """The choices that a sample should cross, with their numbers of options: the position in each
     shuffled list, the draws that name a response or place, and those from an earlier draw."""
@@ -197,13 +205,13 @@ def _main_choices(
         before[draw.variable] = drawn[draw.variable]
 
 
-def _shuffled(block: Block, definition: Table) -> list[str]:
+def _shuffled(block: Block, definition: Definition) -> list[str]:
     key, names = (*block.key, "shuffle"), block.entry.get("shuffle", [])
     return [*dict.fromkeys(choose(name, definition["stimuli"], "stimulus", key) for name in names)]
 
 
 def _outcome(
-    block: Block, levels: Levels, drawn: Drawn, definition: Table
+    block: Block, levels: Levels, drawn: Drawn, definition: Definition
 ) -> tuple[dict[str, Items], int]:
     values: Drawn = {factor: (level,) for factor, level in levels.items()}
     values |= drawn
@@ -211,7 +219,7 @@ def _outcome(
     return shown, _correct(block, values, definition["responses"])
 
 
-def _draws(block: Block, levels: Levels, definition: Table) -> list[Draw]:
+def _draws(block: Block, levels: Levels, definition: Definition) -> list[Draw]:
     draws: dict[str, Draw] = {}
     sets = definition.get("items", {})
     for variable, value in block.entry.get("draw", {}).items():
@@ -269,7 +277,7 @@ def _name_in(value: Item, values: Drawn, key: Key) -> str:
     return " ".join(map(str, _filled(value, values, key)))
 
 
-def _shown(block: Block, values: Drawn, stimuli: Table) -> dict[str, Items]:
+def _shown(block: Block, values: Drawn, stimuli: dict[str, StimulusTable]) -> dict[str, Items]:
     shown: dict[str, Items] = dict.fromkeys(stimuli, ())
     for place, value in required(block.entry, "show", block.key, '{ cue = "left" }').items():
         key = (*block.key, "show", place)
@@ -286,7 +294,7 @@ def _shown(block: Block, values: Drawn, stimuli: Table) -> dict[str, Items]:
     return shown
 
 
-def _correct(block: Block, values: Drawn, responses: list[Item]) -> int:
+def _correct(block: Block, values: Drawn, responses: Sequence[Item]) -> int:
     key = (*block.key, "correct")
     value = required(block.entry, "correct", block.key, f'"{responses[0]}"')
     names = [WITHHOLD, *map(str, responses)]

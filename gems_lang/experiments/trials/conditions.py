@@ -8,12 +8,13 @@ import math
 import operator
 import re
 from collections.abc import Callable, Mapping
+from typing import Literal
 
+from gems_lang.experiments.definition import ConditionTable, Definition, StimulusTable, WindowTable
 from gems_lang.experiments.items import Item, plain
 from gems_lang.experiments.keys import (
     Key,
     Mistake,
-    Table,
     as_list,
     choose,
     refuse_repeats,
@@ -37,7 +38,7 @@ _ARITHMETIC: dict[type, Callable[[float, float], float]] = {
 }
 
 
-def factors_of(definition: Table) -> dict[str, list[Item]]:
+def factors_of(definition: Definition) -> dict[str, list[Item]]:
     """Each factor's levels."""
     factors = {
         name: [plain(level) for level in levels]
@@ -55,14 +56,14 @@ def crossing(factors: Mapping[str, list[Item]]) -> list[Levels]:
     return [dict(zip(factors, cell, strict=True)) for cell in itertools.product(*factors.values())]
 
 
-def pooled_factors(definition: Table) -> dict[str, list[Item]]:
+def pooled_factors(definition: Definition) -> dict[str, list[Item]]:
     """The factors that vary within each condition."""
     factors = factors_of(definition)
     names = [choose(name, factors, "factor", ("pool",)) for name in definition.get("pool", [])]
     return {name: factors[name] for name in names}
 
 
-def design(definition: Table) -> dict[str, Levels]:
+def design(definition: Definition) -> dict[str, Levels]:
     """Every condition's name and levels, whether or not `keep` leaves it in."""
     pooled = pooled_factors(definition)
     factors = {name: ls for name, ls in factors_of(definition).items() if name not in pooled}
@@ -79,7 +80,7 @@ def _name(levels: Levels) -> str:
     )
 
 
-def build_conditions(definition: Table) -> tuple[Condition, ...]:
+def build_conditions(definition: Definition) -> tuple[Condition, ...]:
     """The conditions with their timelines, as yet without human figures."""
     cells = design(definition)
     own = {
@@ -139,7 +140,9 @@ def _value(node: ast.expr) -> float:
 class _Timeline:
     """Works out one condition's times; its own table comes before the experiment's."""
 
-    def __init__(self, definition: Table, name: str, levels: Levels, own: Table) -> None:
+    def __init__(
+        self, definition: Definition, name: str, levels: Levels, own: ConditionTable
+    ) -> None:
         self.definition, self.name, self.levels, self.own = definition, name, levels, own
         self.onsets: dict[str, int] = {}
         self.offsets: dict[str, int] = {}
@@ -159,7 +162,7 @@ class _Timeline:
             raise Mistake(
                 f"in condition {self.name} the trial ends at {limit} ms, before a response can "
                 f"count (from {max(origin, opens)} ms). Allow more time.",
-                self._key("limit" if "limit" in self.definition | self.own else "deadline"),
+                self._key("limit" if "limit" in {*self.definition, *self.own} else "deadline"),
             )
         windows = tuple(
             (onset, self.offsets.get(name, max(onset, limit)))
@@ -172,12 +175,17 @@ class _Timeline:
     def _key(self, *parts: str) -> Key:
         return ("conditions", self.name, *parts) if parts[0] in self.own else parts
 
-    def _place(self, name: str, shared: Table, own: Table) -> None:
+    def _place(self, name: str, shared: StimulusTable, own: WindowTable) -> None:
         key = self._key("stimuli", name) if own else ("stimuli", name)
-        replaced = ("after", "gap") if "onset" in own else ("onset",) if "after" in own else ()
-        table = {field: value for field, value in shared.items() if field not in replaced} | own
+        table: WindowTable = shared.copy()
+        if "onset" in own:
+            table.pop("after", None)
+            table.pop("gap", None)
+        elif "after" in own:
+            table.pop("onset", None)
+        table |= own
 
-        def ms(field: str) -> int:
+        def ms(field: Literal["onset", "gap", "duration"]) -> int:
             return whole_number(table.get(field, 0), self.levels, (*key, field), LONGEST_TIME)
 
         if "after" in table and "onset" not in table:
@@ -193,23 +201,26 @@ class _Timeline:
         if self.offsets.get(name, self.onsets[name]) > LONGEST_TIME:
             raise Mistake(f"the stimulus ends after the limit of {LONGEST_TIME:,} ms", key)
 
-    def _moment(self, field: str, default: int) -> int:
-        value = (self.definition | self.own).get(field, default)
+    def _moment(self, field: Literal["origin", "response_opens"], default: int) -> int:
+        value = self.own.get(field, self.definition.get(field, default))
         if isinstance(value, str) and "$" not in value:
             return self.onsets[choose(value, self.onsets, "stimulus", self._key(field))]
         return whole_number(value, self.levels, self._key(field), LONGEST_TIME)
 
     def _limit(self, origin: int) -> int:
         table = self.own if self.own.keys() & {"limit", "deadline"} else self.definition
+        starts: dict[Literal["limit", "deadline"], int] = {"limit": 0, "deadline": origin}
         ends = [
             start + whole_number(table[field], self.levels, self._key(field), LONGEST_TIME)
-            for field, start in (("limit", 0), ("deadline", origin))
+            for field, start in starts.items()
             if field in table
         ]
         return min(*(ends or [origin + _DEFAULT_DEADLINE]), LONGEST_TIME)
 
 
-def selection(when: Table, choices: Mapping[str, list[Item]], key: Key) -> dict[str, list[Item]]:
+def selection(
+    when: Mapping[str, Item | list[Item]], choices: Mapping[str, list[Item]], key: Key
+) -> dict[str, list[Item]]:
     """The levels that a `when` table asks for, by factor."""
     selected = {}
     for word, wanted in when.items():
@@ -220,7 +231,7 @@ def selection(when: Table, choices: Mapping[str, list[Item]], key: Key) -> dict[
     return selected
 
 
-def level_choices(definition: Table) -> dict[str, list[Item]]:
+def level_choices(definition: Definition) -> dict[str, list[Item]]:
     """What a `when` table can ask for: each factor's levels, and the conditions by name."""
     choices = factors_of(definition)
     choices.setdefault("condition", list(design(definition)))

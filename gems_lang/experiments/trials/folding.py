@@ -14,8 +14,9 @@ from fractions import Fraction
 from typing import TYPE_CHECKING
 
 from gems_lang.experiments import effects
+from gems_lang.experiments.definition import Definition
 from gems_lang.experiments.items import Item
-from gems_lang.experiments.keys import Key, Mistake, Table
+from gems_lang.experiments.keys import Key, Mistake
 from gems_lang.experiments.limits import MOST_TRIALS
 from gems_lang.experiments.model import Condition, Likeness, Operator, Trial
 from gems_lang.experiments.trials.blocks import (
@@ -44,12 +45,12 @@ _KEY = ("trials",)
 _LARGEST_EXACT_COUNT = 2**53
 # A search's cost grows with the classes. The conditions share this many, and each gets a few.
 _MOST_CLASSES = 500
-_FEWEST_CLASSES = 24
+FEWEST_CLASSES = 24
 _WORTH_LISTING = 1500
 
 
 def build_trials(
-    definition: Table,
+    definition: Definition,
     conditions: tuple[Condition, ...],
     operators: Mapping[str, Operator],
     likeness: Likeness | None,
@@ -74,7 +75,7 @@ def build_trials(
 
 
 def _recipes(
-    definition: Table,
+    definition: Definition,
     conditions: tuple[Condition, ...],
     operators: list[Operator],
     likeness: Likeness | None,
@@ -85,9 +86,9 @@ def _recipes(
         ("noise", name): selection(table.get("when", {}), unpooled, ("noise", name, "when"))
         for name, table in definition.get("noise", {}).items()
     }
-    allowed = max(_FEWEST_CLASSES, definition.get("most_classes", _MOST_CLASSES) // len(parts))
+    allowed = max(FEWEST_CLASSES, definition.get("most_classes", _MOST_CLASSES) // len(parts))
     # Likenesses round so well that all but the smallest designs gain by it.
-    exact = _FEWEST_CLASSES if likeness and "most_classes" not in definition else allowed
+    exact = FEWEST_CLASSES if likeness and "most_classes" not in definition else allowed
     for index, condition in enumerate(conditions):
         cell = {"condition": condition.name} | dict(condition.levels)
         yield _Recipe(
@@ -111,7 +112,7 @@ class _Recipe:
     Up to `exact` classes are kept as they are, and more give way to about `allowed` at most.
     """
 
-    definition: Table
+    definition: Definition
     index: int
     condition: Condition
     parts: list[tuple[Block, Levels]]
@@ -248,7 +249,7 @@ class _Recipe:
             yield plain_trial(self.index, names, items, correct, float(share * scale))
 
 
-def _told_apart(definition: Table, operators: list[Operator]) -> ToldApart:
+def _told_apart(definition: Definition, operators: list[Operator]) -> ToldApart:
     if not definition.get("fold", True) or any(one.tells_items_apart for one in operators):
         return lambda item: True
     return told_apart_by(operators, {definition.get("true_item", "")})

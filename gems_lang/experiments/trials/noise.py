@@ -9,11 +9,11 @@ from collections import Counter
 from collections.abc import ItemsView, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from gems_lang.experiments.definition import Definition, NoiseTable
 from gems_lang.experiments.items import Item, plain, written
 from gems_lang.experiments.keys import (
     Key,
     Mistake,
-    Table,
     as_list,
     choose,
     only_one,
@@ -200,18 +200,18 @@ def noisy(
     return (variant for one in trials for variant in source.variants(one, condition))
 
 
-def rate_key(name: str, table: Table) -> str:
+def rate_key(name: str, table: NoiseTable) -> str:
     """The key of the one number that says how strong a cause of noise is."""
     return f"noise.{name}.{'rate' if 'forgotten' in table else 'probability'}"
 
 
-def rate_of(table: Table) -> float:
+def rate_of(table: NoiseTable) -> float:
     """How strong a cause of noise is. A confusion matrix without a probability is taken whole."""
     unstated = 1.0 if "matrix" in table else _STARTING_RATE
     return table["rate"] if "rate" in table else table.get("probability", unstated)
 
 
-def noise_of(definition: Table) -> list[Noise]:
+def noise_of(definition: Definition) -> list[Noise]:
     """The independent sources of noise, in the order in which they act on a stimulus."""
     sources = [
         source
@@ -221,10 +221,10 @@ def noise_of(definition: Table) -> list[Noise]:
     return sorted(sources, key=lambda source: (Miss, Confusion, Forgetting).index(type(source)))
 
 
-def _sources(table: Table, stimuli: list[str], key: Key) -> list[Noise]:
+def _sources(table: NoiseTable, stimuli: list[str], key: Key) -> list[Noise]:
     kind = only_one(table, tuple(_PARAMETERS), key)
     refuse_others(table, (kind, *_PARAMETERS[kind], "when"), key, f"noise of the kind {kind}")
-    names = [choose(name, stimuli, "stimulus", (*key, kind)) for name in as_list(table[kind])]
+    names = [choose(name, stimuli, "stimulus", (*key, kind)) for name in as_list(table.get(kind))]
     refuse_repeats(names, (*key, kind))
     if "when" in table and "matrix" not in table:
         required(table, "rate" if kind == "forgotten" else "probability", key, "0.05")
@@ -241,11 +241,11 @@ def _sources(table: Table, stimuli: list[str], key: Key) -> list[Noise]:
     return [Forgetting(key, fitted, i, name, rate, step, until) for i, name in struck.items()]
 
 
-def _errors(table: Table, key: Key) -> dict[Item, dict[Item, float]]:
+def _errors(table: NoiseTable, key: Key) -> dict[Item, dict[Item, float]]:
     form, scale = only_one(table, ("matrix", "neighbours"), key), rate_of(table)
     rows: dict[Item, dict[Item, float]]
     if form == "neighbours":
-        line = list(map(plain, table[form]))
+        line = list(map(plain, table["neighbours"]))
         refuse_repeats(line, (*key, form))
         rows = {
             item: {other: scale for other in line[max(0, at - 1) : at + 2] if other != item}
@@ -254,7 +254,7 @@ def _errors(table: Table, key: Key) -> dict[Item, dict[Item, float]]:
     else:
         rows = {
             written(item): _row(written(item), row, scale, (*key, form, item))
-            for item, row in table[form].items()
+            for item, row in table["matrix"].items()
         }
     for item, row in rows.items():
         if sum(row.values()) > 1 + 1e-9:
@@ -266,7 +266,7 @@ def _errors(table: Table, key: Key) -> dict[Item, dict[Item, float]]:
     return rows
 
 
-def _row(item: Item, cells: Table, scale: float, key: Key) -> dict[Item, float]:
+def _row(item: Item, cells: dict[str, float], scale: float, key: Key) -> dict[Item, float]:
     row = {written(other): chance for other, chance in cells.items()}
     if item in row and abs(sum(row.values()) - 1) > _ROUNDING:
         raise Mistake(

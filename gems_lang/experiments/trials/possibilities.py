@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from gems_lang.experiments.definition import Definition
 from gems_lang.experiments.items import Item
-from gems_lang.experiments.keys import Table
 from gems_lang.experiments.trials.blocks import (
     displays_of,
     interchangeable,
@@ -28,12 +28,12 @@ class Possibility:
     correct: int
 
 
-def possibilities(definition: Table) -> list[Possibility]:
+def possibilities(definition: Definition) -> list[Possibility]:
     """The distinct kinds of trial in the whole design, whatever `keep` leaves of it."""
     return list(dict.fromkeys([*_designed(definition), *_recorded(definition)]))
 
 
-def _recorded(definition: Table) -> Iterator[Possibility]:
+def _recorded(definition: Definition) -> Iterator[Possibility]:
     """The displays of the conditions that the design leaves to the data."""
     if not (displays := displays_of(definition)):
         return
@@ -51,7 +51,7 @@ def _recorded(definition: Table) -> Iterator[Possibility]:
             yield Possibility(shown, correct)
 
 
-def _designed(definition: Table) -> Iterator[Possibility]:
+def _designed(definition: Definition) -> Iterator[Possibility]:
     for parts in parts_of(definition).values():
         for block, levels in parts:
             in_order = block.unshuffled()

@@ -8,11 +8,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gems_lang.errors import GemsError
+from gems_lang.experiments.definition import Definition
 from gems_lang.experiments.items import Item, plain
-from gems_lang.experiments.keys import Mistake, Table, choose
-from gems_lang.experiments.model import Condition, Trial
+from gems_lang.experiments.keys import Mistake, choose
+from gems_lang.experiments.model import Condition, Experiment, Trial
 from gems_lang.experiments.trials.blocks import WITHHOLD, displays_of
-from gems_lang.experiments.trials.classes import ToldApart, appearance, label, plain_trial
+from gems_lang.experiments.trials.classes import Shown, ToldApart, appearance, label, plain_trial
 from gems_lang.experiments.trials.conditions import Levels
 from gems_lang.experiments.trials.tables import CellReader
 
@@ -27,7 +28,7 @@ _BEYOND_LUCK = 0.1
 _ENOUGH_TRIALS = 200
 
 
-def recorded_trials(displays: Sequence[Display], index: int, definition: Table) -> list[Trial]:
+def recorded_trials(displays: Sequence[Display], index: int, definition: Definition) -> list[Trial]:
     """A trial for each of one condition's displays. Its correct response may be unknown yet."""
     reader, stimuli = CellReader(definition), list(definition["stimuli"])
     responses = [WITHHOLD, *map(str, definition["responses"])]
@@ -59,6 +60,15 @@ def recorded_trials(displays: Sequence[Display], index: int, definition: Table) 
                 shown[name] = tuple(_signed(one, correct == negative[name], name) for one in items)
         trials.append(plain_trial(index, stimuli, (*shown.values(),), correct, display.count))
     return trials
+
+
+def shown_items(experiment: Experiment) -> list[Shown]:
+    """What each human trial showed, exactly, if the data say. Its class may be rounded."""
+    definition = experiment.definition
+    if not (displays := displays_of(definition)):
+        return []
+    trials = recorded_trials(displays, 0, definition)
+    return [trials[at].shown for at in definition["human"]["trials"].display.tolist()]
 
 
 def _signed(item: Item, is_negative: bool, name: str) -> Item:
@@ -131,7 +141,9 @@ def _answers(trials: Iterable[Trial], told_apart: ToldApart) -> dict[Hashable, C
     return found
 
 
-def completed(trials: list[Trial], designed: Sequence[Trial], definition: Table) -> list[Trial]:
+def completed(
+    trials: list[Trial], designed: Sequence[Trial], definition: Definition
+) -> list[Trial]:
     """The trials with the stimuli that have no column, such as a fixation cross, as designed."""
     recorded = {name.casefold() for name, _ in displays_of(definition)[0].cells}
     fixed = {}
@@ -148,7 +160,7 @@ def completed(trials: list[Trial], designed: Sequence[Trial], definition: Table)
     return [replace(one, shown=shown, label=label(stimuli, shown)) for one, shown in pairs]
 
 
-def refuse_blind(trials: Sequence[Trial], condition: str, definition: Table) -> None:
+def refuse_blind(trials: Sequence[Trial], condition: str, definition: Definition) -> None:
     """Refuse displays that leave out what people went by, since no model could do as they did."""
     answers = _answers(trials, lambda item: True).values()
     total = sum(one.total() for one in answers)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import difflib
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import cache
 
 from gems_lang.errors import GemsError, Place
+from gems_lang.experiments.definition import Definition, Row
 from gems_lang.experiments.items import Item, held, written
-from gems_lang.experiments.keys import Table, as_list, choose, listing
+from gems_lang.experiments.keys import as_list, choose, listing
 from gems_lang.experiments.likeness.items import Namesakes
 from gems_lang.experiments.people.columns import bare, heading
 from gems_lang.experiments.people.reading.sheets import Sheet, read_sheet
@@ -25,7 +27,7 @@ _LOOKALIKES = ("height", "eight")
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
 
 
-def read_trial_table(file: str, text: str, definition: Table) -> list[Table]:
+def read_trial_table(file: str, text: str, definition: Definition) -> list[Row]:
     """The file's rows, as they would be written under `table` in the experiment file."""
     stimuli, factors = table_columns(definition)
     sheet = read_sheet(file, text, [*stimuli, "correct"], [*factors, "weight"])
@@ -41,7 +43,7 @@ def read_trial_table(file: str, text: str, definition: Table) -> list[Table]:
     levels = {name: own for name, own in choices.items() if name in sheet.columns}
     rows = []
     for index in range(len(sheet.lines)):
-        row: Table = {}
+        row: Row = {}
         for column, cells in sheet.columns.items():
             if _SPREADSHEET_ERROR.fullmatch(cells[index]):
                 raise sheet.error(f"{column} is {cells[index]}. Correct the cell.", index)
@@ -80,7 +82,7 @@ def _refuse_misspelt(sheet: Sheet, optional: list[str]) -> None:
             )
 
 
-def _check_row(row: Table, levels: dict[str, list[Item]], responses: list[Item]) -> None:
+def _check_row(row: Row, levels: dict[str, list[Item]], responses: Sequence[Item]) -> None:
     choose(row["correct"], [*responses, "none"], "response")
     for column in levels:
         # A spreadsheet saves merged cells as one value and then blanks.
@@ -92,8 +94,8 @@ def _check_row(row: Table, levels: dict[str, list[Item]], responses: list[Item])
 class CellReader:
     """Reads items from a table's cells, and spells them as the experiment file does."""
 
-    def __init__(self, definition: Table) -> None:
-        words = [*definition["stimuli"], *definition["responses"]]
+    def __init__(self, definition: Definition) -> None:
+        words: list[Item] = [*definition["stimuli"], *definition["responses"]]
         for pool in definition.get("items", {}).values():
             words += pool
         for table in definition.get("operators", {}).values():

@@ -10,7 +10,8 @@ from command import gems
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import human_trials, with_humans, with_overrides
 from gems_lang.experiments.describing import describe
-from gems_lang.experiments.loading.load import experiment, from_dict, to_dict
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.experiments.loading.saving import from_dict, to_dict
 from gems_lang.experiments.people.observed import observations
 
 CUEING = 'extends = "posner"\n[human]\ncorrect_only = false\n'

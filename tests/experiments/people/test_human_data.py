@@ -12,7 +12,8 @@ from gems_lang.experiments.deriving import (
     with_overrides,
 )
 from gems_lang.experiments.describing import describe
-from gems_lang.experiments.loading.load import experiment, from_dict, to_dict
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.experiments.loading.saving import from_dict, to_dict
 
 ROWS = [
     ("p1", "practice", 1, 1, 2000),

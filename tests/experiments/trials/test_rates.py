@@ -3,7 +3,8 @@ import pytest
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import with_overrides
-from gems_lang.experiments.loading.load import experiment, from_dict, to_dict
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.experiments.loading.saving import from_dict, to_dict
 from gems_lang.experiments.trials.rates import rate_weights
 
 

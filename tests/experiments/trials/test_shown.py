@@ -11,7 +11,8 @@ from gems_lang.experiments.deriving import (
     with_conditions,
     with_humans,
 )
-from gems_lang.experiments.loading.load import experiment, from_dict, to_dict
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.experiments.loading.saving import from_dict, to_dict
 from gems_lang.experiments.people.observed import observations
 
 TASK = """

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from gems_lang.experiments.definition import RowCounts
 from gems_lang.experiments.items import Item
-from gems_lang.experiments.keys import Mistake, Table, as_list, choose
+from gems_lang.experiments.keys import Mistake, as_list, choose
 from gems_lang.experiments.people.columns import Codes, Column, Mask, Times, bare, joined, meaning
 from gems_lang.experiments.people.options import KEY, DataOptions, toml
 from gems_lang.experiments.people.reading import levels, selecting, software
@@ -44,7 +45,7 @@ class Reading:
     """The trials, an account of the rows that were read and dropped, and any factors found."""
 
     trials: HumanTrials
-    rows: Table
+    rows: RowCounts
     factors: dict[str, list[Item]]
 
 

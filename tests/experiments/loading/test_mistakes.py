@@ -5,7 +5,8 @@ import pytest
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.loading.layers import bundled_names
-from gems_lang.experiments.loading.load import experiment, from_dict, to_dict
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.experiments.loading.saving import from_dict, to_dict
 from gems_lang.experiments.loading.starting import starter_text
 
 MISTAKES = [
@@ -135,3 +136,48 @@ def test_mutated_files_load_or_are_refused(write, rounds=600, seed=1):
             places.append(error.place)
     assert None not in places
     assert rounds / 4 < len(places) < rounds
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        r'table = "C:\Users\me\trials.csv"',
+        r'table = "data\trials.csv"',
+        r'table = "my\study.csv"',
+        r'human.data = { file = "C:\new\results.csv", correct = "ok" }',
+    ],
+)
+def test_a_windows_path_in_double_quotes_gets_a_hint(task, top):
+    with pytest.raises(GemsError, match="Windows path in single quotes"):
+        task(top=top, trials="")
+
+
+def test_a_misspelt_optional_column_is_not_ignored(task, write):
+    write("cue,probe,correct,wieght\nA,A,yes,3\n", "trials.csv")
+    with pytest.raises(GemsError, match=r"wieght would be ignored. Did you mean weight\?"):
+        task(top='table = "trials.csv"', trials="")
+    write("cue,probe,correct,height,notes\nA,A,yes,3,\n", "trials.csv")
+    assert task(top='table = "trials.csv"', trials="").trials[0].weight == 1
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "second"),
+    [("feedback", "good", "bad"), ("star", "*", "*"), ("tone", "", "beep")],
+)
+def test_a_late_stimulus_does_not_silently_start_the_clock(write, name, first, second):
+    path = write(f"""
+        responses = ["left", "right"]
+        stimuli = {{ arrow.onset = 500, {name}.onset = 2500 }}
+        table = [
+            {{ arrow = "left", {name} = "{first}", correct = "left" }},
+            {{ arrow = "right", {name} = "{second}", correct = "right" }},
+        ]
+    """)
+    with pytest.raises(GemsError, match=f'origin = "arrow", or origin = "{name}"'):
+        experiment(path)
+    assert experiment(path, overrides=["origin=arrow"]).conditions[0].origin == 500
+
+
+@pytest.mark.parametrize("name", bundled_names())
+def test_a_copy_of_a_bundled_experiment_is_the_same(write, name):
+    assert experiment(write(starter_text(name), f"{name}.toml")) == experiment(name)

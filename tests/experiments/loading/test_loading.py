@@ -8,7 +8,8 @@ import pytest
 from gems_lang.errors import GemsError
 from gems_lang.experiments.custom import operator
 from gems_lang.experiments.deriving import with_conditions, with_humans, with_overrides
-from gems_lang.experiments.loading.load import experiment, experiment_for, from_dict, to_dict
+from gems_lang.experiments.loading.load import experiment, experiment_for
+from gems_lang.experiments.loading.saving import from_dict, to_dict
 from gems_lang.experiments.model import Human
 from gems_lang.language.program import Context, Program
 
