@@ -27,11 +27,12 @@ def build_contrasts(
         weights = contrast_weights(table, cells, measured, ("effects", name))
         human = sum(weight * figures[name] for name, weight in weights.items())
         row = tuple(float(weights.get(name, 0)) for name in figures)
+        per = f"unit of {table['slope']}" if "slope" in table else ""
         if weights and "at_most" in table:
-            found.append(Contrast(name, measure, row, 0.0, float(table["at_most"])))
+            found.append(Contrast(name, measure, row, 0.0, float(table["at_most"]), per))
         elif abs(human) > _NO_EFFECT:
             tolerance = table.get("margin", table.get("tolerance", _DEFAULT_TOLERANCE) * abs(human))
-            found.append(Contrast(name, measure, row, human, float(tolerance)))
+            found.append(Contrast(name, measure, row, human, float(tolerance), per))
     return tuple(found)
 
 

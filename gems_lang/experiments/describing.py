@@ -147,9 +147,10 @@ def _demands(experiment: Experiment) -> list[str]:
 
 def _effect(contrast: Contrast) -> str:
     human, margin = (_figure(contrast.measure, v) for v in (contrast.human, contrast.tolerance))
+    per = f" per {contrast.per}" if contrast.per else ""
     if not contrast.human:
-        return f"A good model shows no effect {contrast.name}: at most {margin} either way."
-    return f"A good model shows the effect {contrast.name}: {human}, give or take {margin}."
+        return f"A good model shows no effect {contrast.name}: at most {margin}{per} either way."
+    return f"A good model shows the effect {contrast.name}: {human}{per}, give or take {margin}."
 
 
 def describe_timeline(experiment: Experiment) -> str:

@@ -186,7 +186,7 @@ class Contrast:
     """An effect that a good model must show: a weighted sum of one measure over the conditions.
 
     The model's sum must have the sign of `human`, and lie within `tolerance` of it. A `human` of 0
-    says that people show no such effect.
+    says that people show no such effect. A slope is so much `per` unit of a factor.
     """
 
     name: str
@@ -194,6 +194,7 @@ class Contrast:
     weights: tuple[float, ...]
     human: float
     tolerance: float
+    per: str = ""
 
 
 @dataclass(frozen=True)
