@@ -144,6 +144,7 @@ class DataTable(TypedDict, total=False):
     condition: Word | dict[str, Word]
     levels: dict[str, Values]
     shown: dict[str, Words]
+    items: dict[str, dict[str, Values]]
     correct: Word
     codes: dict[str, Values]
     response: Word

@@ -12,7 +12,7 @@ from gems_lang.experiments.model import Condition, Contrast, Experiment, Measure
 from gems_lang.language.formatting import counted, indented_table, percent, printable, text_table
 
 if TYPE_CHECKING:
-    from gems_lang.experiments.people.overview import Tally
+    from gems_lang.experiments.people.overview import TrialCounts
 
 _TRIALS_SHOWN = 6
 _PEOPLE_SHOWN = 12
@@ -110,7 +110,7 @@ def describe_people(experiment: Experiment, everybody: bool = False) -> str:
     return "\n".join([*lines, "These are the extremes; --all-trials lists everybody."])
 
 
-def _tally_table(title: str, tallies: Sequence[Tally]) -> list[str]:
+def _tally_table(title: str, tallies: Sequence[TrialCounts]) -> list[str]:
     def whole(time: float | None) -> str:
         return "–" if time is None else f"{time:.0f}"
 

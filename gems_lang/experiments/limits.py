@@ -11,3 +11,6 @@ LONGEST_LIST = 64
 LONGEST_TIME = 10**9
 MOST_PICTURES = 1_000
 MOST_PIXELS = 50_000_000
+
+# The p value below which a difference counts as reliable.
+SIGNIFICANCE = 0.05

@@ -44,9 +44,10 @@ def _responses(found: Guess) -> dict[str, str]:
 
 def _levels(column: str, levels: list[Item]) -> dict[Item, Item]:
     """Each level's name, and its cell. A column `valid` of 1 and 0 has two levels with names."""
-    if sorted(map(str, map(meaning, levels))) != ["0", "1"]:
-        return {level: level for level in levels}
-    return {_name(column): 1, f"not-{_name(column)}": 0}
+    for yes, no in ((1, 0), ("y", "n"), ("yes", "no")):
+        if set(map(meaning, levels)) == {yes, no}:
+            return {_name(column): yes, f"not-{_name(column)}": no}
+    return {level: level for level in sorted(levels, key=lambda one: (isinstance(one, str), one))}
 
 
 def _task(found: Guess) -> Iterator[str]:
@@ -109,6 +110,8 @@ def _data(found: Guess, file: str | list[str]) -> Iterator[str]:
         doubt = f"  {TODO} check what these cells mean." * (key == "codes")
         if value:
             yield f"{key} = {toml(value)}{doubt}"
+    if found.stimuli:
+        yield '# items.STIMULUS = { left = "<", right = ">" }   # to name items after responses'
     yield "# trim = [150, 3000]   # to leave out faster and slower responses"
 
 

@@ -9,12 +9,12 @@ from typing import Any, Literal
 
 from gems_lang.experiments.definition import Definition, FiguresTable, HumanTable
 from gems_lang.experiments.keys import Key, Mistake, Table, choose
+from gems_lang.experiments.limits import SIGNIFICANCE
 from gems_lang.experiments.model import MEASURES, Human, Measure
 from gems_lang.experiments.trials.conditions import design
 
 Figure = Literal["accuracy", "response_time", "accuracy_error", "response_time_error"]
 FIGURES: tuple[Figure, ...] = ("accuracy", "response_time", "accuracy_error", "response_time_error")
-SIGNIFICANCE = 0.05
 # No keypress follows a stimulus this quickly, so such a mean is in seconds.
 FASTEST_PLAUSIBLE_MS = 30
 

@@ -18,7 +18,7 @@ Names = str | list[str]
 
 @dataclass(frozen=True, kw_only=True)
 class DataOptions:
-    """docs/human-data.md explains each."""
+    """A `DataTable` with its defaults filled in."""
 
     file: Names | None = None
     sheet: Names | None = None
@@ -27,6 +27,7 @@ class DataOptions:
     condition: str | dict[str, str] | None = None
     levels: dict[str, Values] = field(default_factory=dict)
     shown: dict[str, Names] = field(default_factory=dict)
+    items: dict[str, dict[str, Values]] = field(default_factory=dict)
     correct: str | None = None
     codes: dict[str, Values] = field(default_factory=dict)
     response: str | None = None

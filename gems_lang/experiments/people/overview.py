@@ -13,7 +13,7 @@ from gems_lang.experiments.people.records import NO_RESPONSE, UNKNOWN
 
 
 @dataclass(frozen=True)
-class Tally:
+class TrialCounts:
     """The trials of one person or condition. `timeouts` had no response though one was due, and
     `late` ones a response after the deadline; `untimed` responses lack their time. Times are in ms,
     and None where there are none."""
@@ -32,7 +32,7 @@ class Tally:
     slowest: float | None
 
 
-def tallies(experiment: Experiment) -> tuple[list[Tally], list[Tally]]:
+def tallies(experiment: Experiment) -> tuple[list[TrialCounts], list[TrialCounts]]:
     """A tally for each condition, and one for each participant under the label in the files."""
     seen = observations(experiment)
     if seen is None:
@@ -40,7 +40,7 @@ def tallies(experiment: Experiment) -> tuple[list[Tally], list[Tally]]:
     deadlines = np.array([one.limit - one.origin for one in experiment.conditions])
     late = seen.time > deadlines[seen.condition]
 
-    def each(groups: Codes, names: list[str]) -> list[Tally]:
+    def each(groups: Codes, names: list[str]) -> list[TrialCounts]:
         ends = np.cumsum(np.bincount(groups, minlength=len(names)))
         parts = np.split(np.argsort(groups, kind="stable"), ends[:-1])
         return [
@@ -52,10 +52,10 @@ def tallies(experiment: Experiment) -> tuple[list[Tally], list[Tally]]:
     return each(seen.condition, [c.name for c in experiment.conditions]), each(seen.person, labels)
 
 
-def _tally(name: str, seen: Observations, rows: Codes, late: int) -> Tally:
+def _tally(name: str, seen: Observations, rows: Codes, late: int) -> TrialCounts:
     correct, time, silent = seen.correct[rows], seen.time[rows], seen.response[rows] == NO_RESPONSE
     timed = ~np.isnan(time)
-    return Tally(
+    return TrialCounts(
         name=name,
         trials=len(rows),
         people=len(np.unique(seen.person[rows])),

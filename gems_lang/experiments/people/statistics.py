@@ -11,9 +11,9 @@ import numpy as np
 
 from gems_lang.experiments.definition import HumanTable
 from gems_lang.experiments.keys import Table
+from gems_lang.experiments.limits import SIGNIFICANCE
 from gems_lang.experiments.model import MEASURES, Contrast, Experiment, Human, Measure
 from gems_lang.experiments.people.columns import Codes, Mask, Times
-from gems_lang.experiments.people.figures import SIGNIFICANCE
 from gems_lang.experiments.people.records import UNKNOWN, HumanTrials
 
 if TYPE_CHECKING:

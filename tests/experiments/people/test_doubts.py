@@ -8,11 +8,13 @@ import pytest
 from command import gems
 
 from gems_lang.errors import GemsError
+from gems_lang.experiments.definition import DataTable
 from gems_lang.experiments.deriving import human_trials, with_humans, with_overrides
 from gems_lang.experiments.describing import describe
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.experiments.loading.saving import from_dict, to_dict
 from gems_lang.experiments.people.observed import observations
+from gems_lang.experiments.people.options import DataOptions
 
 CUEING = 'extends = "posner"\n[human]\ncorrect_only = false\n'
 GO_NO_GO = """
@@ -240,6 +242,27 @@ def test_factors_come_from_the_data_where_the_file_has_none(load):
     loaded = load(lines, SCORED + 'condition = { size = "setSize" }', task)
     assert [one.name for one in loaded.conditions] == ["size-2", "size-10"]
     assert figures(loaded) == [(1, 410), (1, 500)]
+
+
+def test_several_stimuli_take_their_items_from_one_column(load):
+    task = 'responses = ["left", "right"]\nstimuli = { sides.onset = 0, middle.onset = 0 }\n'
+    keys = SCORED + 'response = "key"\nshown = { sides = "row", middle = "row" }\n'
+    keys += 'items.middle = { left = ["<<<", "><>"], right = "->-" }\n'
+    keys += 'items.sides = { left = "<<<", right = "><>", none = "->-" }\n'
+    lines = ["row,key,ok,rt", "<<<,left,1,400", "><>,right,0,380", "->-,right,1,420"]
+    loaded = load(lines, keys, task)
+    trials = [loaded.trials[index] for index in observations(loaded).trial]
+    assert [(one.shown, one.correct) for one in trials] == [
+        ((("left",), ("left",)), 1),
+        ((("right",), ("left",)), 1),
+        (((), ("right",)), 2),
+    ]
+    with pytest.raises(GemsError, match="no trial shows <<<<"):
+        load(lines, keys.replace('left = "<<<"', 'left = "<<<<"'), task)
+
+
+def test_the_reader_has_a_default_for_each_key():
+    assert DataTable.__annotations__.keys() == DataOptions.__annotations__.keys()
 
 
 def test_a_workbook_with_several_sheets_of_trials_asks_which(tmp_path, write):

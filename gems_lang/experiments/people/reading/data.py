@@ -10,17 +10,17 @@ import numpy as np
 
 from gems_lang.experiments.definition import RowCounts
 from gems_lang.experiments.items import Item
-from gems_lang.experiments.keys import Mistake, as_list, choose
+from gems_lang.experiments.keys import Key, Mistake, as_list, choose, suggestion
 from gems_lang.experiments.people.columns import Codes, Column, Mask, Times, bare, joined, meaning
-from gems_lang.experiments.people.options import KEY, DataOptions, toml
+from gems_lang.experiments.people.options import KEY, DataOptions, Values, toml
 from gems_lang.experiments.people.reading import levels, selecting, software
 from gems_lang.experiments.people.reading.answers import Answers, answers, check_columns, is_key
 from gems_lang.experiments.people.reading.outliers import accurate, trimmed, without
 from gems_lang.experiments.people.reading.persons import participants
-from gems_lang.experiments.people.reading.selecting import NO_DATA, Sieve
+from gems_lang.experiments.people.reading.selecting import NO_DATA, RowSieve
 from gems_lang.experiments.people.reading.sheets import Sheet, Wanted, read_files
 from gems_lang.experiments.people.reading.times import response_times, saved_timeouts
-from gems_lang.experiments.people.records import NO_RESPONSE, UNKNOWN, HumanTrials, collected
+from gems_lang.experiments.people.records import NO_RESPONSE, NONE, UNKNOWN, HumanTrials, collected
 from gems_lang.experiments.trials.conditions import design
 
 # Columns that are worked out along the way, under names that no file's can have.
@@ -30,7 +30,7 @@ _FEW = 0.05
 
 
 @dataclass(frozen=True)
-class Task:
+class TaskOutline:
     """What reading the data needs to know of the experiment. With an empty `design`, the factors
     come from the data. `withholds` says that it is sometimes right not to respond."""
 
@@ -49,7 +49,7 @@ class Reading:
     factors: dict[str, list[Item]]
 
 
-def read_human_data(paths: Sequence[Path], options: DataOptions, task: Task) -> Reading:
+def read_human_data(paths: Sequence[Path], options: DataOptions, task: TaskOutline) -> Reading:
     """The trials that [human.data] selects from some files."""
     check_columns(options)
     columns = levels.condition_columns(options, task.design)
@@ -70,11 +70,11 @@ def read_human_data(paths: Sequence[Path], options: DataOptions, task: Task) -> 
 
 
 def trial_rows(
-    sheet: Sheet, options: DataOptions, task: Task, factors: list[str], settled: set[str]
-) -> Sieve:
+    sheet: Sheet, options: DataOptions, task: TaskOutline, factors: list[str], settled: set[str]
+) -> RowSieve:
     """The rows that may hold trials. `settled` names columns that the user has dealt with."""
     selecting.check_filters(sheet, options)
-    sieve = Sieve(sheet)
+    sieve = RowSieve(sheet)
     # A row with a condition or a stimulus and nothing else may be a timeout.
     marks = [sheet.columns[name].where(levels.has_level) for name in factors or options.stimuli]
     placed = np.all(marks, axis=0) if factors else np.any(marks, axis=0)
@@ -110,11 +110,11 @@ def _has_data(sheet: Sheet, options: DataOptions) -> Mask:
     return found
 
 
-def _with(sieve: Sieve, name: str, column: Column) -> None:
+def _with(sieve: RowSieve, name: str, column: Column) -> None:
     sieve.sheet = replace(sieve.sheet, columns=sieve.sheet.columns | {name: column})
 
 
-def _drop_blanks(sieve: Sieve, blank: Mask, names: Sequence[str], counted: Mask) -> None:
+def _drop_blanks(sieve: RowSieve, blank: Mask, names: Sequence[str], counted: Mask) -> None:
     if (blank & counted).sum() * 2 > counted.sum() > (blank & counted).sum():
         raise sieve.sheet.error(
             f"most trials have no {' or '.join(names)}. If cells were merged, fill in every row. "
@@ -124,7 +124,7 @@ def _drop_blanks(sieve: Sieve, blank: Mask, names: Sequence[str], counted: Mask)
     sieve.drop(blank, f"with no {' or '.join(names)}")
 
 
-def _assign_people(sieve: Sieve, options: DataOptions, settled: set[str]) -> None:
+def _assign_people(sieve: RowSieve, options: DataOptions, settled: set[str]) -> None:
     people = participants(sieve.sheet, options, settled - set(options.keep))
     _with(sieve, _PERSON, people)
     names = as_list(options.participant or "participant")
@@ -138,7 +138,7 @@ def _assign_people(sieve: Sieve, options: DataOptions, settled: set[str]) -> Non
 
 
 def _assign_conditions(
-    sieve: Sieve, options: DataOptions, task: Task, columns: dict[str, str]
+    sieve: RowSieve, options: DataOptions, task: TaskOutline, columns: dict[str, str]
 ) -> dict[str, list[Item]]:
     sheet = sieve.sheet
     said = answers(sheet, options, task.responses, task.withholds, strict=False)
@@ -152,7 +152,7 @@ def _assign_conditions(
     return factors
 
 
-def _trials(sieve: Sieve, options: DataOptions, task: Task) -> HumanTrials:
+def _trials(sieve: RowSieve, options: DataOptions, task: TaskOutline) -> HumanTrials:
     sheet, names = sieve.sheet, list(task.design)
     condition = sheet.columns[_CONDITION].map(names.index)
     task = replace(task, withholds=task.withholds or _shows_withholding(sheet, options, task))
@@ -171,14 +171,13 @@ def _trials(sieve: Sieve, options: DataOptions, task: Task) -> HumanTrials:
     is_open = _lacks(sheet, options.response_time) & (said.correct == 0) & ~said.missed
     response = np.where(missed & ~is_open, NO_RESPONSE, said.response)
     trials = replace(trials, time=time, response=response, responses=task.responses)
-    shown = {name: _cells(sheet, as_list(own)) for name, own in options.shown.items()}
-    trials = trials.showing(shown, _answer(trials, said.answer))
+    trials = trials.showing(_shown(sheet, options), _answer(trials, said.answer))
     reason = f"with no {options.correct or options.correct_response}"
     return without(trials, unscored & ~missed, reason, sieve)
 
 
 def _times(
-    sheet: Sheet, options: DataOptions, task: Task, said: Answers, condition: Codes
+    sheet: Sheet, options: DataOptions, task: TaskOutline, said: Answers, condition: Codes
 ) -> Times:
     if not options.response_time:
         return np.full(len(sheet), np.nan)
@@ -197,7 +196,7 @@ def _times(
     return np.where(late, np.nan, time)
 
 
-def _shows_withholding(sheet: Sheet, options: DataOptions, task: Task) -> bool:
+def _shows_withholding(sheet: Sheet, options: DataOptions, task: TaskOutline) -> bool:
     """With `shown`, only the data can say that it is sometimes right not to respond."""
     if not options.shown:
         return False
@@ -206,10 +205,36 @@ def _shows_withholding(sheet: Sheet, options: DataOptions, task: Task) -> bool:
     return bool((silent & (said.correct == 1)).mean() > _FEW)
 
 
-def _cells(sheet: Sheet, names: list[str]) -> Column:
-    """A list may be spread over a column for each item."""
-    columns = [sheet.columns[name] for name in names]
-    return joined(columns, lambda *c: " ".join(filter(bare, c))) if names[1:] else columns[0]
+def _shown(sheet: Sheet, options: DataOptions) -> dict[str, Column]:
+    """Each stimulus's cells. A list may be spread over a column for each item."""
+    items = {
+        choose(word, options.shown, "shown stimulus", (*KEY, "items", word)): table
+        for word, table in options.items.items()
+    }
+    shown = {}
+    for stimulus, names in options.shown.items():
+        columns = [sheet.columns[name] for name in as_list(names)]
+        if stimulus in items:
+            columns = _as_items(columns, items[stimulus], (*KEY, "items", stimulus))
+        is_spread = len(columns) > 1
+        shown[stimulus] = joined(columns, _listed) if is_spread else columns[0]
+    return shown
+
+
+def _listed(*cells: str) -> str:
+    return " ".join(filter(bare, cells))
+
+
+def _as_items(columns: list[Column], items: dict[str, Values], key: Key) -> list[Column]:
+    """The columns with each cell that stands for an item replaced by it."""
+    cells = [cell for column in columns for cell in column.distinct()]
+    present, names = set(map(meaning, cells)), {}
+    for item, values in items.items():
+        for value in as_list(values):
+            if meaning(value) not in present:
+                raise Mistake(f"no trial shows {value}.{suggestion(value, cells)}", (*key, item))
+            names[meaning(value)] = "" if item == NONE else item
+    return [column.renamed(lambda cell: names.get(meaning(cell), cell)) for column in columns]
 
 
 def _answer(trials: HumanTrials, answer: Codes) -> Codes:

@@ -10,7 +10,7 @@ from gems_lang.experiments.keys import Mistake, listing
 from gems_lang.experiments.people.columns import Mask
 from gems_lang.experiments.people.figures import FASTEST_PLAUSIBLE_MS
 from gems_lang.experiments.people.options import KEY, DataOptions, toml
-from gems_lang.experiments.people.reading.selecting import Sieve
+from gems_lang.experiments.people.reading.selecting import RowSieve
 from gems_lang.experiments.people.records import UNKNOWN, HumanTrials
 
 _FAR_BELOW = 0.6
@@ -19,13 +19,13 @@ _ERRORS_FOR_ALL, _ERRORS_FOR_ONE = 1.9, 4
 _ROUNDING = 1e-9
 
 
-def without(trials: HumanTrials, unwanted: Mask, reason: str, sieve: Sieve) -> HumanTrials:
+def without(trials: HumanTrials, unwanted: Mask, reason: str, sieve: RowSieve) -> HumanTrials:
     """The other trials. The sieve counts those that go."""
     sieve.count(unwanted, reason)
     return trials.select(~unwanted) if unwanted.any() else trials
 
 
-def accurate(trials: HumanTrials, sieve: Sieve, options: DataOptions) -> HumanTrials:
+def accurate(trials: HumanTrials, sieve: RowSieve, options: DataOptions) -> HumanTrials:
     """The trials of the people who reach `min_accuracy`."""
     if least := options.min_accuracy:
         right, scored = (np.bincount(trials.person, trials.correct >= low) for low in (1, 0))
@@ -70,7 +70,7 @@ def _check_accuracy(trials: HumanTrials, options: DataOptions) -> None:
         )
 
 
-def trimmed(trials: HumanTrials, sieve: Sieve, options: DataOptions) -> HumanTrials:
+def trimmed(trials: HumanTrials, sieve: RowSieve, options: DataOptions) -> HumanTrials:
     """The trials that `trim` and `trim_sd` leave. One without a time always stays."""
     if options.trim is not None:
         low, high = map(float, options.trim) if len(options.trim) == 2 else (0, 0)

@@ -24,7 +24,7 @@ _SEVERAL = 4
 
 
 @dataclass
-class Sieve:
+class RowSieve:
     """The rows that are left, and how many were dropped for each reason."""
 
     sheet: Sheet
@@ -56,7 +56,7 @@ def check_filters(sheet: Sheet, options: DataOptions) -> None:
                     raise Mistake(f"no row has {value} here.{hint}", (*KEY, kind, name))
 
 
-def apply_filters(sieve: Sieve, options: DataOptions) -> None:
+def apply_filters(sieve: RowSieve, options: DataOptions) -> None:
     """Apply `keep` and `drop`."""
     for verb, filters in (("is not", options.keep), ("is", options.drop)):
         for name, values in filters.items():
@@ -74,7 +74,7 @@ def unnamed(reason: str, people: Collection[str | None]) -> str:
     return re.sub(r"^(of participants below \S+) .*", r"\1", reason)
 
 
-def drop_practice(sieve: Sieve, settled: Collection[str]) -> None:
+def drop_practice(sieve: RowSieve, settled: Collection[str]) -> None:
     """Drop the rows that a cell, a loop or a file's name marks as practice, and ask about those
     that one may mark. The user has dealt with the columns in `settled`."""
     before = len(sieve.sheet)
@@ -116,7 +116,7 @@ def _practice(sheet: Sheet, name: str) -> Mask:
     return marked if marked[0] or (marked[1:] & marked[:-1]).sum() * 2 >= marked.sum() else nothing
 
 
-def _drop_by_counters(sieve: Sieve, settled: Collection[str]) -> None:
+def _drop_by_counters(sieve: RowSieve, settled: Collection[str]) -> None:
     sheet = sieve.sheet
     counters = sheet.named(software.ITEM_COUNTER, software.PRACTICE)
     main = sheet.named(software.MAIN_COUNTER, lambda name: name not in settled)
