@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gems_lang.cli import options
 from gems_lang.cli.search_options import SearchCall
+from gems_lang.experiments.keys import listing
 from gems_lang.workflows.evolve import evolve
 
 
@@ -19,4 +20,5 @@ def command(call: SearchCall, as_json: options.JsonOption = False) -> None:
         options.print_json(evolution.to_json() | {"out": str(out)})
     else:
         print(evolution.summary())
-    options.say(f"Saved {out / 'models.gems'} and {out / 'history.csv'}.")
+    names = ["models.gems", *["ladder.gems", "chosen.gems"] * bool(evolution.ladder), "history.csv"]
+    options.say(f"Saved {listing(names)} in {out}.")

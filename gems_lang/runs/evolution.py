@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import itemgetter
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gems_lang.errors import GemsError
@@ -13,6 +14,7 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
 from gems_lang.results import Result, record_of
+from gems_lang.runs.manifest import reading
 from gems_lang.runs.plan import Plan
 from gems_lang.runs.snapshots import Snapshot
 from gems_lang.scoring.scores import Score, evaluate
@@ -24,6 +26,8 @@ from gems_lang.views.report.search import closest_in_brief
 if TYPE_CHECKING:
     import pandas as pd
 
+    from gems_lang.search.theories.ladder import Ladder
+
 HISTORY_COLUMNS = ("run", *Generation.__annotations__)
 
 
@@ -34,6 +38,9 @@ class Evolution(Result):
     `models` are their distinct good models, best first, and `fitness` is that of each. `runs` are
     those that have begun, and `numbers` says which they are, from 1. `seconds` is wall time, less
     start-up and compiling. `finished` is false if the search was stopped before its budget ended.
+
+    Under the evidence objective, `ladder` holds the fitted models from simple to accurate. The good
+    models are then the chosen one and those within its rivals' margin, and fitness is the total.
     """
 
     name: str
@@ -46,6 +53,7 @@ class Evolution(Result):
     fitness: tuple[float, ...]
     seconds: float
     finished: bool
+    ladder: Ladder | None = None
 
     @cached_property
     def best(self) -> Score | None:
@@ -54,11 +62,11 @@ class Evolution(Result):
 
     @cached_property
     def closest(self) -> Score | None:
-        """The score of the best model, good or not. None only if no run has begun."""
+        """The score of the best model, good or not. None if no run has scored one yet."""
         if self.best or not self.runs:
             return self.best
         run = min(self.runs, key=lambda run: run.history[-1].best_fitness)
-        return evaluate(run.best, self.experiment)
+        return evaluate(run.best, self.experiment) if run.best else None
 
     @property
     def evaluations(self) -> int:
@@ -89,6 +97,10 @@ class Evolution(Result):
 
     def summary(self) -> str:
         """What was found, in a few lines; and if no model is good, what the closest one lacks."""
+        if self.options.search == "theories":
+            from gems_lang.views.report.ladder import ladder_in_brief
+
+            return as_text([self.headline, *ladder_in_brief(self.ladder)])
         return as_text([self.headline, *closest_in_brief(self.closest, self.experiment)])
 
     _caption = summary
@@ -99,7 +111,12 @@ class Evolution(Result):
     def _record(self) -> dict[str, Any]:
         counts = {"good": len(self.models), "runs": len(self.runs)}
         keys = ("evaluations", "seconds", "best", "closest", "seed", "finished")
-        return record_of(self, *keys) | counts
+        record = record_of(self, *keys) | counts
+        if self.options.search == "theories":
+            record |= {"ladder": [], "chosen": None, "rivals": []}
+        if ladder := self.ladder:
+            record |= {"ladder": ladder.rungs, "chosen": ladder.chosen, "rivals": ladder.rivals}
+        return record
 
     def __repr__(self) -> str:
         return (
@@ -114,6 +131,20 @@ def check_begun(evolutions: Sequence[Evolution]) -> None:
         raise GemsError("no run has begun, so there is nothing to report. Go on with --resume.")
 
 
+def _ladder_of(runs: Sequence[RunResult], experiment: Experiment) -> Ladder | None:
+    """One ladder of all that some runs have fitted. Nothing is fitted again."""
+    if not (records := [record for run in runs for record in run.fits]):
+        return None
+    from gems_lang.scoring.evidence.fitting import Fitted
+    from gems_lang.search.theories.ladder import ladder_of
+    from gems_lang.search.theories.run import one_thread
+
+    with reading(Path("runs")):
+        models = [Fitted.from_json(record, experiment) for record in records]
+    with one_thread():
+        return ladder_of(models)
+
+
 def evolutions_of(plan: Plan, snapshots: Mapping[int, Snapshot]) -> tuple[Evolution, ...]:
     """Each arm's runs, gathered. Models of equal fitness keep the order of their runs."""
     begun: dict[str, dict[int, Snapshot]] = {arm.name: {} for arm in plan.arms}
@@ -126,6 +157,8 @@ def evolutions_of(plan: Plan, snapshots: Mapping[int, Snapshot]) -> tuple[Evolut
         runs = tuple(one.result for one in own)
         found = (pair for run in runs for pair in zip(run.models, run.fitness, strict=True))
         ranked = dict(sorted(found, key=itemgetter(1)))
+        if ladder := _ladder_of(runs, arm.experiment):
+            ranked = {one.program: one.total for one in ladder.good}
         evolutions.append(
             Evolution(
                 arm.name,
@@ -138,6 +171,7 @@ def evolutions_of(plan: Plan, snapshots: Mapping[int, Snapshot]) -> tuple[Evolut
                 fitness=tuple(ranked.values()),
                 seconds=sum(one.wall for one in own),
                 finished=sum(one.finished for one in own) == arm.runs,
+                ladder=ladder,
             )
         )
     return tuple(evolutions)

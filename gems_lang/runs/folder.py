@@ -17,8 +17,6 @@ COPY = f"experiment-{'[0-9a-f]' * 8}.toml"
 _LOCK = ".lock"
 _LEDGER = ".files"
 _DRAFT = ".gems-draft"
-_OF_A_SEARCH = ("models.gems", "history.csv", COPY)
-_OF_AN_ANALYSIS = ("simplified.gems", "ladder.gems", "chosen.gems")
 # In the ledger, this says that the list was rebuilt, and so may lack figures and tables.
 _REBUILT = "*"
 
@@ -42,9 +40,11 @@ class Folder:
 
     def _results(self, manifest: Mapping[str, Any]) -> Iterator[str]:
         """The files here that have the names of a manifest's results."""
-        names = [MANIFEST, "report.html"] if manifest["command"] != "evolve" else [MANIFEST]
-        own = _OF_A_SEARCH + _OF_AN_ANALYSIS * (manifest["command"] != "evolve")
+        analysed = manifest["command"] != "evolve"
+        names = [MANIFEST, *["report.html"] * analysed]
         for arm in manifest["arms"]:
+            own = ["models.gems", "history.csv", COPY, *["simplified.gems"] * analysed]
+            own += ["ladder.gems", "chosen.gems"] * (arm["options"]["search"] == "theories")
             names += [arm["folder"] + name for name in own]
             digits = "[0-9]" * len(str(arm["runs"]))
             for suffix in ("json", "npz"):

@@ -27,6 +27,11 @@ class Arm:
     options: SearchOptions
     runs: int = 1
 
+    @property
+    def by_evidence(self) -> bool:
+        """Whether its search fits models to the trials, and ends in a ladder."""
+        return self.options.search == "theories"
+
 
 @dataclass(frozen=True)
 class PlannedRun:

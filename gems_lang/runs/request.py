@@ -13,6 +13,7 @@ from typing import Any
 from gems_lang.analysis.models import as_programs, shared_experiment
 from gems_lang.errors import GemsError, did_you_mean, whole_number
 from gems_lang.experiments.bounds import parse_bounds
+from gems_lang.experiments.deriving import with_overrides
 from gems_lang.experiments.loading.load import experiment as load_experiment
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.files import read
@@ -30,7 +31,7 @@ from gems_lang.runs.manifest import (
 from gems_lang.runs.options import Options, Start
 from gems_lang.runs.plan import Arm
 from gems_lang.runs.watcher import Watcher
-from gems_lang.search.options import DEFAULT_GENERATIONS, SearchOptions
+from gems_lang.search.options import DEFAULT_GENERATIONS, SEARCHES, SearchOptions
 
 _LIMITS = ("generations", "evaluations", "seconds")
 _SEARCH = ("search", "population", *_LIMITS)
@@ -66,6 +67,20 @@ class Request:
 
     def experiment(self, given: Experiment | File | None) -> Experiment:
         """`given`, or else the resumed folder's, the starting models', or the default one."""
+        chosen = self._suited(self._named(given))
+        if chosen.objective == "evidence" and "evolve_times" in self.asked:
+            self.watcher.warn("--evolve-times has no effect here: every model's times are fitted.")
+        return chosen
+
+    def _suited(self, experiment: Experiment) -> Experiment:
+        """The experiment under the objective of the search that was asked for."""
+        search = self.asked.get("search")
+        objective = "evidence" if search == "theories" else "papers"
+        if search not in SEARCHES or experiment.objective == objective:
+            return experiment
+        return with_overrides(experiment, {"fitness.objective": objective})
+
+    def _named(self, given: Experiment | File | None) -> Experiment:
         if isinstance(given, str | os.PathLike):
             return load_experiment(os.fspath(given), allow_code=self.allow_code)
         if given is None and self.saved:
@@ -87,11 +102,14 @@ class Request:
         generations: int = DEFAULT_GENERATIONS,
     ) -> Arm:
         """An arm with these options. `runs` and `generations` stand for those not given."""
-        asked = self.asked
+        asked, experiment = self.asked, self._suited(experiment)
         chosen = {key: asked[key] for key in (*_SEARCH, "start") if key in asked}
         if chosen.keys().isdisjoint(_LIMITS):
             chosen["generations"] = generations
-        if "evolve_times" in asked:
+        if experiment.objective == "evidence":
+            # This search ends by itself, and hardly depends on its seed.
+            chosen, runs = {"search": "theories"} | chosen, 1
+        elif "evolve_times" in asked:
             chosen["time_bounds"] = parse_bounds(asked["evolve_times"], experiment)
         experiment = with_grammar(experiment, asked.get("grammar"), asked.get("grammar_name", ""))
         return Arm(name, experiment, SearchOptions(**chosen), asked.get("runs", runs))

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import math
 import pickle
 import signal
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future
 from dataclasses import dataclass, field, replace
 from functools import partial
 from queue import SimpleQueue
 from time import perf_counter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gems_lang import __version__
 from gems_lang.errors import GemsError
 from gems_lang.experiments.describing import has_targets
+from gems_lang.machine.machine import check_operators
 from gems_lang.runs import slices
+from gems_lang.runs.compiling import watching_compiler
 from gems_lang.runs.folder import Folder
 from gems_lang.runs.plan import Plan, PlannedRun
 from gems_lang.runs.signals import handling
@@ -27,34 +30,24 @@ from gems_lang.search.history import Generation
 from gems_lang.search.population import State
 from gems_lang.search.run import SearchRun
 
+if TYPE_CHECKING:
+    from gems_lang.search.theories.run import TheoryRun
+
 
 def check_plan(plan: Plan, watcher: Watcher) -> None:
     """Refuse a plan that cannot be searched. This compiles the search, once for all workers."""
-    from numba.core.event import Listener, install_listener
-
-    class CompileNotice(Listener):
-        given = False
-
-        def on_start(self, event: Any) -> None:
-            source = event.data["dispatcher"].py_func.__module__
-            if not self.given and source.startswith("gems_lang."):
-                self.given = True
-                watcher.note("Compiling the search. This takes up to a minute, and happens once.")
-
-        def on_end(self, event: Any) -> None:
-            pass
-
-    with install_listener("numba:compile", CompileNotice()):
+    with watching_compiler(watcher):
         for arm in plan.arms:
             if not has_targets(arm.experiment):
-                cause = (
-                    f"{arm.experiment.name} has no human figures to fit. Add them under [human]."
-                )
-                raise GemsError(cause)
-            space = SearchRun(arm.experiment, arm.options, plan.seed).population.space
+                name = arm.experiment.name
+                raise GemsError(f"{name} has no human figures to fit. Add them under [human].")
+            search = slices.open_run(arm, plan.seed)
             for program in arm.options.start:
                 try:
-                    space.derive(program)
+                    if isinstance(search, SearchRun):
+                        search.population.space.derive(program)
+                    else:
+                        check_operators([program], arm.experiment)
                 except GemsError as error:
                     where = f"in {arm.name}, " if arm.name else ""
                     raise GemsError(where + error.cause, error.place) from None
@@ -84,13 +77,14 @@ class Searching:
         self._away: dict[Executor, _Job] = {}
         self._returned: SimpleQueue[tuple[Executor, Future[Any]]] = SimpleQueue()
         self._packed: dict[str, bytes] = {}
-        self._own: tuple[_Job, SearchRun] | None = None
+        self._own: tuple[_Job, SearchRun | TheoryRun] | None = None
         self._shares = {stream: one.progress for stream, one in self.snapshots.items()}
         self._best = min(
             (one.result.history[-1].best_fitness for one in self.snapshots.values()),
-            default=float("inf"),
+            default=math.inf,
         )
         self._due = self._shown = self._clock = 0.0
+        self._now: Callable[[], float] = perf_counter
 
     def _recall(self, run: PlannedRun) -> _Job | None:
         if self._folder is None:
@@ -117,9 +111,12 @@ class Searching:
         if self._waiting:
             first = self._pack(self._waiting[0].run)
             self._workers.hire(len(self._waiting), partial(slices.prepare, first))
-        self._clock = perf_counter()
         try:
-            with handling(self._interrupt, signal.SIGINT, signal.SIGTERM):
+            with (
+                handling(self._interrupt, signal.SIGINT, signal.SIGTERM),
+                watching_compiler(self._watcher) as self._now,
+            ):
+                self._clock = self._now()
                 while (self._waiting or self._away or self._own) and not self._stopped:
                     self._turn()
                 self._save_own()
@@ -135,8 +132,8 @@ class Searching:
     def _turn(self) -> None:
         if self._workers.caller_works and not self._own and self._waiting:
             job = self._waiting.popleft()
-            arm, seed = job.run.arm, self._plan.seed
-            self._own = job, SearchRun(arm.experiment, arm.options, seed, job.run.stream, job.state)
+            run = job.run
+            self._own = job, slices.open_run(run.arm, self._plan.seed, run.stream, job.state)
             self._due = perf_counter() + job.seconds
         self._send()
         if self._own:
@@ -146,7 +143,7 @@ class Searching:
         )
         self._show()
 
-    def _step(self, job: _Job, search: SearchRun) -> None:
+    def _step(self, job: _Job, search: SearchRun | TheoryRun) -> None:
         search.step()
         self._shares[job.run.stream] = search.progress
         try:
@@ -201,7 +198,7 @@ class Searching:
                 return
 
     def _keep(self, run: PlannedRun, snapshot: Snapshot, state: State | None) -> None:
-        earlier, now = self.snapshots.get(run.stream), perf_counter()
+        earlier, now = self.snapshots.get(run.stream), self._now()
         wall = (earlier.wall if earlier else 0.0) + now - self._clock
         self.snapshots[run.stream], self._clock = replace(snapshot, wall=wall), now
         self._shares[run.stream] = snapshot.progress
@@ -222,6 +219,6 @@ class Searching:
             self._shown, runs = perf_counter(), len(self._plan.runs)
             done = sum(share >= 1 for share in self._shares.values())
             details = [f"{done:,} of {runs:,} runs"] * (runs > 1)
-            details += [f"best fitness {self._best:.4f}"] if self._shares else []
+            details += [f"best fitness {self._best:.6g}"] if self._best < math.inf else []
             share = sum(self._shares.values()) / runs
             self._watcher.advanced("Searching", share, ", ".join(details))

@@ -22,6 +22,8 @@ from gems_lang.runs.request import Request, checked_jobs
 from gems_lang.runs.snapshots import Snapshot
 from gems_lang.runs.watcher import Callback, Watcher
 from gems_lang.runs.workers import Item, Result, Workers
+from gems_lang.scoring.scores import score_each
+from gems_lang.views.text.scoring import score_lines
 
 
 class Interrupted(KeyboardInterrupt):
@@ -72,7 +74,21 @@ class Session:
                 rows = (HISTORY_COLUMNS, *evolution.history_rows())
                 table = "".join(",".join(map(str, row)) + "\n" for row in rows)
                 self.write_text(f"{prefix}history.csv", table)
+                if evolution.options.search == "theories":
+                    self._write_ladder(evolution, prefix)
         return evolutions
+
+    def _write_ladder(self, evolution: Evolution, prefix: str) -> None:
+        ladder, experiment = evolution.ladder, evolution.experiment
+        rungs, chosen = (ladder.rungs, ladder.chosen) if ladder else ((), 0)
+        programs = [one.program for one in rungs]
+        notes = [
+            "\n".join([f"Rung {index + 1}{', chosen' * (index == chosen)}", *score_lines(score)])
+            for index, score in enumerate(score_each(programs, experiment))
+        ]
+        self.write_models(f"{prefix}ladder.gems", programs, experiment, notes)
+        only = slice(chosen, chosen + 1)
+        self.write_models(f"{prefix}chosen.gems", programs[only], experiment, notes[only])
 
     def map(
         self, function: Callable[[Item], Result], items: Iterable[Item], task: str = "Analysing"
@@ -174,7 +190,7 @@ def open_session(
         request.watcher.planned(plan)
         jobs, scheduler = options.get("jobs"), options.get("scheduler")
         workers = stack.enter_context(open_workers(jobs, scheduler, request.watcher))
-        if ahead:
+        if ahead and not plan.arms[0].by_evidence:
             workers.start(max(2, len(plan.runs)), ahead)
         check_plan(plan, request.watcher)
         folder = folder or (hold(out) if out else None)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import pickle
 from functools import lru_cache
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 from gems_lang import __version__
 from gems_lang.errors import GemsError
@@ -12,6 +13,9 @@ from gems_lang.runs.plan import Arm
 from gems_lang.runs.snapshots import Snapshot
 from gems_lang.search.population import State
 from gems_lang.search.run import SearchRun
+
+if TYPE_CHECKING:
+    from gems_lang.search.theories.run import TheoryRun
 
 SHORTEST, LONGEST = 2.0, 60.0
 """The least and the most time, in seconds, between a run's checkpoints."""
@@ -24,11 +28,22 @@ def interval(cost: float) -> float:
     return min(max(SHORTEST, _WORK_PER_COST * cost), LONGEST)
 
 
+def open_run(
+    arm: Arm, seed: int, stream: int = 0, state: State | None = None
+) -> SearchRun | TheoryRun:
+    """A run of an arm's search, new or as it was saved."""
+    if not arm.by_evidence:
+        return SearchRun(arm.experiment, arm.options, seed, stream, state)
+    from gems_lang.search.theories.run import TheoryRun
+
+    return TheoryRun(arm.experiment, arm.options, seed, stream, state)
+
+
 @lru_cache(maxsize=8)
 def _unpacked(packed: bytes) -> Arm:
     """The same arm each time, so that a user's operators are compiled once in each worker."""
     arm = pickle.loads(packed)
-    SearchRun(arm.experiment, arm.options, 0)
+    open_run(arm, 0)
     return arm
 
 
@@ -45,7 +60,7 @@ def search_slice(
         raise GemsError(f"a worker has gems {__version__}; install {version} there, as here.")
     arm = _unpacked(packed)
     began = perf_counter()
-    search = SearchRun(arm.experiment, arm.options, seed, stream, state)
+    search = open_run(arm, seed, stream, state)
     before = search.seconds
     while not search.done and search.seconds < before + seconds:
         search.step()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import json
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,6 +13,7 @@ from zipfile import BadZipFile
 from gems_lang import __version__
 from gems_lang.errors import GemsError
 from gems_lang.language.program import Context
+from gems_lang.results import as_json
 from gems_lang.runs.folder import Folder
 from gems_lang.runs.manifest import program_data, program_from, reading
 from gems_lang.runs.plan import PlannedRun
@@ -20,6 +22,10 @@ from gems_lang.search.history import Generation, RunResult
 if TYPE_CHECKING:
     from gems_lang.search.population import State
     from gems_lang.search.run import SearchRun
+    from gems_lang.search.theories.run import TheoryRun
+
+# JSON has only null for these.
+_ABSENT = {"fitness": math.inf, "best_fitness": math.inf}
 
 
 @dataclass(frozen=True)
@@ -35,7 +41,7 @@ class Snapshot:
     wall: float = 0.0
 
     @classmethod
-    def of(cls, search: SearchRun) -> Snapshot:
+    def of(cls, search: SearchRun | TheoryRun) -> Snapshot:
         return cls(search.result(), search.progress)
 
     @property
@@ -45,7 +51,8 @@ class Snapshot:
     def within(self, context: Context | None) -> Snapshot:
         """The snapshot, with programs that remember another experiment or none."""
         result = self.result
-        best, *models = (model.with_context(context) for model in (result.best, *result.models))
+        best = result.best and result.best.with_context(context)
+        models = (model.with_context(context) for model in result.models)
         return replace(self, result=replace(result, best=best, models=tuple(models)))
 
 
@@ -69,14 +76,14 @@ def save_run(folder: Folder, run: PlannedRun, snapshot: Snapshot, state: State |
         "evaluations": result.evaluations,
         "seconds": result.seconds,
         "wall": snapshot.wall,
-        "best": program_data(result.best),
+        "best": result.best and program_data(result.best),
         "models": [program_data(model) for model in result.models],
         "fitness": result.fitness,
         "history": {
-            name: [getattr(record, name) for record in result.history]
+            name: as_json([getattr(record, name) for record in result.history])
             for name in Generation.__annotations__
         },
-    }
+    } | ({"fits": result.fits} if result.fits else {})
     folder.write(_name(run, "json"), json.dumps(data).encode() + b"\n")
     if state is None:
         folder.remove(_name(run, "npz"))
@@ -89,10 +96,14 @@ def load_snapshot(folder: Path, run: PlannedRun) -> Snapshot | None:
         return None
     with reading(path):
         data = json.loads(path.read_bytes())
-        best, *models = (program_from(one, context) for one in (data["best"], *data["models"]))
-        columns = (data["history"][name] for name in Generation.__annotations__)
+        best = data["best"] and program_from(data["best"], context)
+        models = (program_from(one, context) for one in data["models"])
+        columns = (
+            [_ABSENT.get(name, math.nan) if one is None else one for one in data["history"][name]]
+            for name in Generation.__annotations__
+        )
         history = tuple(Generation(*row) for row in zip(*columns, strict=True))
-        figures = (data["evaluations"], data["seconds"])
+        figures = (data["evaluations"], data["seconds"], tuple(data.get("fits", ())))
         result = RunResult(tuple(models), tuple(data["fitness"]), best, history, *figures)
         return Snapshot(result, float(data["progress"]), data["wall"])
 

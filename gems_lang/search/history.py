@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 from gems_lang.language.program import Program
 
@@ -15,6 +16,9 @@ class Generation:
     model that selection ranks first. `best_fitness` is the run's best so far. `phase` counts from
     1, and is always 3 in the archive search. `good` counts the good models held now, and
     `strategies` those seen among good models so far.
+
+    In the search for theories, fitness is the total, and is infinite until a model has been fitted.
+    The phase and all terms but that of size are 0, and strategies are told apart by mechanism.
     """
 
     generation: int
@@ -37,11 +41,13 @@ class Generation:
 @dataclass(frozen=True)
 class RunResult:
     """One run's distinct good models, best first, with the fitness of each; and its best model,
-    good or not."""
+    good or not. The search for theories adds `fits`, the JSON of every model that it fitted, and
+    has no best model until the first."""
 
     models: tuple[Program, ...]
     fitness: tuple[float, ...]
-    best: Program
+    best: Program | None
     history: tuple[Generation, ...]
     evaluations: int
     seconds: float
+    fits: tuple[dict[str, Any], ...] = ()

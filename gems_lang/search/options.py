@@ -11,7 +11,7 @@ from gems_lang.errors import GemsError, closest_or_all, whole_number
 from gems_lang.language.limits import MAX_NUMBER
 from gems_lang.language.program import Program
 
-Search = Literal["archive", "phased"]
+Search = Literal["archive", "phased", "theories"]
 SEARCHES = get_args(Search)
 DEFAULT_GENERATIONS = 250
 MAX_POPULATION = 1_000_000

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
+from gems_lang.analysis.similarity.clusters import cluster
 from gems_lang.analysis.strategy.findings import Findings
 from gems_lang.analysis.validation.uncertainty import Rival, rivals_among
 from gems_lang.experiments.model import Experiment
@@ -33,6 +34,9 @@ from gems_lang.workflows.outcome import (
 from gems_lang.workflows.provenance import provenance
 from gems_lang.workflows.warming import warm_up
 
+if TYPE_CHECKING:
+    from gems_lang.search.theories.ladder import Ladder
+
 _RUNS = 3
 
 
@@ -51,6 +55,11 @@ class Discovery(SearchReport):
     def simplified(self) -> tuple[Program, ...]:
         """Their distinct simplified forms, best first."""
         return self.clustering.models
+
+    @property
+    def ladder(self) -> Ladder | None:
+        """Under the evidence objective: the fitted models from simple to accurate."""
+        return self.evolution.ladder
 
     def _rows(self) -> list[dict[str, Any]]:
         return [
@@ -75,7 +84,9 @@ def discover(
     rules: RuleFiles = None,
     **options: Unpack[Options],
 ) -> Discovery:
-    """Find the strategies that fit an experiment's human data. By default there are three runs.
+    """Find the strategies that fit an experiment's human data.
+
+    Under the papers' objective there are three runs by default, and under evidence one.
 
     rules         files of rewrite rules, for the simplifier to add to its own
     options       the search, its budget and its folder: see help(gems.Options)
@@ -92,8 +103,15 @@ def conclude(session: Session, evolutions: Sequence[Evolution]) -> Discovery:
     """Analyse a search, and write its simplified models, figures and report."""
     [evolution] = evolutions
     findings = analyse(session, evolutions)
-    analysed = _chart(session, evolution, findings)
     made = provenance(session, evolutions, ["--runs", str(session.plan.arms[0].runs)])
+    if session.plan.arms[0].by_evidence:
+        from gems_lang.views.report.ladder import ladder_document
+
+        clustering = cluster(one.score.program for one in findings.models)
+        page = ladder_document(made, evolution.ladder, evolution.headline)
+        analysed = Analysed(findings, clustering, {}, {})
+        return Discovery(analysed, page, write_report(session, page), evolution)
+    analysed = _chart(session, evolution, findings)
     assert evolution.closest
     rivals = _rivals(evolution, findings)
     page = discovery_document(made, analysed, evolution.headline, evolution.closest, rivals)

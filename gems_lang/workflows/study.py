@@ -6,9 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
+from gems_lang.analysis.similarity.clusters import cluster
 from gems_lang.analysis.similarity.run_separation import run_separation
 from gems_lang.analysis.similarity.silhouettes import separation
 from gems_lang.analysis.strategy.findings import Findings
+from gems_lang.errors import GemsError
 from gems_lang.experiments.bounds import bound_texts
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
@@ -28,6 +30,7 @@ from gems_lang.runs.settings import (
 )
 from gems_lang.views.document.tables import Table
 from gems_lang.views.report import study as report_study
+from gems_lang.views.report.discovery import Analysed
 from gems_lang.views.report.strategies import strategies_found
 from gems_lang.views.report.study import TOP, Searched, study_document
 from gems_lang.workflows.figures import chart
@@ -94,6 +97,11 @@ def study(
     usual = default_settings(base, bool(swept))
     named = request.parameter("settings", parse_settings(settings, base), usual)
     arms = arms_of(request, base, named, swept)
+    if len({arm.by_evidence for arm in arms}) > 1:
+        raise GemsError(
+            "some of these settings are scored by evidence and some by the papers' fitness, which "
+            "cannot be compared. Choose one, as with --set fitness.objective=papers."
+        )
     parameters = {"settings": named, "sweep": swept} | rules_parameter(request, rules, arms)
     parameters["evolve_times"] = bound_texts(request.asked.get("evolve_times", ()))
     with open_session("study", request, arms, parameters, base, warm_up) as session:
@@ -103,11 +111,10 @@ def study(
 def conclude(session: Session, evolutions: Sequence[Evolution]) -> Study:
     """Analyse a study's searches, and write its tables, figures and report."""
     findings = analyse(session, evolutions, TOP)
+    if session.plan.arms[0].by_evidence:
+        return _conclude_ladders(session, evolutions, findings)
     tables, verdict = _compare(evolutions, findings)
-    for name, table in tables.items():
-        session.write_text(f"tables/{name}.csv", table.to_csv())
-        session.write_text(f"tables/{name}.md", table.to_markdown())
-        session.write_text(f"tables/{name}.tex", table.to_latex())
+    _save_tables(session, tables)
     histories = {
         one.name: min(one.runs, key=lambda run: run.history[-1].best_fitness).history
         for one in evolutions
@@ -125,6 +132,36 @@ def conclude(session: Session, evolutions: Sequence[Evolution]) -> Study:
     page = study_document(made, analysed, settings, tables, verdict)
     named = {one.name: one for one in evolutions}
     return Study(analysed, page, write_report(session, page), named, tables, verdict)
+
+
+def _conclude_ladders(
+    session: Session, evolutions: Sequence[Evolution], findings: Findings
+) -> Study:
+    """Under the evidence objective, settings are compared by their chosen models."""
+    from gems_lang.views.report.ladder import chosen_table, ladders_document, ladders_verdict
+
+    named = {one.name: one for one in evolutions}
+    ladders = {one.name: one.ladder for one in evolutions if one.runs}
+    tables = {
+        "table-1": chosen_table(ladders),
+        "strategies": report_study.strategies_table(findings.strategies, list(named)),
+    }
+    _save_tables(session, tables)
+    clustering = cluster(model for one in evolutions for model in one.models[:TOP])
+    made, verdict = (
+        provenance(session, evolutions, _arguments(session.plan)),
+        ladders_verdict(ladders),
+    )
+    page = ladders_document(made, ladders, tables, verdict)
+    analysed = Analysed(findings, clustering, {}, {})
+    return Study(analysed, page, write_report(session, page), named, tables, verdict)
+
+
+def _save_tables(session: Session, tables: Mapping[str, Table]) -> None:
+    for name, table in tables.items():
+        session.write_text(f"tables/{name}.csv", table.to_csv())
+        session.write_text(f"tables/{name}.md", table.to_markdown())
+        session.write_text(f"tables/{name}.tex", table.to_latex())
 
 
 def _compare(evolutions: Sequence[Evolution], findings: Findings) -> tuple[dict[str, Table], str]:

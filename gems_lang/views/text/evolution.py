@@ -21,6 +21,8 @@ def budget_line(options: SearchOptions) -> str:
     """The search and its limits: "the archive search, 1,255,000 models a run"."""
     limits = [f"{options.budget:,} models"] if options.budget else []
     limits += [f"{options.seconds:g} s"] if options.seconds else []
+    if options.search == "theories":
+        return f"the search for theories, at most {' or '.join(limits)} a run"
     return f"the {options.search} search, {' or '.join(limits)} a run"
 
 
