@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from operator import itemgetter
 from pathlib import Path
@@ -145,6 +145,12 @@ def _ladder_of(runs: Sequence[RunResult], experiment: Experiment) -> Ladder | No
         return ladder_of(models)
 
 
+def _with_only(run: RunResult, good: Mapping[Program, float]) -> RunResult:
+    """A run without the models that another run has shown not to be good."""
+    kept = tuple(model for model in run.models if model in good)
+    return replace(run, models=kept, fitness=tuple(good[model] for model in kept))
+
+
 def evolutions_of(plan: Plan, snapshots: Mapping[int, Snapshot]) -> tuple[Evolution, ...]:
     """Each arm's runs, gathered. Models of equal fitness keep the order of their runs."""
     begun: dict[str, dict[int, Snapshot]] = {arm.name: {} for arm in plan.arms}
@@ -159,6 +165,7 @@ def evolutions_of(plan: Plan, snapshots: Mapping[int, Snapshot]) -> tuple[Evolut
         ranked = dict(sorted(found, key=itemgetter(1)))
         if ladder := _ladder_of(runs, arm.experiment):
             ranked = {one.program: one.total for one in ladder.good}
+            runs = tuple(_with_only(run, ranked) for run in runs)
         evolutions.append(
             Evolution(
                 arm.name,

@@ -225,7 +225,8 @@ def _options(data: Data) -> SearchOptions:
 def _differences(saved: Any, asked: Any, name: str = "") -> Iterator[str]:
     if isinstance(saved, dict) and isinstance(asked, dict):
         joint = "." if name and not name.endswith(" ") else ""
-        for key in saved | asked:
+        # What is fitted follows from the other values, which name the cause better.
+        for key in sorted(saved | asked, key=lambda key: key == "fitted"):
             yield from _differences(saved.get(key), asked.get(key), f"{name}{joint}{key}")
     elif saved != asked:
         before, now = ("not set" if value is None else str(value) for value in (saved, asked))
