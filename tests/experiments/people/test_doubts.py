@@ -242,6 +242,8 @@ def test_factors_come_from_the_data_where_the_file_has_none(load):
     loaded = load(lines, SCORED + 'condition = { size = "setSize" }', task)
     assert [one.name for one in loaded.conditions] == ["size-2", "size-10"]
     assert figures(loaded) == [(1, 410), (1, 500)]
+    with pytest.raises(GemsError, match="setSize is empty on every trial"):
+        load([lines[0], "NA,1,500"], SCORED + 'condition = "setSize"', task)
 
 
 def test_several_stimuli_take_their_items_from_one_column(load):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from gems_lang.experiments.items import Item, written
-from gems_lang.experiments.keys import as_list, choose, listing
+from gems_lang.experiments.keys import Mistake, as_list, choose, listing
 from gems_lang.experiments.people.columns import Column, Mask, bare, joined, meaning
 from gems_lang.experiments.people.options import KEY, DataOptions, toml
 from gems_lang.experiments.people.reading import software
@@ -44,6 +44,8 @@ def found_factors(
             said = meaning(cell)
             is_word = isinstance(said, str) or cell.isalpha()
             levels.setdefault(said, renamed.get(said, cell if is_word else said))
+        if not levels:
+            raise Mistake(f"the column {name} is empty on every trial", (*KEY, "condition"))
         own = list(dict.fromkeys(levels.values()))
         factors[factor] = own if any(isinstance(one, str) for one in own) else sorted(own)
     return factors
