@@ -42,6 +42,10 @@ def _responses(found: Guess) -> dict[str, str]:
     return {key if plain(key) else f"key-{at}": key for at, key in enumerate(found.responses, 1)}
 
 
+def _are_keys(found: Guess) -> bool:
+    return not all(re.fullmatch("[a-z]{2,}", key) for key in found.responses)
+
+
 def _levels(column: str, levels: list[Item]) -> dict[Item, Item]:
     """Each level's name, and its cell. A column `valid` of 1 and 0 has two levels with names."""
     for yes, no in ((1, 0), ("y", "n"), ("yes", "no")):
@@ -57,6 +61,8 @@ def _task(found: Guess) -> Iterator[str]:
     yield 'description = ""'
     if not found.responses:
         yield f"{TODO} name the responses. The data do not show them."
+    elif _are_keys(found):
+        yield f"{TODO} name the responses for what they mean, here and under keys below."
     yield f"responses = {toml(list(_responses(found)) or ['left', 'right'])}"
     yield f"{TODO} give the time that people had to respond, if there was a limit."
     yield "# deadline = 2000"
@@ -70,7 +76,8 @@ def _task(found: Guess) -> Iterator[str]:
 def _stimuli(found: Guess) -> Iterator[str]:
     yield f"{TODO} say what was on screen, and when. A model knows nothing else about a trial."
     yield '# Give an onset, or after = "STIMULUS" with a gap; and a duration, if it goes off.'
-    yield "# Response time counts from the last onset."
+    yield "# Response time counts from the last onset. Each part or feature of a display that"
+    yield "# people might attend to is a stimulus of its own, such as a word and its ink."
     yield "[stimuli]"
     for column, cells in found.stimuli.items():
         is_list = any(re.fullmatch(r"\[.*,.*\]|\S{1,2}([ ,;]+\S{1,2})+", cell) for cell in cells)
@@ -99,7 +106,7 @@ def _data(found: Guess, file: str | list[str]) -> Iterator[str]:
         "shown": {_name(column): column for column in found.stimuli},
         "response": options.response,
         "correct_response": options.correct_response,
-        "keys": {name: key for name, key in _responses(found).items() if name != key},
+        "keys": {name: key for name, key in _responses(found).items() if _are_keys(found)},
         "correct": options.correct,
         "codes": options.codes,
         "response_time": options.response_time,
@@ -111,7 +118,8 @@ def _data(found: Guess, file: str | list[str]) -> Iterator[str]:
         if value:
             yield f"{key} = {toml(value)}{doubt}"
     if found.stimuli:
-        yield '# items.STIMULUS = { left = "<", right = ">" }   # to name items after responses'
+        yield "# To rename what was shown, as after the response that it suggests:"
+        yield '# items.STIMULUS = { left = ["CELL", "CELL"], right = "CELL", none = "CELL" }'
     yield "# trim = [150, 3000]   # to leave out faster and slower responses"
 
 

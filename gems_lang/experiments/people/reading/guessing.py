@@ -149,7 +149,8 @@ def _varying(sheet: Sheet, options: DataOptions) -> dict[str, Column]:
         for name, column in sheet.columns.items()
         if name not in options.measures
         and len(column.distinct()) > 1
-        and not (software.names_people(name) or _is_measure(name) or software.BOOKKEEPING(name))
+        and not (software.names_people(name) or _is_measure(name))
+        and not (software.BOOKKEEPING(name) or software.ANSWER(name))
     }
 
 
