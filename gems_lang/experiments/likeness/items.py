@@ -8,7 +8,7 @@ from pathlib import PureWindowsPath
 from typing import Literal
 
 from gems_lang.experiments.definition import Definition
-from gems_lang.experiments.items import Item, plain, written
+from gems_lang.experiments.items import Item, written
 from gems_lang.experiments.keys import Mistake, refuse_repeats, required, suggestion
 from gems_lang.experiments.model import Likeness, Stimulus, Trial
 
@@ -23,7 +23,9 @@ def likeness_of(definition: Definition) -> Likeness | None:
         return None
     if "items" not in table:
         raise Mistake('give pictures = "FOLDER", table = "FILE", or items with their values', KEY)
-    items = tuple(map(plain, table["items"]))
+    items = tuple(table["items"])
+    if numbers := [item for item in items if not isinstance(item, str)]:
+        raise Mistake(_unquoted(numbers[0]), (*KEY, "items"))
     refuse_repeats(items, (*KEY, "items"))
     values = tuple(tuple(map(float, row)) for row in required(table, "values", KEY, "[[1, 0], …]"))
     if {len(values), *map(len, values)} != {len(items)}:
@@ -38,6 +40,10 @@ def likeness_of(definition: Definition) -> Likeness | None:
     thumbnails = table.get("thumbnails", {})
     pictures = tuple(thumbnails.get(str(item), "") for item in items) if thumbnails else ()
     return Likeness(items, values, table.get("source", "the experiment's own values"), pictures)
+
+
+def _unquoted(number: Item) -> str:
+    return f'an item with a likeness is a name, not a number. Write {number} as "{number}".'
 
 
 class Namesakes:
@@ -72,6 +78,8 @@ def refuse_strangers(
         strangers = sorted((item for item in items if item not in likeness), key=str)
         has_known = len(strangers) < len(items)
         for item in strangers:
+            if str(item) in likeness:
+                raise Mistake(_unquoted(item), KEY)
             if has_known or str(item).casefold().endswith(SUFFIXES):
                 raise Mistake(
                     f"{stimulus.name} shows {item}, which has no picture or likeness here."

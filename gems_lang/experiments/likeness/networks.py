@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
 from typing import Any
 
@@ -53,6 +54,8 @@ def network_features(model: str, layer: str | None) -> Callable[[Image.Image], n
 
 def _loaded(transformers: Any, model: str) -> tuple[Any, Any]:
     transformers.logging.set_verbosity_error()
+    if not (sys.stderr and sys.stderr.isatty()):
+        transformers.logging.disable_progress_bar()
     try:
         network = transformers.AutoModel.from_pretrained(model, trust_remote_code=False)
         prepare = transformers.AutoImageProcessor.from_pretrained(model, trust_remote_code=False)

@@ -92,7 +92,8 @@ def _rows(file: str, text: str) -> list[Row]:
 
 
 def _item(cell: str) -> Item:
-    return written(cell[1:] if cell.startswith("'") else cell)
+    """A number here is a name, and has no size."""
+    return str(written(cell.removeprefix("'")))
 
 
 def _number(cell: str) -> Item:

@@ -147,3 +147,13 @@ def test_many_pairs_round_to_few_mirrored_classes(write):
     rounded = [alike(loaded.trials[at].shown) for at in observations(loaded).trial]
     exact = [*map(alike, shown_items(loaded))]
     assert np.corrcoef(rounded, exact)[0, 1] ** 2 > 0.985
+
+
+def test_numbered_items_keep_their_likenesses(write):
+    write("1,2,0.5\n1,3,0.1\n2,3,0.2\n", "alike.csv")
+    write("sample,one,other,side\n1,1.0,2,left\n3,2,3,right\n", "data.csv")
+    loaded = experiment(write(DATA))
+    assert [one.shown[1] for one in loaded.trials] == [("1",), ("2",)]
+    assert set(loaded.likeness.items) <= set(loaded.symbols)
+    with pytest.raises(GemsError, match='Write 1 as "1"'):
+        experiment(write('extends = "dmts"\nlikeness.table = "alike.csv"\nitems.pictures = [1, 2]'))
