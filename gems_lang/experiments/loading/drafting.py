@@ -51,7 +51,7 @@ def _levels(column: str, levels: list[Item]) -> dict[Item, Item]:
     for yes, no in ((1, 0), ("y", "n"), ("yes", "no")):
         if set(map(meaning, levels)) == {yes, no}:
             return {_name(column): yes, f"not-{_name(column)}": no}
-    return {level: level for level in sorted(levels, key=lambda one: (isinstance(one, str), one))}
+    return {level: level for level in levels}
 
 
 def _task(found: Guess) -> Iterator[str]:

@@ -33,7 +33,7 @@ def condition_columns(options: DataOptions, design: Design) -> dict[str, str]:
 def found_factors(
     sheet: Sheet, options: DataOptions, columns: Mapping[str, str]
 ) -> dict[str, list[Item]]:
-    """The levels that the columns hold: numbers in order, and words as they first appear."""
+    """The levels that the columns hold: sorted, since the order of the trials is random."""
     renamed = {
         meaning(c): written(w) for w, cells in options.levels.items() for c in as_list(cells)
     }
@@ -46,8 +46,7 @@ def found_factors(
             levels.setdefault(said, renamed.get(said, cell if is_word else said))
         if not levels:
             raise Mistake(f"the column {name} is empty on every trial", (*KEY, "condition"))
-        own = list(dict.fromkeys(levels.values()))
-        factors[factor] = own if any(isinstance(one, str) for one in own) else sorted(own)
+        factors[factor] = sorted(set(levels.values()), key=lambda one: (isinstance(one, str), one))
     return factors
 
 
