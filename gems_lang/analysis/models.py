@@ -7,6 +7,8 @@ from dataclasses import replace
 from typing import Any
 
 from gems_lang.errors import GemsError
+from gems_lang.experiments.definition import Objective
+from gems_lang.experiments.deriving import with_overrides
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Context, Program, unchecked
@@ -27,6 +29,13 @@ def experiment_of(
 ) -> Experiment:
     """`given`, or else a context's experiment, or else the default; without any model's times."""
     return experiment_for(unchecked((), ()).with_context(context), given, allow_code=allow_code)
+
+
+def under_objective(experiment: Experiment, objective: Objective) -> Experiment:
+    """The experiment, with an override if it has the other objective."""
+    if experiment.objective == objective:
+        return experiment
+    return with_overrides(experiment, {"fitness.objective": objective})
 
 
 def shared_experiment(

@@ -24,7 +24,7 @@ _PANELS = {
     "Read models": (
         "run", "show", "trace", "simplify", "equal", "strategies", "cluster", "draw", "timing"
     ),
-    "Test models": ("validate", "predict", "recover", "individuals", "design"),
+    "Test models": ("fit", "simulate", "validate", "predict", "recover", "individuals", "design"),
     "Describe an experiment": ("list", "new", "check"),
 }  # fmt: skip
 

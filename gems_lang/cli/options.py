@@ -108,16 +108,27 @@ class Choice:
     def load(self, context: Context | None = None) -> Experiment:
         """The chosen experiment. Naming another one drops the context's setting and overrides."""
         context = context or Context()
-        if self.experiment and _same_source(self.experiment, context.experiment):
-            context = replace(context, experiment=self.experiment)
-        elif self.experiment:
-            if context.label != Context(context.experiment).label and not self.setting:
-                say(f"Using {self.experiment}, base, in place of the file's {context.label}.")
-            context = Context(self.experiment)
-        overrides = (*context.overrides, *(self.overrides or ()))
-        setting = self.setting or context.setting
-        chosen = Context(context.experiment, setting, overrides, context.derived)
+        has_more = context.label != Context(context.experiment).label
+        if self._replaces(context) and has_more and not self.setting:
+            say(f"Using {self.experiment}, base, in place of the file's {context.label}.")
+        return self._loaded(context)
+
+    def _replaces(self, context: Context) -> bool:
+        return bool(self.experiment and not _same_source(self.experiment, context.experiment))
+
+    def _loaded(self, context: Context) -> Experiment:
+        kept = Context() if self._replaces(context) else context
+        overrides = (*kept.overrides, *(self.overrides or ()))
+        source, setting = self.experiment or kept.experiment, self.setting or kept.setting
+        chosen = Context(source, setting, overrides, kept.derived)
         return experiment_of(chosen, allow_code=self.allow_code)
+
+    def by_evidence(self, programs: Sequence[Program]) -> Choice:
+        """These options, made to give the programs the evidence objective and its operators."""
+        contexts = dict.fromkeys(program.context or Context() for program in programs)
+        if all(self._loaded(one).objective == "evidence" for one in contexts):
+            return self
+        return replace(self, overrides=[*(self.overrides or ()), "fitness.objective=evidence"])
 
     def bind(self, programs: Sequence[Program]) -> list[Program]:
         """The programs, each remembering its loaded experiment and checked against it."""

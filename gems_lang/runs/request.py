@@ -10,10 +10,9 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from gems_lang.analysis.models import as_programs, shared_experiment
+from gems_lang.analysis.models import as_programs, shared_experiment, under_objective
 from gems_lang.errors import GemsError, did_you_mean, whole_number
 from gems_lang.experiments.bounds import parse_bounds
-from gems_lang.experiments.deriving import with_overrides
 from gems_lang.experiments.loading.load import experiment as load_experiment
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.files import read
@@ -74,11 +73,9 @@ class Request:
 
     def _suited(self, experiment: Experiment) -> Experiment:
         """The experiment under the objective of the search that was asked for."""
-        search = self.asked.get("search")
-        objective = "evidence" if search == "theories" else "papers"
-        if search not in SEARCHES or experiment.objective == objective:
+        if (search := self.asked.get("search")) not in SEARCHES:
             return experiment
-        return with_overrides(experiment, {"fitness.objective": objective})
+        return under_objective(experiment, "evidence" if search == "theories" else "papers")
 
     def _named(self, given: Experiment | File | None) -> Experiment:
         if isinstance(given, str | os.PathLike):
