@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import PureWindowsPath
@@ -62,8 +63,13 @@ class Namesakes:
         return next(iter(alike)) if len(alike) == 1 else None
 
 
+def folded(name: str) -> str:
+    """A name whatever its letter case, and however its accents are stored: a Mac splits them."""
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def _names(text: str) -> list[Item]:
-    path = PureWindowsPath(text.casefold())
+    path = PureWindowsPath(folded(text))
     whole = ["/".join(path.parts[start:]) for start in range(len(path.parts))]
     bare = [name.removesuffix(path.suffix) for name in whole if path.suffix in SUFFIXES]
     return [*whole, *bare, *map(written, (bare or whole)[-1:])]

@@ -18,7 +18,7 @@ from PIL import Image, ImageOps
 
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.keys import Mistake
-from gems_lang.experiments.likeness.items import KEY, SUFFIXES
+from gems_lang.experiments.likeness.items import KEY, SUFFIXES, folded
 from gems_lang.experiments.likeness.tables import DECIMALS, read_table, table_text
 from gems_lang.experiments.limits import MOST_PICTURES, MOST_PIXELS
 from gems_lang.experiments.model import Likeness
@@ -52,6 +52,8 @@ class Pictures:
                 f"{MOST_PICTURES:,}. Their names end in {', '.join(SUFFIXES)}.",
                 (*KEY, "pictures"),
             )
+        if len(set(map(folded, self.names))) < len(self.names):
+            raise Mistake("two pictures' names differ only in letter case", (*KEY, "pictures"))
         self._digest = hashlib.sha256(repr([*map(self._fingerprint, self.names)]).encode())
 
     def likeness(self, model: str | Path, layer: str | None) -> Likeness:

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import csv
 import io
+import itertools
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.items import Item, written
+from gems_lang.experiments.likeness.items import folded
 from gems_lang.experiments.model import Likeness
 from gems_lang.experiments.people.columns import bare
 
 DECIMALS = 4
 
 Row = tuple[Place, list[str]]
-Rating = tuple[Item, Item, str, Place]
+Rating = tuple[str, str, str, Place]
 
+_VALUE = re.compile(r"(?i)like|similar|rating|distance|value|score")
 # A spreadsheet would run a name that starts with one of these as a formula.
 _FORMULA = ("=", "+", "-", "@", "'")
 
@@ -39,10 +43,10 @@ def read_table(file: str, text: str, scale: Sequence[float] | None = None) -> Li
     Several values for one pair, in either order, are averaged."""
     rows = _rows(file, text)
     least, most = scale or (0, 1)
-    found: dict[frozenset[Item], list[float]] = defaultdict(list)
-    items: dict[Item, None] = {}
+    found: dict[frozenset[str], list[float]] = defaultdict(list)
+    spellings: dict[str, str] = {}
     for one, other, cell, place in _square(rows) if _is_square(rows) else _pairs(rows):
-        items |= {one: None, other: None}
+        one, other = (spellings.setdefault(folded(name), name) for name in (one, other))
         if not bare(cell):
             continue
         if isinstance(value := _number(cell), str):
@@ -63,12 +67,13 @@ def read_table(file: str, text: str, scale: Sequence[float] | None = None) -> Li
             Place(file),
         )
 
-    def between(one: Item, other: Item) -> float:
+    def between(one: str, other: str) -> float:
         if one != other and not found.get(frozenset((one, other))):
             raise GemsError(f"the likeness of {one} and {other} is missing", Place(file))
         return 1.0 if one == other else round(fmean(found[frozenset((one, other))]), DECIMALS)
 
-    return Likeness(tuple(items), tuple(tuple(between(a, b) for b in items) for a in items))
+    items = tuple(spellings.values())
+    return Likeness(items, tuple(tuple(between(a, b) for b in items) for a in items))
 
 
 def _rows(file: str, text: str) -> list[Row]:
@@ -91,16 +96,16 @@ def _rows(file: str, text: str) -> list[Row]:
     return rows
 
 
-def _item(cell: str) -> Item:
+def _item(cell: str) -> str:
     """A number here is a name, and has no size."""
     return str(written(cell.removeprefix("'")))
 
 
 def _number(cell: str) -> Item:
-    return written(cell.replace(",", ".").replace("−", "-"))
+    return written(folded(cell).replace(",", ".").replace("−", "-"))
 
 
-def _heads(rows: list[Row]) -> list[Item]:
+def _heads(rows: list[Row]) -> list[str]:
     """The columns' items. R leaves out the cell in the corner."""
     heads = [*map(_item, rows[0][1])]
     return heads if len(heads) == len(rows) - 1 else heads[1:]
@@ -108,7 +113,7 @@ def _heads(rows: list[Row]) -> list[Item]:
 
 def _is_square(rows: list[Row]) -> bool:
     firsts = [_item(cells[0]) for _, cells in rows[1:]]
-    return len(firsts) > 1 and sorted(firsts, key=str) == sorted(_heads(rows), key=str)
+    return len(firsts) > 1 and sorted(map(folded, firsts)) == sorted(map(folded, _heads(rows)))
 
 
 def _square(rows: list[Row]) -> Iterator[Rating]:
@@ -122,13 +127,25 @@ def _square(rows: list[Row]) -> Iterator[Rating]:
 
 
 def _pairs(rows: list[Row]) -> Iterator[Rating]:
-    has_header = isinstance(_number(rows[0][1][-1]), str)
-    for place, cells in rows:
-        if len(cells) not in (2, 3):
-            raise GemsError(
-                "expected three columns (item, item, likeness), or a square table with the same "
-                "items along its top and down its side",
-                place,
-            )
-        if not (has_header and cells == rows[0][1]):
-            yield _item(cells[0]), _item(cells[1]), "".join(cells[2:]), place
+    (top, header), width = rows[0], len(rows[0][1])
+    has_header = all(isinstance(_number(cell), str) for cell in header)
+    body = [(place, [*cells, *[""] * width]) for place, cells in rows[has_header:]]
+    named = [at for at, cell in enumerate(header) if has_header and _VALUE.search(cell)]
+    values = named or [2] * (width == 3)
+    if width < 3 or len(values) != 1:
+        raise GemsError(
+            "expected a square table, with the same items along its top and down its side; or "
+            "two columns of items and one column called likeness, rating or distance",
+            top,
+        )
+    # Of the other columns, such as the rater's, the two that hold items share the most cells.
+    columns = {at: {cells[at] for _, cells in body} for at in range(width) if at != values[0]}
+    shared = {(a, b): len(columns[a] & columns[b]) for a, b in itertools.combinations(columns, 2)}
+    best = [pair for pair, count in shared.items() if count == max(shared.values())]
+    if len(best) > 1:
+        raise GemsError("it is unclear which two columns hold the items. Remove the others.", top)
+    for place, cells in body:
+        if any(cells[width:]):
+            raise GemsError(f"this row has more cells than the {width} of the first", place)
+        if not (has_header and cells[:width] == header):
+            yield _item(cells[best[0][0]]), _item(cells[best[0][1]]), cells[values[0]], place

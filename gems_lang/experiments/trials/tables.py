@@ -21,7 +21,9 @@ from gems_lang.experiments.trials.conditions import design, level_choices, selec
 _WIDE_NUMBER = re.compile(r"[-+−－＋\d.,．，]+")
 _DECIMAL_COMMA = re.compile(r"[-+]?\d+,\d+")
 # An infinity may be a number or a word, and a dash a neutral stimulus or an absent one.
-_DOUBTFUL = re.compile(r"[-+]?(inf|infinity|∞)|[-–—]{1,2}|\.", re.IGNORECASE)
+# Accountants write (3) and 3- for a negative number.
+_DOUBTFUL = re.compile(r"[-+]?(inf|infinity|∞)|[-–—]{1,2}|\.|\([\d.,]+\)|[\d.,]+-", re.I)
+_FOOTER = re.compile(r"(grand )?totals?:?|sum|mean|average|`{3}", re.I)
 _MISSPELT = 0.8
 _LOOKALIKES = ("height", "eight")
 _SPREADSHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
@@ -43,6 +45,11 @@ def read_trial_table(file: str, text: str, definition: Definition) -> list[Row]:
     levels = {name: own for name, own in choices.items() if name in sheet.columns}
     rows = []
     for index in range(len(sheet.lines)):
+        texts = [cells[index].strip() for cells in sheet.columns.values()]
+        if not any(texts):
+            continue
+        if not sheet.columns["correct"][index].strip() and any(map(_FOOTER.fullmatch, texts)):
+            raise sheet.error("this row looks like no trial. Remove it, or fill in correct.", index)
         row: Row = {}
         for column, cells in sheet.columns.items():
             if _SPREADSHEET_ERROR.fullmatch(cells[index]):

@@ -97,6 +97,7 @@ def test_faulty_pictures_and_models_are_named(greys, write, monkeypatch):
         ",a,b,c\na,1,0.5,0.1\nb,0.5,1,0.2\nc,0.1,0.2,1\n",
         '"a","b","c"\n"a",1,0.5,0.1\n"b",0.5,1,0.2\n"c",0.1,0.2,1\n',
         "Ratings\n\n;a;b;c\na;;;\nb;0,5;;\nc;0,1;0,2;NA\n",
+        "rater,Rating,one,other\n1,0.4,a,b\n2,0.6,A,b\n1,0.1,a,c\n1,0.2,b,c\n",
         "a\tb\t0.4\nb\ta\t0.6\na\tc\t0.1\nb\tc\t0.2\n",
     ],
 )

@@ -169,3 +169,12 @@ def test_every_row_of_a_table_names_its_condition(task, write, cell, cause):
     write(f"side,cue,probe,correct\nleft,A,A,yes\n{cell},A,B,no\nright,A,A,yes\n", "trials.csv")
     with pytest.raises(GemsError, match=rf"trials.csv:3: .*{cause}"):
         task(top='table = "trials.csv"\nfactors.side = ["left", "right"]', trials="")
+
+
+def test_a_table_may_have_blank_lines_but_no_total(task, write):
+    options = {"top": 'table = "trials.csv"', "trials": "", "overrides": ["stimuli.cue.list=true"]}
+    write("cue,probe,correct\nA,A,yes\n \n", "trials.csv")
+    assert len(task(**options).trials) == 1
+    write("cue,probe,correct\nA,A,yes\nTotal,1,\n", "trials.csv")
+    with pytest.raises(GemsError, match=r"trials.csv:3: this row looks like no trial"):
+        task(**options)
