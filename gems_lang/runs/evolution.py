@@ -26,6 +26,7 @@ from gems_lang.views.report.search import closest_in_brief
 if TYPE_CHECKING:
     import pandas as pd
 
+    from gems_lang.analysis.explanation.explain import Explanation
     from gems_lang.search.theories.ladder import Ladder
 
 HISTORY_COLUMNS = ("run", *Generation.__annotations__)
@@ -85,6 +86,13 @@ class Evolution(Result):
 
         return pd.DataFrame(self.history_rows(), columns=list(HISTORY_COLUMNS))
 
+    @cached_property
+    def explanation(self) -> Explanation | None:
+        """What the ladder's chosen model explains, and what it misses."""
+        from gems_lang.analysis.explanation.explain import explain
+
+        return explain(self.ladder.best.behaviour) if self.ladder else None
+
     @property
     def headline(self) -> str:
         """How many good models were found, and at what cost."""
@@ -98,9 +106,11 @@ class Evolution(Result):
     def summary(self) -> str:
         """What was found, in a few lines; and if no model is good, what the closest one lacks."""
         if self.options.search == "theories":
-            from gems_lang.views.report.ladder import ladder_in_brief
+            from gems_lang.views.evidence.ladder import NO_MODEL, ladder_in_brief
 
-            return as_text([self.headline, *ladder_in_brief(self.ladder)])
+            if self.ladder is None or self.explanation is None:
+                return as_text([self.headline, NO_MODEL])
+            return as_text([self.headline, *ladder_in_brief(self.ladder, self.explanation)])
         return as_text([self.headline, *closest_in_brief(self.closest, self.experiment)])
 
     _caption = summary
@@ -113,7 +123,7 @@ class Evolution(Result):
         keys = ("evaluations", "seconds", "best", "closest", "seed", "finished")
         record = record_of(self, *keys) | counts
         if self.options.search == "theories":
-            record |= {"ladder": [], "chosen": None, "rivals": []}
+            record |= {"ladder": [], "chosen": None, "rivals": [], "explanation": self.explanation}
         if ladder := self.ladder:
             record |= {"ladder": ladder.rungs, "chosen": ladder.chosen, "rivals": ladder.rivals}
         return record

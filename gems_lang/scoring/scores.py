@@ -43,13 +43,15 @@ class ConditionScore:
 
 @dataclass(frozen=True)
 class EffectScore:
-    """The size of a declared effect in a model and in people, and whether they agree."""
+    """The size of a declared effect in a model and in people, and whether they agree. A slope's
+    is for each `per`."""
 
     name: str
     measure: str
     model: float
     human: float
     matched: bool
+    per: str = ""
 
 
 @dataclass(frozen=True)
@@ -151,7 +153,9 @@ def _batches(
 def _effect(contrast: Contrast, means: Sequence[Mean]) -> EffectScore:
     value = contrast_value(Demand(contrast.measure == "response_time"), contrast.weights, means)
     matched = contrast_holds(value, contrast.human, contrast.tolerance)
-    return EffectScore(contrast.name, contrast.measure, value, contrast.human, matched)
+    return EffectScore(
+        contrast.name, contrast.measure, value, contrast.human, matched, contrast.per
+    )
 
 
 def _score(

@@ -35,6 +35,7 @@ from gems_lang.workflows.provenance import provenance
 from gems_lang.workflows.warming import warm_up
 
 if TYPE_CHECKING:
+    from gems_lang.analysis.explanation.explain import Explanation
     from gems_lang.search.theories.ladder import Ladder
 
 _RUNS = 3
@@ -60,6 +61,11 @@ class Discovery(SearchReport):
     def ladder(self) -> Ladder | None:
         """Under the evidence objective: the fitted models from simple to accurate."""
         return self.evolution.ladder
+
+    @property
+    def explanation(self) -> Explanation | None:
+        """Under the evidence objective: what the chosen model explains, and what it misses."""
+        return self.evolution.explanation
 
     def _rows(self) -> list[dict[str, Any]]:
         return [
@@ -105,11 +111,13 @@ def conclude(session: Session, evolutions: Sequence[Evolution]) -> Discovery:
     findings = analyse(session, evolutions)
     made = provenance(session, evolutions, ["--runs", str(session.plan.arms[0].runs)])
     if session.plan.arms[0].by_evidence:
-        from gems_lang.views.report.ladder import ladder_document
+        from gems_lang.workflows.ladder_report import ladder_report
 
         clustering = cluster(one.score.program for one in findings.models)
-        page = ladder_document(made, evolution.ladder, evolution.headline)
-        analysed = Analysed(findings, clustering, {}, {})
+        page, analysed = (
+            ladder_report(session, made, evolution),
+            Analysed(findings, clustering, {}, {}),
+        )
         return Discovery(analysed, page, write_report(session, page), evolution)
     analysed = _chart(session, evolution, findings)
     assert evolution.closest

@@ -122,14 +122,8 @@ def conclude(session: Session, evolutions: Sequence[Evolution]) -> Study:
     }
     tops = {one.name: one.models[:TOP] for one in evolutions if one.models}
     analysed = chart(session, findings, histories, tops)
-    settings = {
-        one.name: Searched(
-            one.experiment, session.save_experiment(one.experiment, folder)[0], one.closest
-        )
-        for one, folder in zip(evolutions, session.plan.folders, strict=True)
-    }
     made = provenance(session, evolutions, _arguments(session.plan))
-    page = study_document(made, analysed, settings, tables, verdict)
+    page = study_document(made, analysed, _searched(session, evolutions), tables, verdict)
     named = {one.name: one for one in evolutions}
     return Study(analysed, page, write_report(session, page), named, tables, verdict)
 
@@ -138,7 +132,7 @@ def _conclude_ladders(
     session: Session, evolutions: Sequence[Evolution], findings: Findings
 ) -> Study:
     """Under the evidence objective, settings are compared by their chosen models."""
-    from gems_lang.views.report.ladder import chosen_table, ladders_document, ladders_verdict
+    from gems_lang.views.evidence.study import chosen_table, ladders_document, ladders_verdict
 
     named = {one.name: one for one in evolutions}
     ladders = {one.name: one.ladder for one in evolutions if one.runs}
@@ -152,9 +146,20 @@ def _conclude_ladders(
         provenance(session, evolutions, _arguments(session.plan)),
         ladders_verdict(ladders),
     )
-    page = ladders_document(made, ladders, tables, verdict)
+    page = ladders_document(
+        made, ladders, _searched(session, evolutions), tables["table-1"], verdict
+    )
     analysed = Analysed(findings, clustering, {}, {})
     return Study(analysed, page, write_report(session, page), named, tables, verdict)
+
+
+def _searched(session: Session, evolutions: Sequence[Evolution]) -> dict[str, Searched]:
+    return {
+        one.name: Searched(
+            one.experiment, session.save_experiment(one.experiment, folder)[0], one.closest
+        )
+        for one, folder in zip(evolutions, session.plan.folders, strict=True)
+    }
 
 
 def _save_tables(session: Session, tables: Mapping[str, Table]) -> None:

@@ -48,11 +48,11 @@ def test_every_block_keeps_text_as_text():
     words = [
         *(TAG, b.Heading(TAG), b.Note(TAG), b.Notice(TAG, TAG), b.Code(TAG, file=TAG)),
         *(b.Facts({TAG: [TAG, TAG]}), Table(TAG, [TAG], [[TAG]], TAG), b.Bars({TAG: 1})),
-        *(b.Difference((TAG, TAG), [(TAG, "")]), b.Group(TAG, [TAG]), b.Columns([[TAG]])),
+        *(b.SideBySide((TAG, TAG), [(TAG, "")]), b.Group(TAG, [TAG]), b.Columns([[TAG]])),
     ]
     only_pages = [
         *(b.Picture(TAG, {"svg": b""}, TAG), b.Lanes(TAG, TAG, [lane], {TAG: 0}, 0)),
-        *(b.Dots(TAG, TAG, [b.Dot(TAG, 1, 1, 1)], 0, 2), b.Fold(TAG, [TAG])),
+        *(b.Dots(TAG, TAG, [b.Dot(TAG, 1, 1, 1)], 0, 2), b.Foldout(TAG, [TAG])),
         b.Card(TAG, 1, "#000", TAG, [TAG], [TAG]),
         b.Map((1, 1), [b.Series(TAG, "", "#000")], [], [{"title": TAG}], [TAG]),
     ]

@@ -75,6 +75,20 @@ class Drawing:
     svg: str
 
 
+class Tile(NamedTuple):
+    """Small JPEG images in base 64, over lines of text."""
+
+    images: Sequence[str]
+    lines: Sequence[str]
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Tiles in rows."""
+
+    tiles: Sequence[Tile]
+
+
 @dataclass(frozen=True)
 class Bars:
     """Counts by name."""
@@ -142,7 +156,7 @@ class Lanes:
 
 
 @dataclass(frozen=True)
-class Difference:
+class SideBySide:
     """Two texts, line beside line. A line that one of them lacks is "" there."""
 
     names: tuple[str, str]
@@ -176,7 +190,7 @@ class Columns:
 
 
 @dataclass(frozen=True)
-class Fold:
+class Foldout:
     """Blocks that a page folds away, and that the terminal leaves out."""
 
     title: str
@@ -204,9 +218,9 @@ class Group:
     blocks: Sequence[Block]
 
 
-Words: TypeAlias = str | Heading | Note | Notice | Code | Facts | Table | Difference
-Chart: TypeAlias = Picture | Drawing | Bars | Dots | Lanes | Map
-Block: TypeAlias = Words | Chart | Columns | Fold | Card | Group | None
+Words: TypeAlias = str | Heading | Note | Notice | Code | Facts | Table | SideBySide
+Chart: TypeAlias = Picture | Drawing | Gallery | Bars | Dots | Lanes | Map
+Block: TypeAlias = Words | Chart | Columns | Foldout | Card | Group | None
 
 
 @dataclass(frozen=True)

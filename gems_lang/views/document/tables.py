@@ -25,7 +25,8 @@ _LATEX = str.maketrans(
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
 _LONGEST_UNWRAPPED, _PROSE = 40, "p{20em}"
-_PAPER_WIDTH = 100
+# In characters: a sheet, the longest cell that a page keeps on one line, and a longer one's room.
+_PAPER_WIDTH, _LONGEST_WHOLE, _WRAPPED = 110, 30, 18
 _SHRINK_TO_FIT = (
     r"\providecommand{\resizebox}[3]{#3}",
     r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
@@ -106,7 +107,8 @@ class Table(Result):
 def _least_width(column: Sequence[str]) -> int:
     """In characters, with its padding. A header wraps, and so does a long text."""
     words = [*column[0].split(), *column[1:]]
-    return min(max(map(len, words), default=0), _LONGEST_UNWRAPPED) + 2
+    longest = max(map(len, words), default=0)
+    return (longest if longest <= _LONGEST_WHOLE else _WRAPPED) + 2
 
 
 def cell_text(cell: Cell) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 
 from gems_lang.errors import on_one_line
 from gems_lang.language.formatting import PAGE_WIDTH, indented_table, text_table
@@ -11,6 +12,7 @@ from gems_lang.views.document import blocks as b
 from gems_lang.views.document.tables import Table, cell_text
 
 _STEP = "  "
+_NARROWEST = 20
 
 
 def summary(document: b.Document) -> str:
@@ -48,12 +50,12 @@ def _lines(block: b.Block, width: int) -> Iterator[str]:
             yield from _facts(block, width)
         case Table():
             yield from _wrapped(block.title, width)
-            yield from indented_table(block.cells, block.left)
+            yield from indented_table(_narrowed(block, width - len(_STEP)), block.left)
             yield from _wrapped(block.note, width, _STEP, _STEP)
         case b.Bars(counts):
             digits = max(len(f"{count:,}") for count in counts.values())
             yield from (f"{count:>{digits},}  {name}" for name, count in counts.items())
-        case b.Difference(names, rows):
+        case b.SideBySide(names, rows):
             marked = [(one, " " if one == other else "|", other) for one, other in rows]
             yield from text_table([(names[0], " ", names[1]), *marked], left=3)
         case b.Columns(columns):
@@ -61,6 +63,26 @@ def _lines(block: b.Block, width: int) -> Iterator[str]:
         case b.Group(title, blocks):
             yield from _wrapped(title, width)
             yield from (_STEP + line for one in blocks for line in _lines(one, width - len(_STEP)))
+
+
+def _narrowed(table: Table, width: int) -> list[list[str]]:
+    """A table's rows, with long texts wrapped onto further rows so that it fits if it can."""
+    cells = table.cells
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    texts = range(min(table.left, len(widths)))
+    while texts and sum(widths) + len(_STEP) * (len(widths) - 1) > width:
+        widest = max(texts, key=widths.__getitem__)
+        if widths[widest] <= _NARROWEST:
+            break
+        widths[widest] -= 1
+    parts = (
+        [
+            _wrapped(cell, room) if len(cell) > room else [cell]
+            for cell, room in zip(row, widths, strict=True)
+        ]
+        for row in cells
+    )
+    return [list(line) for row in parts for line in zip_longest(*row, fillvalue="")]
 
 
 def _facts(facts: b.Facts, width: int) -> Iterator[str]:

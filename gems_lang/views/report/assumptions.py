@@ -5,18 +5,23 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 
 from gems_lang.analysis.wording import listed
+from gems_lang.experiments import effects
 from gems_lang.experiments.keys import as_list
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment
 from gems_lang.experiments.operators import operator_named
+from gems_lang.experiments.trials.noise import rate_key, rate_of
 from gems_lang.language.program import Program
 
 
-def rates(experiment: Experiment) -> list[str]:
-    """Each source of noise in words: "the probe goes unseen on 16% of trials"."""
+def rates(experiment: Experiment, only_fixed: bool = False) -> list[str]:
+    """Each source of noise in words: "a 16% chance of not seeing the probe"."""
     labels = {one.name.casefold(): one.label for one in experiment.stimuli}
     phrases = []
-    for table in experiment.definition.get("noise", {}).values():
+    for source, table in experiment.definition.get("noise", {}).items():
+        if only_fixed and rate_key(source, table) not in experiment.fixed:
+            continue
+        chance = f"a {100 * rate_of(table):.3g}% chance"
         kind = next(one for one in ("missed", "confused", "forgotten") if one in table)
         what = listed(labels[name.casefold()] for name in as_list(table[kind]))
         when = table.get("when", {}).items()
@@ -24,20 +29,16 @@ def rates(experiment: Experiment) -> list[str]:
             f"{name} is {' or '.join(map(str, as_list(one)))}" for name, one in when
         )
         if kind == "missed":
-            phrase = f"a {_share(table['probability'])} chance of not seeing {what}"
+            phrase = f"{chance} of not seeing {what}"
         elif kind == "forgotten":
-            phrase = f"a {_share(table['rate'])} chance each second of forgetting {what}"
+            phrase = f"{chance} each second of forgetting {what}"
         elif "neighbours" in table:
-            phrase = f"a {_share(table['probability'])} chance of taking {what} for each neighbour"
+            phrase = f"{chance} of taking {what} for each neighbour"
         else:
             phrase = f"a matrix of chances of taking {what} for another item"
             phrase += f", scaled by {table['probability']:g}" if "probability" in table else ""
         phrases.append(f"{phrase} where {where}" if when else phrase)
     return phrases
-
-
-def _share(rate: float) -> str:
-    return f"{100 * rate:.3g}%"
 
 
 def times_text(times: Iterable[tuple[str, int]]) -> str:
@@ -48,13 +49,14 @@ def times_text(times: Iterable[tuple[str, int]]) -> str:
 def fixed_times(experiment: Experiment, free: Collection[str] = ()) -> list[tuple[str, int]]:
     """The operator times that are not `free`, by class or else by operator."""
     times = [(name, ms) for name, ms in experiment.timings.items() if name not in free]
-    return times + list(_own_times(experiment, experiment.operators))
+    return times + list(own_times(experiment, experiment.operators))
 
 
-def _own_times(experiment: Experiment, names: Iterable[str]) -> Iterator[tuple[str, int]]:
+def own_times(experiment: Experiment, names: Iterable[str]) -> Iterator[tuple[str, int]]:
+    """The times that the named operators give in ms, and not by class."""
     for one in (experiment.operators[name] for name in names if name in experiment.operators):
         for label, time in ((one.name, one.time), (f"each item of {one.name}", one.item_time)):
-            if isinstance(time, int) and time:
+            if isinstance(time, int) and time and one.effect not in effects.RACES:
                 yield label, time
 
 
@@ -65,7 +67,7 @@ def rests_on(program: Program) -> str:
     used = {time for one in operators for time in (one.time, one.item_time)}
     used -= dict(program.times).keys()
     times = [(name, ms) for name, ms in experiment.timings.items() if name in used and ms]
-    times += _own_times(experiment, names)
+    times += own_times(experiment, names)
     parts = rates(experiment) + [times_text(times)] * bool(times)
     given = f"Set by hand: {'; '.join(parts)}." if parts else ""
     own = f"Its own operator times: {times_text(program.times)}." * bool(program.times)

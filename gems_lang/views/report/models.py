@@ -12,11 +12,11 @@ from gems_lang.views.document.blocks import (
     Block,
     Code,
     Columns,
-    Difference,
     Drawing,
-    Fold,
+    Foldout,
     Heading,
     Note,
+    SideBySide,
 )
 from gems_lang.views.report.assumptions import rests_on
 from gems_lang.views.report.fit import fit_blocks
@@ -31,9 +31,9 @@ def model_file(program: Program, context: Context) -> str:
     return format_models([program], context=context, style="indented", folder=".")
 
 
-def program_fold(program: Program, context: Context, file: str = "model.gems") -> Fold:
+def program_fold(program: Program, context: Context, file: str = "model.gems") -> Foldout:
     """A model to copy or save."""
-    return Fold("The program", [Code(model_file(program, context), "program", file)])
+    return Foldout("The program", [Code(model_file(program, context), "program", file)])
 
 
 def steps_and_tree(program: Program, remark: str = "") -> Columns:
@@ -56,10 +56,10 @@ def model_blocks(score: Score, context: Context, attention: str = "") -> list[Bl
     ]
 
 
-def side_by_side(names: tuple[str, str], first: Program, second: Program) -> Difference:
+def side_by_side(names: tuple[str, str], first: Program, second: Program) -> SideBySide:
     """Two models' steps, with like steps in the same row."""
     ours, theirs = (pseudocode(one).splitlines() for one in (first, second))
     rows: list[tuple[str, str]] = []
     for _, a, b, c, d in SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
         rows += zip_longest(ours[a:b], theirs[c:d], fillvalue="")
-    return Difference(names, rows)
+    return SideBySide(names, rows)

@@ -13,9 +13,11 @@ from gems_lang.language.formatting import counted
 from gems_lang.language.locations import is_path
 from gems_lang.language.program import Context
 from gems_lang.search.options import SearchOptions
-from gems_lang.views.document.blocks import Block, Code, Facts, Fold, Notice, Picture, Section
+from gems_lang.views.document.blocks import Block, Code, Facts, Foldout, Notice, Picture, Section
 from gems_lang.views.document.tables import latex_text
 from gems_lang.views.text.evolution import budget_line
+
+SOFTWARE = f"gems-lang {__version__}"
 
 Figures = Mapping[str, Mapping[str, bytes]]
 """Each figure's files, by its name and then by format."""
@@ -84,7 +86,7 @@ def methods_section(made: Provenance, sentences: Sequence[str]) -> Section:
     """A paragraph for a paper, in text and LaTeX, and how to validate the search."""
     checked = "No held-out data were used to test the models."
     text = " ".join(filter(None, [*sentences, made.validation or checked]))
-    latex = Fold("As LaTeX", [Code(latex_text(text) + "\n", "prose", "methods.tex")])
+    latex = Foldout("As LaTeX", [Code(latex_text(text) + "\n", "prose", "methods.tex")])
     return Section("Methods", [Code(text, "prose", "methods.txt"), latex, *_how_to_validate(made)])
 
 
@@ -95,7 +97,7 @@ def search_sentence(made: Provenance) -> str:
     start = f", starting from {counted(len(options.start), 'given model')}" * bool(options.start)
     stopped = "" if made.finished else " before it was stopped"
     return (
-        f"Models were evolved by genetic programming with gems-lang {__version__}, using "
+        f"Models were evolved by genetic programming with {SOFTWARE}, using "
         f"{search[options.search]}{start}. It proposed {made.evaluations:,} models in "
         f"{counted(made.runs, 'run')}{stopped} (seed {made.seed})."
     )
@@ -127,8 +129,8 @@ def repeat_section(made: Provenance) -> Section:
             needs,
             "A search that is limited by time finds other models on each try." * timed,
             Facts(facts),
-            Fold("The human data", [Code(describe(replace(experiment, origin=context)))]),
-            Fold("The task and the operators", [Code(task)]),
-            *(Fold(name, [Code(text, file=name)]) for name, text in made.files.items()),
+            Foldout("The human data", [Code(describe(replace(experiment, origin=context)))]),
+            Foldout("The task and the operators", [Code(task)]),
+            *(Foldout(name, [Code(text, file=name)]) for name, text in made.files.items()),
         ],
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from gems_lang.experiments.model import Experiment
 from gems_lang.scoring.scores import Score
 from gems_lang.views.document.blocks import Block, Code, Group
@@ -20,12 +22,17 @@ def model_in_brief(score: Score) -> list[Block]:
     return [Code(pseudocode(program)), score_line(score), Code(fit_text(score)), rests_on(program)]
 
 
-def shortfall(score: Score, experiment: Experiment) -> list[Block]:
-    """Why a model is not good, and what to add to the experiment."""
+def advice(texts: Iterable[str]) -> list[Block]:
+    """Pieces of advice. The lines of each after its first are an example to copy."""
     blocks: list[Block] = []
-    for words, *example in map(str.splitlines, shortfall_lines(score, experiment)):
+    for words, *example in map(str.splitlines, texts):
         blocks += [words, Code("\n".join(map(str.strip, example))) if example else None]
     return blocks
+
+
+def shortfall(score: Score, experiment: Experiment) -> list[Block]:
+    """Why a model is not good, and what to add to the experiment."""
+    return advice(shortfall_lines(score, experiment))
 
 
 def closest_in_brief(score: Score | None, experiment: Experiment) -> list[Block]:

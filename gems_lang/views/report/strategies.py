@@ -15,7 +15,7 @@ from gems_lang.views.document.blocks import (
     Block,
     Card,
     Code,
-    Fold,
+    Foldout,
     Group,
     Note,
     Picture,
@@ -169,12 +169,12 @@ def strategy_cards(
         if best != score:
             title = f"The strategy’s best model, at {best.fitness:.4f}, which is harder to read"
             blocks.append(
-                Fold(title, [Code(model_file(best.program, context), "program", "best.gems")])
+                Foldout(title, [Code(model_file(best.program, context), "program", "best.gems")])
             )
         if variants := [other for other in strategies if other.variant_of == one.number]:
             lowest = min(other.best.fitness for other in variants)
             title = f"{counted(len(variants), 'variant')}, the best at {lowest:.4f}"
-            blocks.append(Fold(title, [*map(card, variants)]))
+            blocks.append(Foldout(title, [*map(card, variants)]))
         in_full = f"In full: {one.description} " * (headings[one.number] != one.description)
         standing = f"Fitness {score.fitness:.4f}{_under(one)} · size {score.size}"
         return Card(
@@ -188,7 +188,7 @@ def strategy_cards(
         )
 
     rest = [card(one) for one in strategies if one.variant_of is None and one not in shown]
-    more = Fold(counted(len(rest), "more family", "more families"), rest) if rest else None
+    more = Foldout(counted(len(rest), "more family", "more families"), rest) if rest else None
     return [*map(card, shown), more]
 
 
@@ -227,7 +227,7 @@ def comparison_section(strategies: Sequence[Finding]) -> Section:
         )
         for one in others
     ]
-    folds = (Fold(" beside ".join(pair.names), [pair]) for pair in pairs[1:])
+    folds = (Foldout(" beside ".join(pair.names), [pair]) for pair in pairs[1:])
     words = "The leading strategies’ models, step beside step. What differs is marked."
     return Section("Side by side", [words, pairs[0], *folds] if pairs else [])
 

@@ -14,7 +14,7 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Context
 from gems_lang.scoring.scores import Score, score_each
-from gems_lang.views.document.blocks import Block, Document, Facts, Fold, Group, Note, Section
+from gems_lang.views.document.blocks import Block, Document, Facts, Foldout, Group, Note, Section
 from gems_lang.views.document.tables import Cell, Table
 from gems_lang.views.report import strategies as parts
 from gems_lang.views.report.discovery import Analysed, grounds, methods
@@ -146,8 +146,12 @@ def _leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
             yield prefix + key, value
 
 
+def setting_changes(base: Experiment, settings: Mapping[str, Searched]) -> dict[str, str]:
+    """What each setting changes, with the values that it replaces."""
+    return {name: _changes(base, one.experiment) for name, one in settings.items()}
+
+
 def _changes(base: Experiment, other: Experiment) -> str:
-    """What a setting changes, with the values that it replaces."""
     before, after = (dict(_leaves(one.definition)) for one in (base, other))
     changed = [key for key in before | after if before.get(key) != after.get(key)]
     texts = [
@@ -206,7 +210,7 @@ def study_document(
     """`tables` are those that are saved, by name, and `verdict` is `separation_verdict`'s."""
     findings, found = analysed.findings, analysed.findings.strategies
     overview = _overview(findings, len(settings))
-    changes = {name: _changes(made.experiment, one.experiment) for name, one in settings.items()}
+    changes = setting_changes(made.experiment, settings)
     failures = [
         Group(f"{name} has no good model.", shortfall(one.closest, one.experiment))
         for name, one in settings.items()
@@ -216,7 +220,7 @@ def study_document(
     listed = "; ".join(f"{name} ({text})" for name, text in changes.items())
     by_setting: list[Block] = [
         _families_table(found, list(settings)),
-        Fold("All the strategies, by setting", [tables["strategies"]]),
+        Foldout("All the strategies, by setting", [tables["strategies"]]),
     ]
     sections = [
         Section(

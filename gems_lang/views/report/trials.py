@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import product
 
 from gems_lang.analysis.machines import trace_of
@@ -14,7 +15,7 @@ from gems_lang.language.formatting import counted, printable
 from gems_lang.language.program import Program
 from gems_lang.machine.traces import response_time_of
 from gems_lang.scoring.scores import Score
-from gems_lang.views.document.blocks import Block, Columns, Fold, Lane, Lanes, Note, Span
+from gems_lang.views.document.blocks import Block, Columns, Foldout, Lane, Lanes, Note, Span
 from gems_lang.views.document.tables import Table
 from gems_lang.views.text.timeline import HEADINGS, NOTHING, Timeline, timelines
 from gems_lang.views.trees.nodes import tree_of
@@ -27,9 +28,10 @@ _BEFORE = 30
 _SHOWN = "#dfe4ea", "#aab2bd"
 
 
-def example_trials(score: Score) -> list[int]:
-    """Two trials that differ as the model's conditions do; with one condition, two that call for
-    different responses. They are free of noise, and answered correctly if any are."""
+def example_trials(score: Score, weights: Sequence[float] = ()) -> list[int]:
+    """Two trials that differ as the model's conditions do; with one condition, the fastest and
+    the slowest. They are free of noise, and answered correctly if any are. `weights` are
+    the conditions' in the effect to show."""
     trace = trace_of(score.program, None)
     experiment, trials = trace.experiment, trace.experiment.trials
     kinds: dict[int, dict[tuple[bool, int, int], int]] = defaultdict(dict)
@@ -38,7 +40,7 @@ def example_trials(score: Score) -> list[int]:
         time = response_time_of(ending, trial, experiment)
         kind = ending.response != trial.correct, trial.correct, time
         kinds[trial.condition].setdefault(kind, index)
-    sides = _sides(score, experiment)
+    sides = _sides(score, experiment, weights)
     means = [score.conditions[side].response_time for side in sides]
 
     def standing(pair: Sequence[tuple[bool, int, int]]) -> tuple[float, ...]:
@@ -48,29 +50,34 @@ def example_trials(score: Score) -> list[int]:
         muddled = (response == other_response) == (sides[0] == sides[1])
         atypical = abs(time - means[0]) + abs(other_time - means[1])
         distorted = abs(other_time - time - (means[1] - means[0]))
+        if sides[0] == sides[1]:
+            return wrong + also_wrong, time - other_time, muddled
         return wrong + also_wrong, hides_effect, muddled, 2 * distorted + atypical
 
     best = min(product(*(kinds[side] for side in sides)), key=standing)
     return list(dict.fromkeys(kinds[side][kind] for side, kind in zip(sides, best, strict=True)))
 
 
-def _sides(score: Score, experiment: Experiment) -> tuple[int, int]:
+def _sides(score: Score, experiment: Experiment, given: Sequence[float]) -> tuple[int, int]:
     """The conditions at the two ends of the first effect on time, or else the model's own ends."""
     timed = (one for one in experiment.fitness.contrasts if one.measure == "response_time")
-    times = [one.response_time for one in score.conditions]
-    weights = next((one.weights for one in timed if one.human), times)
-    order = sorted(range(len(weights)), key=weights.__getitem__)
-    return order[0], order[-1]
+    times = [one.response_time if one.response_time > 0 else 0 for one in score.conditions]
+    weights = given or next((one.weights for one in timed if one.human), times)
+    places = range(len(weights))
+    return min(places, key=weights.__getitem__), max(places, key=weights.__getitem__)
 
 
-def trial_blocks(score: Score) -> list[Block]:
-    """The example trials on one scale, and each of them step by step."""
+def trial_blocks(
+    score: Score, weights: Sequence[float] = (), residual: int = 0, remark: str = ""
+) -> list[Block]:
+    """The example trials on one scale, and each of them step by step. `residual` is the time that
+    no step accounts for."""
     program = score.program
-    shown = timelines(program, trials=example_trials(score))
+    shown = timelines(program, trials=example_trials(score, weights))
     experiment = trace_of(program, None).experiment
     origins = {one.name: one.origin for one in experiment.conditions}
     before = max(origins[one.condition] for one in shown)
-    after = max(1, *(one.steps[-1].clock - origins[one.condition] for one in shown))
+    after = residual + max(1, *(one.steps[-1].clock - origins[one.condition] for one in shown))
     zero = min(_BEFORE, 100 * before / (before + after))
 
     def place(time: float) -> float:
@@ -83,13 +90,22 @@ def trial_blocks(score: Score) -> list[Block]:
     for number, one in enumerate(shown, 1):
         title = one.condition if len(origins) > 1 else f"Trial {number}"
         noise = f" ({one.noise})" if one.noise else ""
-        caption = f"Shown: {printable(one.label, 120)}{noise}. {one.outcome}"
+        whole = replace(one, response_time=one.response_time + residual)
+        caption = f"Shown: {printable(one.label, 120)}{noise}. {whole.outcome}"
         lanes = _lanes(program, experiment, one, origins[one.condition], place)
+        if residual:
+            left, right = place(one.response_time), place(whole.response_time)
+            span = Span(left, round(right - left, 2))
+            lanes.append(Lane("time that no step accounts for", [span], f"{residual:,}", *_SHOWN))
         charts.append([Lanes(title, caption, lanes, ticks, round(zero, 2))])
         tables.append(_steps_table(title, one))
     note = "Response time counts from 0" + "; the time before it is compressed" * (zero == _BEFORE)
     note += ". The top rows show what is on screen, and the figures each step’s total time."
-    return [Columns(charts), Note(note), Fold("These trials, step by step", tables)]
+    return [
+        Columns(charts),
+        Note(f"{note} {remark}".rstrip()),
+        Foldout("These trials, step by step", tables),
+    ]
 
 
 def _lanes(

@@ -17,8 +17,8 @@ _ANSWERS = {
     effects.COMPARE: "they are the same",
     effects.GREATER: "it does",
     effects.IS_ITEM: "it is",
-    effects.SCAN_ALL: _FOUND,
-    effects.SCAN_TO_MATCH: _FOUND,
+    effects.SPOT: "it is",
+    **dict.fromkeys([*effects.SCANS, effects.SEARCH], _FOUND),
 }
 _ANYTHING = "attention holds an item or a “yes”"
 _LONGEST_PHRASE = 200
@@ -59,7 +59,9 @@ def _parts(
         until = f"until {_condition(program, operators, children[0])}"
         return [("repeat:", 0), (children[0], 1), (until, 0)]
     phrase = (operator and operator.description) or program.names[position]
-    phrase += ", and each time" * (effect == effects.FOR_EACH) + ":" * bool(children)
+    phrase += ", and each time" * (effect in (effects.FOR_EACH, effects.SEARCH)) + ":" * bool(
+        children
+    )
     return [(phrase, 0), *((child, 1) for child in children)]
 
 

@@ -19,7 +19,8 @@ def effect_line(effect: EffectScore) -> str:
     show = ms if effect.measure == "response_time" else percent
     verdict = "matched" if effect.matched else "missed"
     human = f"human {show(effect.human)}" if effect.human else "no reliable effect in people"
-    return f"{effect.name}: {show(effect.model)} ({human}), {verdict}"
+    per = f" per {effect.per}" * bool(effect.per)
+    return f"{effect.name}: {show(effect.model)}{per} ({human}), {verdict}"
 
 
 def score_line(score: Score) -> str:

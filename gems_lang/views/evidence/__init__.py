@@ -1,0 +1,1 @@
+"""What a report says about fitted models: theories, ladders and comparisons."""

@@ -1,0 +1,243 @@
+"""The report of a search under the evidence objective: the chosen theory, and the ladder."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+from gems_lang.analysis.explanation.explain import TOLERANCE, Explanation
+from gems_lang.analysis.explanation.phenomena import RELIABLE
+from gems_lang.analysis.wording import sentence
+from gems_lang.experiments.obstacles import obstacles
+from gems_lang.experiments.people.observed import observations
+from gems_lang.language.formatting import counted
+from gems_lang.scoring.evidence.fitting import Fitted
+from gems_lang.scoring.evidence.grids import condition_grid
+from gems_lang.scoring.evidence.likelihood import CONTAMINANTS
+from gems_lang.scoring.evidence.prediction import RESIDUAL
+from gems_lang.scoring.scores import evaluate
+from gems_lang.search.theories.ladder import MARGIN, Ladder
+from gems_lang.views.document.blocks import (
+    Block,
+    Columns,
+    Document,
+    Foldout,
+    Group,
+    Heading,
+    Note,
+    Section,
+)
+from gems_lang.views.evidence import theory
+from gems_lang.views.evidence.ladder import (
+    NO_MODEL,
+    ladder_facts,
+    ladder_in_brief,
+    ladder_table,
+    name_of,
+    rival_name,
+    warning,
+)
+from gems_lang.views.plots import distributions as plots
+from gems_lang.views.plots.ladder import ladder_figure
+from gems_lang.views.report.fit import fit_blocks
+from gems_lang.views.report.models import program_fold, side_by_side, steps_and_tree
+from gems_lang.views.report.provenance import (
+    SOFTWARE,
+    Figures,
+    Provenance,
+    cautions,
+    methods_section,
+    picture,
+    repeat_section,
+    validated,
+)
+from gems_lang.views.report.search import advice
+from gems_lang.views.report.trials import trial_blocks
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_CAPTIONS = {
+    "distributions": "The distributions of correct responses (above the line) and of wrong ones "
+    "(below).",
+    "quantiles": "The times below which 10, 30, 50, 70 and 90% of the responses lie.",
+    "speed-accuracy": "Accuracy against speed: each fifth of the responses, from the fastest to "
+    "the slowest.",
+    "delta": "Delta plot: each factor’s effect on correct responses, at the same five quantiles.",
+}
+
+
+def ladder_figures(ladder: Ladder) -> dict[str, Callable[[], Figure]]:
+    """The makers of the report's figures, by name. They hold numbers, and no model."""
+    experiment = ladder.best.experiment
+    grid, people = condition_grid(experiment), observations(experiment)
+    chances = ladder.best.behaviour.table(grid)[..., :-1]
+    makers: dict[str, Callable[[], Figure]] = {}
+    if people is not None and people.timed:
+        data = plots.Distributions(experiment, grid.edges, chances, people)
+        makers["distributions"] = partial(plots.distributions_figure, data)
+        makers["quantiles"] = partial(plots.quantiles_figure, data)
+        if (people.correct >= 0).any():
+            makers["speed-accuracy"] = partial(plots.speed_accuracy_figure, data)
+        if plots.factor_ends(data):
+            makers["delta"] = partial(plots.delta_figure, data)
+    rungs, rivals = ([(m.size, m.total) for m in own] for own in (ladder.rungs, ladder.rivals))
+    return makers | {"ladder": partial(ladder_figure, rungs, ladder.chosen, rivals)}
+
+
+def _effects(explanation: Explanation) -> list[Block]:
+    if not explanation.effects:
+        return ["No effect was declared, and people’s data show no reliable one."]
+    words = (
+        "These are the declared effects, and any others that people show reliably (p < "
+        f"{RELIABLE}). Each is traced by taking the model’s mechanisms away one at a time."
+    )
+    note = (
+        "An effect is shown if the model’s lies within people’s interval, or within "
+        f"{TOLERANCE:.0%} of theirs; a declared one has its own tolerance. Brackets hold 95% "
+        "intervals, and points are percentage points. What comes from an unexplained delay or "
+        "from declared noise is described by the model, not explained. A cause that works against "
+        "an effect has a negative share."
+    )
+    return [words, theory.effects_table(explanation), Note(note)]
+
+
+def _fit(model: Fitted, figures: Figures) -> list[Block]:
+    given = theory.set_by_hand(model)
+    drawn = [picture(figures, name, caption) for name, caption in _CAPTIONS.items()]
+    words = (
+        "In these plots lines are the model’s exact predictions, and bars and points are people’s "
+        "pooled trials, with ± 1 standard error."
+    )
+    return [
+        *fit_blocks(replace(evaluate(model.program), effects=())),
+        Note(f"Set by hand: {'; '.join(given)}." if given else "No rate or time was set by hand."),
+        words
+        if any(drawn)
+        else "Without people’s trial times there are no distributions to compare.",
+        *drawn[:2],
+        Columns([[one] for one in drawn[2:] if one]) if any(drawn[2:]) else None,
+    ]
+
+
+def _model(model: Fitted, explanation: Explanation, made: Provenance) -> list[Block]:
+    timed = [one for one in explanation.effects if one.measure == "response_time" and one.weights]
+    sides = next((one.weights for one in timed if one.causes), ())
+    residual = round(model.behaviour.values[RESIDUAL])
+    race = ", and the race takes its mean time" * bool(model.behaviour.paths.race.any())
+    note = (
+        f"These trials have no failure and no spread{race}. A step whose time is not among the "
+        "estimates has an assumed length: the data determine only the sum."
+    )
+    return [
+        steps_and_tree(model.program),
+        theory.estimates_table(model),
+        Heading("Example trials"),
+        *trial_blocks(evaluate(model.program), sides, residual, note),
+        program_fold(model.program, made.context, "chosen.gems"),
+    ]
+
+
+def _others(ladder: Ladder, made: Provenance) -> list[Block]:
+    """The chosen model beside each rival and each other rung, nearest first."""
+    order = sorted(range(len(ladder.rungs)), key=lambda index: abs(index - ladder.chosen + 0.1))
+    others = {f"Rival {number}": one for number, one in enumerate(ladder.rivals, 1)}
+    others |= {f"Rung {index + 1}": ladder.rungs[index] for index in order[1:]}
+    blocks: list[Block] = []
+    for name, one in others.items():
+        pair = side_by_side(("The chosen model", name), ladder.best.program, one.program)
+        file = f"{name.lower().replace(' ', '-')}.gems"
+        own: list[Block] = [pair, Note(" ".join(theory.main_estimates(one)))]
+        own.append(program_fold(one.program, made.context, file))
+        title = f"{name}: {name_of(one)}"
+        blocks.append(Foldout(title, own) if blocks else Group(title, own))
+    return ["The chosen model beside the others. What differs is marked.", *blocks] * bool(blocks)
+
+
+def _methods(ladder: Ladder, explanation: Explanation, made: Provenance) -> Section:
+    model, experiment = ladder.best, ladder.best.experiment
+    basis = "a normal likelihood of the condition means"
+    if people := observations(experiment):
+        what = "outcome and response time" if people.timed else "outcome"
+        basis = f"the likelihood of each trial’s {what}, with {CONTAMINANTS:.1%} contaminants"
+    missed = [one.name for one in explanation.missed]
+    rivals = [rival_name(one, model) for one in ladder.rivals]
+    return methods_section(
+        made,
+        [
+            f"Candidate models of the task {experiment.name} were programs of elementary steps, "
+            f"searched with {SOFTWARE} ({made.evaluations:,} proposed in "
+            f"{counted(made.runs, 'run')}{'' if made.finished else ' before it was stopped'}, seed "
+            f"{made.seed}). The most promising were fitted by maximum likelihood to "
+            f"{theory.data_text(experiment)}, using {basis}. At most one step could fail on a "
+            "trial.",
+            *map(sentence, theory.assumptions(model)),
+            "Models were compared by their negative log likelihood, plus half the logarithm of the "
+            "number of trials for each free parameter, plus the logarithm of the number of "
+            "operators for each node. A more complex model was chosen only if it won by more "
+            f"than {MARGIN:g} nats, with unexplained delays charged extra and declared effects "
+            "required.",
+            f"The chosen model ({counted(model.size, 'node')}, "
+            f"{counted(len(model.estimates), 'free parameter')}, log likelihood "
+            f"{theory.signed(model.log_likelihood)}) involves {name_of(model)}.",
+            theory.fit_text(explanation),
+            f"It does not account for {'; '.join(missed)}." * bool(missed),
+            f"The data could not tell it from these rivals: {'; '.join(rivals)}." * bool(rivals),
+        ],
+    )
+
+
+def ladder_document(
+    made: Provenance,
+    ladder: Ladder,
+    explanation: Explanation,
+    figures: Figures,
+    pictures: Section,
+) -> Document:
+    """`explanation` is that of the chosen model, and `pictures` is the section on likenesses."""
+    model, experiment = ladder.best, ladder.best.experiment
+    lead = (
+        f"This is the best of {made.evaluations:,} programs tried, fitted to "
+        f"{theory.data_text(experiment)}. Brackets hold 95% intervals. Nats measure evidence: "
+        f"{MARGIN:g} nats are odds of {math.exp(MARGIN):.0f} to 1."
+    )
+    how = (
+        "The first rung is the simplest model that does the task, and each later one is clearly "
+        "better. A model’s total is its misfit (negative log likelihood) plus a charge for its "
+        "size and parameters, in nats; lower is better. A higher "
+        f"rung is chosen only if it wins by {MARGIN:g} nats, and not through a few people alone; "
+        "an unexplained delay is charged extra."
+    )
+    curve = picture(figures, "ladder", "The ladder. The scale is logarithmic above 10 nats.")
+    if len(ladder.rungs) == 1:
+        how += " Here no more complex model was clearly better than the first."
+        curve = curve if ladder.rivals else None
+    facts = ladder_facts(ladder, explanation, validated(made))
+    sections = [
+        Section("Summary", [warning(explanation), *cautions(made), lead, facts]),
+        Section("Ladder", [how, curve, ladder_table(ladder)]),
+        Section("Effects", _effects(explanation)),
+        Section("Fit", _fit(model, figures)),
+        Section("The model", _model(model, explanation, made)),
+        Section("Side by side", _others(ladder, made)),
+        pictures,
+        _methods(ladder, explanation, made),
+        repeat_section(made),
+    ]
+    return Document(
+        f"The best account: {theory.headline(explanation.mechanisms)}",
+        experiment.description or f"The task {experiment.name}",
+        sections,
+        ladder_in_brief(ladder, explanation, validated(made), cautions(made)),
+    )
+
+
+def no_ladder_document(made: Provenance) -> Document:
+    """The report of a search that found no model."""
+    experiment = made.experiment
+    blocks = [*cautions(made), NO_MODEL, *advice(obstacles(experiment))]
+    sections = [Section("Summary", blocks), repeat_section(made)]
+    return Document(f"No model of {experiment.name}", experiment.description, sections)

@@ -1,0 +1,107 @@
+"""An experiment's pictures, and their likeness beside people's confusions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from gems_lang.experiments.model import Experiment, Likeness
+from gems_lang.experiments.people.observed import observations
+from gems_lang.experiments.trials.recorded import shown_items
+from gems_lang.language.formatting import counted
+from gems_lang.views.document.blocks import Block, Foldout, Gallery, Heading, Section, Tile
+from gems_lang.views.plots.likeness import Confusions, confusions_figure, likeness_figure
+from gems_lang.views.report.provenance import Figures, picture
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FIRST_SHOWN = 24
+_PAIRS = 6
+
+
+def confusions_in(experiment: Experiment) -> Confusions | None:
+    """People's trials by pair of items, if the data say what was shown."""
+    likeness, people = experiment.likeness, observations(experiment)
+    if not (likeness and people and (shown := shown_items(experiment))):
+        return None
+    found = Confusions.of(likeness, shown, people)
+    return found if len(found.pair) else None
+
+
+def picture_figures(
+    likeness: Likeness | None, confusions: Confusions | None
+) -> dict[str, Callable[[], Figure]]:
+    """The makers of this section's figures, by name."""
+    makers: dict[str, Callable[[], Figure]] = {}
+    if likeness:
+        makers["likeness"] = partial(likeness_figure, likeness, confusions)
+    if confusions:
+        makers["confusions"] = partial(confusions_figure, confusions)
+    return makers
+
+
+def _images(likeness: Likeness, *indices: int) -> list[str]:
+    return [likeness.thumbnails[index] for index in indices] if likeness.thumbnails else []
+
+
+def _pairs(likeness: Likeness, confusions: Confusions | None) -> list[Block]:
+    """The most and the least alike of the pairs that people saw."""
+    values = np.array(likeness.values)
+    trials = confusions.tally() if confusions else np.ones(values.shape)
+    errors = confusions.tally(confusions.wrong) if confusions else None
+    pairs = np.argwhere(np.triu(trials, 1))
+    pairs = pairs[np.argsort(-values[tuple(pairs.T)], kind="stable")].tolist()
+
+    def tile(one: int, other: int) -> Tile:
+        lines = [f"{likeness.items[one]} and {likeness.items[other]}"]
+        lines.append(f"likeness {values[one, other]:.2f}")
+        if errors is not None:
+            lines.append(f"{errors[one, other]:,.0f} of {trials[one, other]:,.0f} wrong")
+        return Tile(_images(likeness, one, other), lines)
+
+    count = max(1, min(_PAIRS, len(pairs) // 2))
+    return [
+        Heading("The most alike"),
+        Gallery([tile(*pair) for pair in pairs[:count]]),
+        Heading("The least alike"),
+        Gallery([tile(*pair) for pair in pairs[: -count - 1 : -1]]),
+    ]
+
+
+def pictures_section(
+    likeness: Likeness | None, confusions: Confusions | None, figures: Figures
+) -> Section:
+    """Empty if the experiment has no likenesses."""
+    if likeness is None:
+        return Section("Likeness", [])
+    pictured = any(likeness.thumbnails)
+    noun = "picture" if pictured else "item"
+    words = f"Each pair of the {counted(len(likeness.items), noun)} has a likeness from 0 to 1"
+    words += f", from {likeness.source}." if likeness.source else "."
+    words += " Likenesses are given, not fitted."
+    tiles = [Tile(_images(likeness, at), [str(item)]) for at, item in enumerate(likeness.items)]
+    first, rest = tiles[:_FIRST_SHOWN], tiles[_FIRST_SHOWN:]
+    matrix = f"The likeness of each pair, with like {noun}s together."
+    if confusions:
+        matrix += " Beside it, people’s errors on the same pairs; a blank pair was never shown."
+    bands = (
+        f"People’s errors and times against likeness (± 1 SE over trials). A trial’s pair is its "
+        f"first {noun} and the other that is most like it."
+    )
+    return Section(
+        "Pictures" if pictured else "Likeness",
+        [
+            words,
+            Gallery(first) if pictured else None,
+            Foldout(counted(len(rest), "more picture"), [Gallery(rest)])
+            if pictured and rest
+            else None,
+            picture(figures, "confusions", bands),
+            picture(figures, "likeness", matrix),
+            *(_pairs(likeness, confusions) if pictured else []),
+        ],
+    )
