@@ -21,6 +21,8 @@ from .runs.options import Options as Options
 from .runs.results import load_results as load_results
 from .scoring.scores import evaluate as evaluate
 from .scoring.scores import evaluate_flat as evaluate_flat
+from .shrinking.language import Language as Language
+from .shrinking.shrink import shrink as shrink
 from .views.text.pseudocode import pseudocode as pseudocode
 from .views.text.timeline import timelines as timelines
 from .views.trees.drawing import draw as draw

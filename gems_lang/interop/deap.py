@@ -1,35 +1,46 @@
-"""DEAP's loops on our machine: trees, a primitive set, batch scoring and simplification.
+"""DEAP: any set's trees converted and made smaller, and its loops run on our machine.
 
 Trees are read as data, so `gp.compile` and its `eval` are never needed.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sized
 from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from itertools import chain
 from operator import attrgetter
-from typing import Any
+from typing import Any, Unpack
 
 import numpy as np
 from deap import base, gp
 
 from gems_lang.analysis.models import experiment_of
 from gems_lang.errors import GemsError
+from gems_lang.experiments.loading.layers import bundled_names
 from gems_lang.experiments.model import Experiment
+from gems_lang.interop.primitive_sets import NodesByType, SetLanguage, nodes_for
 from gems_lang.language.convert import from_prefix
-from gems_lang.language.names import from_call_name, to_call_name
+from gems_lang.language.foreign import from_deap
+from gems_lang.language.forms import built_in_arity
+from gems_lang.language.names import CallName, from_call_name, to_call_name
 from gems_lang.language.program import Program
+from gems_lang.language.reading.known import read_known
 from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.rewriting.reading import Rules
+from gems_lang.rewriting.simplifier.levels import Level
 from gems_lang.rewriting.simplify import simplify
 from gems_lang.scoring.scores import Given, Scores, evaluate, evaluate_flat
 from gems_lang.search.grammar.productions import search_space
+from gems_lang.shrinking import shrink as shrinking
+from gems_lang.shrinking.language import Language
+from gems_lang.shrinking.running import Cases
+from gems_lang.shrinking.shrink import ShrinkOptions
 
 
-class Fitness(base.Fitness):
+class LowerIsBetter(base.Fitness):
     """One value, and lower is better."""
 
     weights = (-1.0,)
@@ -40,30 +51,14 @@ class Tree(gp.PrimitiveTree):
 
     def __init__(self, content: Iterable[Any]) -> None:
         self.extend(content)
-        self.fitness = Fitness()
+        self.fitness = LowerIsBetter()
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Tree:
-        if len(vars(self)) > 1 or type(self.fitness) is not Fitness:
+        if len(vars(self)) > 1 or type(self.fitness) is not LowerIsBetter:
             return super().__deepcopy__(memo)
         clone = type(self)(self)
         clone.fitness.wvalues = self.fitness.wvalues
         return clone
-
-
-class _ByType(dict[Any, list[Any]]):
-    """A primitive set's nodes, by the type that they return.
-
-    `mutNodeReplacement` fails on a node that no primitive of its type can replace. So a node such
-    as PROG7 has its arity as its type, and that type has all the usual nodes and PROG7 too.
-    """
-
-    def __init__(self, usual: list[Any], sequences: bool) -> None:
-        super().__init__({object: usual})
-        self.sequences = sequences
-
-    def __missing__(self, arity: int) -> list[Any]:
-        own = [gp.Primitive(f"PROG{arity}", [object] * arity, arity)] if self.sequences else []
-        return self[object] + own
 
 
 def primitive_set(experiment: Given = None) -> gp.PrimitiveSet:
@@ -75,56 +70,110 @@ def primitive_set(experiment: Given = None) -> gp.PrimitiveSet:
     primitives = gp.PrimitiveSet("MODEL", 0)
     for name, arity in {p.operator.name: p.operator.arity for p in productions}.items():
         if arity:
-            primitives.addPrimitive(None, arity, name=to_call_name(name))
+            primitives.addPrimitive(None, arity, name=CallName(to_call_name(name)))
         else:
-            primitives.addTerminal(None, name=to_call_name(name))
-    primitives.primitives = _ByType(primitives.primitives[object], sequences=True)
-    primitives.terminals = _ByType(primitives.terminals[object], sequences=False)
+            primitives.addTerminal(None, name=CallName(to_call_name(name)))
+    primitives.primitives = NodesByType(primitives.primitives[object], sequences=True)
+    primitives.terminals = NodesByType(primitives.terminals[object], sequences=False)
     return primitives
 
 
-def from_tree(tree: Iterable[Any], experiment: Given = None) -> Program:
-    """The program that any DEAP tree spells. It remembers the experiment, if one is given."""
-    nodes = list(tree)
-    if not all(isinstance(node, gp.Primitive | gp.Terminal) for node in nodes):
-        raise GemsError("expected a DEAP tree: a sequence of primitives and terminals")
-    program = from_prefix(map(_stored_name, nodes), [node.arity for node in nodes])
-    return (
-        program
-        if experiment is None
-        else program.with_context(experiment_of(None, experiment).context)
-    )
+def from_tree(tree: Iterable[Any], experiment: Given | gp.PrimitiveSetTyped = None) -> Program:
+    """The program that any DEAP tree spells. It remembers the experiment, if one is given.
+
+    Names and constants stay as they are, unless the tree is a model: then input_left is INPUT-LEFT.
+    With its primitive set in place of an experiment, a tree is never taken for a model.
+    """
+    if experiment is not None and not isinstance(experiment, gp.PrimitiveSetTyped):
+        return _as_ours(tree).with_context(experiment_of(None, experiment).context)
+    program = from_deap(_nodes(tree))
+    with suppress(GemsError):
+        if experiment is None and (ours := _as_ours(program)) != program and _is_model(ours):
+            return ours
+    return program
 
 
 def to_tree(model: ProgramLike, primitives: gp.PrimitiveSetTyped) -> Tree:
     """A model as a tree of a set's nodes. Operators that the set lacks get nodes of their own."""
-    program = as_program(model)
-    known = {
-        (_stored_name(node), node.arity): node
-        for node in primitives.mapping.values()
-        if not isinstance(node, type)
-    }
-    nodes, wanted = [], [primitives.ret]
-    for key in zip(program.names, program.arities, strict=True):
-        kind = wanted.pop()
-        nodes.append(known.get(key) or _new_node(*key, kind, primitives))
-        wanted += reversed(getattr(nodes[-1], "args", ()))
-    return Tree(nodes)
+    if isinstance(model, str) and not isinstance(primitives.primitives, NodesByType):
+        model = read_known(model, primitives.mapping, lambda name, arity: name)
+    return Tree(nodes_for(as_program(model), primitives))
 
 
-def _stored_name(node: Any) -> str:
-    return from_call_name(node.name if node.arity else str(node.value))
+def language_of(primitives: gp.PrimitiveSetTyped) -> Language:
+    """A primitive set as a language, for steps, traces, roles and formulas."""
+    return SetLanguage(primitives)
 
 
-def _new_node(name: str, arity: int, kind: Any, primitives: gp.PrimitiveSetTyped) -> Any:
-    if arity:
-        own = primitives.primitives
-        alone = isinstance(own, _ByType) and all(node.arity != arity for node in own[object])
-        return gp.Primitive(to_call_name(name), [kind] * arity, arity if alone else kind)
-    for number in (int, float):
-        with suppress(ValueError):
-            return gp.Terminal(number(name), False, kind)
-    return gp.Terminal(to_call_name(name), True, kind)
+def shrink(
+    tree: Any, pset: gp.PrimitiveSetTyped, cases: Cases, **options: Unpack[ShrinkOptions]
+) -> Any:
+    """A copy of a tree, no larger, with the same output on each tuple of arguments.
+
+    It says nothing about other arguments. `run(compiled, *case)` gives a case's output where
+    calling the compiled tree does not. The other options are those of `gems.shrink`.
+    """
+    found = shrinking.shrink(from_deap(_nodes(tree)), SetLanguage(pset), cases, **options)
+    smaller = deepcopy(tree) if isinstance(tree, gp.PrimitiveTree) else gp.PrimitiveTree(tree)
+    if found.steps:
+        _refill(smaller, nodes_for(found.program, pset))
+    return smaller
+
+
+def shrinking_offspring(
+    pset: gp.PrimitiveSetTyped, cases: Cases, *, over: int = 0, **options: Unpack[ShrinkOptions]
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """A decorator for a toolbox's `mate` or `mutate`. It shrinks children of `over` nodes."""
+    return _Offspring(pset, cases if isinstance(cases, Sized) else list(cases), over, options)
+
+
+@dataclass(frozen=True)
+class _Offspring:
+    pset: gp.PrimitiveSetTyped
+    cases: Cases
+    over: int
+    options: ShrinkOptions
+
+    def __call__(self, vary: Callable[..., Any]) -> Callable[..., Any]:
+        return partial(self._varied, vary)
+
+    def _varied(self, vary: Callable[..., Any], *parents: Any, **keywords: Any) -> tuple[Any, ...]:
+        options: ShrinkOptions = {"effort": 0.2, **self.options}
+        return tuple(
+            shrink(child, self.pset, self.cases, **options) if len(child) > self.over else child
+            for child in vary(*parents, **keywords)
+        )
+
+
+def _nodes(tree: Any) -> list[Any]:
+    nodes = list(tree) if isinstance(tree, Iterable) else [tree]
+    if not all(isinstance(node, gp.Primitive | gp.Terminal) for node in nodes):
+        raise GemsError("expected a DEAP tree: a sequence of primitives and terminals")
+    return nodes
+
+
+def _as_ours(tree: Any) -> Program:
+    program = tree if isinstance(tree, Program) else from_deap(_nodes(tree))
+    return from_prefix([from_call_name(str(name)) for name in program.names], program.arities)
+
+
+def _is_model(program: Program) -> bool:
+    """Whether every node is an operator of the bundled experiments."""
+    return all(
+        built_in_arity(name) is not None or name.startswith("WAIT-") or name in _bundled_operators()
+        for name in program.names
+    )
+
+
+@cache
+def _bundled_operators() -> set[str]:
+    return {name for one in bundled_names() for name in experiment_of(None, one).operators}
+
+
+def _refill(tree: Any, nodes: list[Any]) -> None:
+    tree[0 : len(tree)] = nodes
+    with suppress(AttributeError):
+        del tree.fitness.values
 
 
 @dataclass(frozen=True, init=False)
@@ -140,7 +189,7 @@ class Evaluator:
 
     def evaluate(self, tree: Iterable[Any]) -> tuple[float]:
         """One tree's fitness, as DEAP wants it."""
-        return (evaluate(from_tree(tree), self.experiment).fitness,)
+        return (evaluate(_as_ours(tree), self.experiment).fitness,)
 
     def scores(self, trees: Iterable[Any]) -> Scores:
         """Many trees' fitness, accuracy, response time and size, as arrays."""
@@ -152,7 +201,7 @@ class Evaluator:
             codes = np.fromiter(map(rows.__getitem__, names), np.uint32, len(names))
             operators, sizes = list(map(from_call_name, rows)), list(map(len, listed))
             return evaluate_flat(operators, codes, sizes, self.experiment)
-        return evaluate(map(from_tree, listed), self.experiment)
+        return evaluate(map(_as_ours, listed), self.experiment)
 
     def map(self, function: Callable[..., Any], *iterables: Iterable[Any]) -> list[Any]:
         """The built-in `map`, but `evaluate` over a population runs as one compiled batch."""
@@ -161,13 +210,11 @@ class Evaluator:
             return list(map(function, *iterables))
         return list(zip(self.scores(*iterables).fitness.tolist(), strict=True))
 
-    def simplify(self, tree: Any, level: str = "full", rules: Rules = None) -> tuple[Any]:
+    def simplify(self, tree: Any, level: Level = "full", rules: Rules = None) -> tuple[Any]:
         """A mutation that simplifies a tree in place, unless that adds an excluded operator."""
-        before = from_tree(tree)
+        before = from_tree(tree, self.experiment)
         after = simplify(before, self.experiment, level, rules)
         added = set(after.names) - set(before.names)
         if after != before and all(map(self.experiment.search.allows, added)):
-            tree[0 : len(tree)] = to_tree(after, self.primitives)
-            with suppress(AttributeError):
-                del tree.fitness.values
+            _refill(tree, nodes_for(after, self.primitives))
         return (tree,)

@@ -20,6 +20,10 @@ _SEPARATOR = re.compile(r"[\s(),]")
 _RESERVED = re.compile(r"""[\s()\[\]{};,:'"`|\\\u2018\u2019\u201c\u201d]|^#|^\.+$""")
 
 
+class CallName(str):
+    """One of our operators as DEAP must spell it: INPUT_LEFT for INPUT-LEFT."""
+
+
 @lru_cache(maxsize=4096)
 def canonical_name(written: str) -> str:
     """A name as stored: upper case, with plain hyphens, and with no Lisp package or bars."""

@@ -12,6 +12,7 @@ from numbers import Integral
 from typing import Any, Self, overload
 
 from gems_lang.errors import GemsError
+from gems_lang.language.foreign import number_of
 from gems_lang.language.forms import checked_name, loop_count, sequence_length, wait_ms
 from gems_lang.language.limits import MAX_NODES, TOO_LARGE, broken_limit
 from gems_lang.language.program import Program, unchecked
@@ -44,6 +45,11 @@ class _Frozen(_Fields):
         if cause := broken_limit(program.names, program.arities):
             raise GemsError(cause)
         return program
+
+    @property
+    def value(self) -> int | float | None:
+        """The number that a leaf such as (2.5) stands for. None for any other node."""
+        return None if self.children else number_of(self.name)
 
     def with_children(self, children: Iterable[Node]) -> Node:
         """The same operator over other children. A sequence may change its length."""

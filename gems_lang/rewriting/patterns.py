@@ -89,14 +89,14 @@ class Form:
 
 
 @dataclass(frozen=True)
-class Call:
+class Computed:
     """A subtree that a Python function computes from the scene and some variables' values."""
 
     function: Callable[..., Node | None]
     variables: tuple[str, ...]
 
 
-Pattern = Variable | Several | Form | Call
+Pattern = Variable | Several | Form | Computed
 
 
 class Stretch(NamedTuple):
@@ -169,7 +169,7 @@ def build(pattern: Pattern, bound: Bindings, notation: Notation, scene: Any = No
 
     It recurses only as deep as the pattern, which the reader limits.
     """
-    if isinstance(pattern, Call):
+    if isinstance(pattern, Computed):
         return pattern.function(scene, *[bound[name] for name in pattern.variables])
     if not isinstance(pattern, Form):
         return bound[pattern.name]

@@ -22,7 +22,7 @@ from gems_lang.rewriting.notation import ANY_SEQUENCE, NUMBERED, ModelNotation
 from gems_lang.rewriting.patterns import (
     WHOLE,
     Amount,
-    Call,
+    Computed,
     Form,
     Pattern,
     Several,
@@ -227,11 +227,11 @@ class _RuleReader:
             self.asks.append((name, self.place(token)))
         return name
 
-    def call(self, token: Any, variable: Any) -> Call:
+    def call(self, token: Any, variable: Any) -> Computed:
         if self.binding:
             raise GemsError("a function belongs after the =>", self.place(token))
         name = self.known(token, token[1:].lower(), "function", FUNCTIONS)
-        return Call(FUNCTIONS[name], (self.variable(variable, variable, _SUBTREE),))
+        return Computed(FUNCTIONS[name], (self.variable(variable, variable, _SUBTREE),))
 
     def guard(self, tree: Any) -> Guard | Comparison:
         if tree.data == "comparison":

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from gems_lang.errors import GemsError
+from gems_lang.language.foreign import literal, loosely_named
 from gems_lang.language.limits import broken_limit
-from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.program import Program, unchecked
+from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.results import Result, as_json
-from gems_lang.rewriting.engine import LIMITS, Limits, RuleSet, Sweep
-from gems_lang.rewriting.notation import ModelNotation
+from gems_lang.rewriting.cheapest import Cost, cheapest
+from gems_lang.rewriting.engine import LIMITS, Limits, Sweep
+from gems_lang.rewriting.notation import ANY_SEQUENCE
+from gems_lang.rewriting.own_rules import rules_for
+from gems_lang.rewriting.patterns import Form
 from gems_lang.rewriting.reading import Rules, as_rules
 from gems_lang.rewriting.steps import Progress, Rejection, Step, Stop, settle
 
@@ -39,20 +43,25 @@ class Rewritten(Result):
 
 
 def rewrite(
-    model: Program | str, rules: Rules, check: Check | None = None, limits: Limits = LIMITS
+    model: ProgramLike,
+    rules: Rules,
+    check: Check | None = None,
+    limits: Limits = LIMITS,
+    *,
+    cost: Cost | None = None,
 ) -> Rewritten:
     """Apply pattern rules until none fits. No experiment is used, so any operators will do.
 
     The result is UNVERIFIED unless `check` is given. A step that fails the check is not taken.
+    With `cost`, it is the cheapest program found, and rules may lead both ways.
     """
-    original, rule_set = as_program(model), RuleSet(as_rules(rules), ModelNotation())
-    for name, place in (asked for rule in rule_set.rules for asked in rule.asks):
-        raise GemsError(f"{name} needs an experiment, and these rules are run without one", place)
+    original = as_program(model)
+    rule_set = rules_for(as_rules(rules), partial(_spelling, set(original.names)))
     rejected: dict[str, Rejection] = {}
 
     def objection(candidate: Program) -> str | None:
         assert check is not None
-        passed = check(original, original.with_nodes(candidate.names, candidate.arities))
+        passed = check(original, unchecked(candidate.names, candidate.arities, original))
         return None if passed else "The check failed."
 
     def advance(program: Program) -> Progress:
@@ -66,6 +75,20 @@ def rewrite(
             return Progress(program, (), Stop.SIZE_LIMIT)
         return Progress(changed, tuple(sweep.steps), sweep.stop)
 
-    done = settle(Program(original.names, original.arities), advance, limits.work)
-    result = original.with_nodes(done.program.names, done.program.arities)
-    return Rewritten(result, original, done.steps, done.stop, (*rejected.values(),), bool(check))
+    bare = unchecked(original.names, original.arities)
+    if cost:
+        done, refused = cheapest(bare, rule_set, cost, objection if check else None, limits)
+    else:
+        done, refused = settle(bare, advance, limits.work), (*rejected.values(),)
+    result = unchecked(done.program.names, done.program.arities, original)
+    return Rewritten(result, original, done.steps, done.stop, refused, bool(check))
+
+
+def _spelling(names: set[str], form: Form, arity: int | None) -> str:
+    """A rule's operator as the program spells it, or else in the style of its other names."""
+    if form.head == ANY_SEQUENCE or (form.head in names and form.written not in names):
+        return form.head
+    keeps_case = any(name != name.upper() and not literal(name) for name in names)
+    if keeps_case:
+        return loosely_named(form.written, names) or literal(form.written) or form.written
+    return loosely_named(form.head, names) or form.head

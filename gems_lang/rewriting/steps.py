@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from gems_lang.errors import GemsError
 from gems_lang.language.nodes import Node, from_nodes, sketch, walk
 from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import parse
+from gems_lang.language.reading.parsing import ProgramLike, as_program, parse
 from gems_lang.results import Result, record_of
 
 
@@ -100,8 +100,16 @@ def settle(program: Program, advance: Callable[[Program], Progress], rounds: int
     return trail[-1]._replace(stop=Stop.WORK_LIMIT)
 
 
-def replay(program: Program, steps: Iterable[Step | Mapping[str, Any]]) -> Program:
-    """Apply steps, or their JSON form, in order. Each must find its `before` in its place."""
+def replay(
+    model: ProgramLike,
+    steps: Iterable[Step | Mapping[str, Any]],
+    parse: Callable[[str], Program] = parse,
+) -> Program:
+    """Apply steps, or their JSON form, in order. Each must find its `before` in its place.
+
+    For a user's own language, `parse` is that language's, which keeps the names in the JSON.
+    """
+    program = as_program(model)
     for number, step in enumerate(steps, 1):
         if isinstance(step, Step):
             position, before, after = step.position, step.before, step.after
@@ -111,8 +119,5 @@ def replay(program: Program, steps: Iterable[Step | Mapping[str, Any]]) -> Progr
         found = program.names[where], program.arities[where]
         if position < 0 or found != (before.names, before.arities):
             raise GemsError(f"step {number} does not fit the program at node {position}")
-        program = program.with_nodes(
-            program.names[:position] + after.names + program.names[where.stop :],
-            program.arities[:position] + after.arities + program.arities[where.stop :],
-        )
+        program = program.with_subtree(position, after)
     return program

@@ -1,0 +1,50 @@
+"""The search for the cheapest program that some rules lead to."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from heapq import heappop, heappush
+
+from gems_lang.language.nodes import Node
+from gems_lang.language.program import Program
+from gems_lang.rewriting.engine import Limits, RuleSet, Sweep, Verifier
+from gems_lang.rewriting.steps import Progress, Rejection, Step, Stop
+
+Cost = Callable[[Node], float]
+"""What a program costs, from its root. Lower is better."""
+
+_PATIENCE = 2_000
+
+
+def cheapest(
+    program: Program, rules: RuleSet, cost: Cost, verifier: Verifier | None, limits: Limits
+) -> tuple[Progress, tuple[Rejection, ...]]:
+    """Always rewrite the cheapest program not yet rewritten, in every way.
+
+    So a step may cost more if a later one makes up for it. The search ends when 2,000 programs in a
+    row bring no gain. Also gives the first rejection of each rule that had one.
+    """
+    best, least = Progress(program), cost(program.node)
+    waiting: list[tuple[float, int, Program, tuple[Step, ...]]] = [(least, 0, program, ())]
+    seen, rejected = {program}, dict[str, Rejection]()
+    work, last_gain = 0, 0
+    while waiting and len(seen) < last_gain + _PATIENCE:
+        price, _, program, steps = heappop(waiting)
+        if steps and verifier and (objection := verifier(program)) is not None:
+            rejected.setdefault(steps[-1].rule, Rejection(steps[-1], objection))
+            continue
+        if price < least:
+            best, least, last_gain = Progress(program, steps), price, len(seen)
+        # A sweep whose verifier refuses everything lists each single step.
+        sweep = Sweep(rules, None, Limits(limits.size, limits.work - work), lambda other: other)
+        sweep.run(program.node)
+        for listed in sweep.rejected:
+            if isinstance(other := listed.counterexample, Program) and other not in seen:
+                seen.add(other)
+                heappush(waiting, (cost(other.node), len(seen), other, (*steps, listed.step)))
+        if waiting and waiting[0][0] < least:
+            last_gain = len(seen)
+        if (work := work + sweep.work + program.size) > limits.work:
+            best = best._replace(stop=Stop.WORK_LIMIT)
+            break
+    return best, tuple(rejected.values())

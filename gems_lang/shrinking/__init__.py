@@ -1,0 +1,1 @@
+"""Programs in a user's own language: run on cases, traced, and made smaller."""
