@@ -29,10 +29,12 @@ from .views.trees.drawing import draw as draw
 from .workflows.design import design as design
 from .workflows.discover import discover as discover
 from .workflows.evolve import evolve as evolve
+from .workflows.fit import fit as fit
 from .workflows.individuals import individuals as individuals
 from .workflows.predict import predict as predict
 from .workflows.recover import recover as recover
 from .workflows.report import report as report
+from .workflows.simulate import simulate as simulate
 from .workflows.study import study as study
 from .workflows.validate import validate as validate
 

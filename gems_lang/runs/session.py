@@ -6,6 +6,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -161,13 +162,14 @@ def open_session(
     arms: Iterable[Arm],
     parameters: Mapping[str, Any] | None = None,
     experiment: Experiment | None = None,
-    ahead: Callable[[], object] | None = None,
+    ahead: Callable[[bool], object] | None = None,
 ) -> Iterator[Session]:
     """Check a plan, then open its folder and workers. A plan that is refused changes no file.
 
     `parameters` are the workflow's own JSON-able choices, which a resumed search must share.
     `experiment` is the one that the arms' were derived from. Workers call `ahead` while the
-    search is being loaded or compiled, to get ready for the analysis after it.
+    search is being loaded or compiled, to get ready for the analysis after it, and tell it whether
+    that is by evidence.
     """
     from gems_lang.runs.searching import check_plan
 
@@ -190,8 +192,8 @@ def open_session(
         request.watcher.planned(plan)
         jobs, scheduler = options.get("jobs"), options.get("scheduler")
         workers = stack.enter_context(open_workers(jobs, scheduler, request.watcher))
-        if ahead and not plan.arms[0].by_evidence:
-            workers.start(max(2, len(plan.runs)), ahead)
+        if ahead:
+            workers.start(max(2, len(plan.runs)), partial(ahead, plan.arms[0].by_evidence))
         check_plan(plan, request.watcher)
         folder = folder or (hold(out) if out else None)
         session = Session(plan, folder, workers, options.get("callback"))

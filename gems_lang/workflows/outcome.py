@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -91,6 +91,11 @@ def analyse(session: Session, evolutions: Sequence[Evolution], most: int | None 
     """Find the strategies, and write each arm's simplified.gems."""
     check_begun(evolutions)
     findings = find(session, evolutions, _rules(session.plan.parameters), most)
+    if session.plan.arms[0].by_evidence:
+        # The chosen model comes first, though another's total may be a little lower.
+        ranks = {(one.name, m): at for one in evolutions for at, m in enumerate(one.models)}
+        models = sorted(findings.models, key=lambda one: ranks[one.setting, one.evolved.program])
+        findings = replace(findings, models=tuple(models))
     for warning in findings.warnings:
         session.workers.watcher.warn(warning)
     for evolution, prefix in zip(evolutions, session.plan.folders, strict=True):

@@ -9,24 +9,21 @@ from gems_lang.language.reading.parsing import parse
 from gems_lang.machine.backends.backend import compiled
 from gems_lang.rewriting.simplify import simplify_all
 
-_LIBRARIES = (
-    "gems_lang.workflows.findings",
-    "gems_lang.workflows.figures",
-    "matplotlib.figure",
-    "scipy.cluster.hierarchy",
-    "scipy.sparse.linalg",
-)
+_DRAWING = ("matplotlib.figure", "matplotlib.backends.backend_pdf", "gems_lang.workflows.figures")
+_FOR_LADDERS = ("gems_lang.workflows.ladder_report",)
+_FOR_MANY = ("gems_lang.workflows.findings", "scipy.cluster.hierarchy", "scipy.sparse.linalg")
 _MODEL = """(PROG4 (PROG2 (INPUT-TARGET) (PUT-STM)) (DOTIMES-3 (PROG2 (NIL) (WAIT-490)))
     (PROG2 (INPUT-LEFT) (PUT-STM)) (IF (COMPARE-1-2) (RESPOND-LEFT) (RESPOND-RIGHT)))"""
 # With fewer, the machine runs as plain Python.
 _COPIES = 100
 
 
-def warm_up() -> None:
+def warm_up(by_evidence: bool) -> None:
     """Load what analysis needs. On first use, that compiles its kernels beside the search's."""
     compiled()
-    models = [parse(_MODEL)] * _COPIES
-    simplify_all(models)
-    strategies(models)
-    for name in _LIBRARIES:
+    if not by_evidence:
+        models = [parse(_MODEL)] * _COPIES
+        simplify_all(models)
+        strategies(models)
+    for name in _DRAWING + (_FOR_LADDERS if by_evidence else _FOR_MANY):
         import_module(name)

@@ -29,7 +29,7 @@ def test_discover_writes_the_ladder_and_its_report_needs_no_fit(tmp_path, monkey
     assert {"size", "parameters", "log_likelihood"} <= found["ladder"][0].keys()
     assert chosen == rungs[found["chosen"]] == read(tmp_path / "models.gems")[0]
     assert chosen.parameters
-    assert chosen in read(tmp_path / "simplified.gems")
+    assert chosen == read(tmp_path / "simplified.gems")[0]
     assert (found["best"]["program"], found["runs"]) == (str(chosen), 1)
     assert load_results(tmp_path).evolutions[0].ladder.best.program == chosen
     before = outputs(tmp_path)
