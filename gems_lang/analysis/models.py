@@ -21,6 +21,10 @@ Models = ProgramLike | Iterable[ProgramLike]
 def as_programs(models: Models) -> list[Program]:
     """Programs from programs or their texts. A lone one makes a list of one."""
     listed: Any = [models] if is_program(models) else models
+    if getattr(listed, "ndim", 1) == 2:
+        if listed.shape[1] != 1:
+            raise GemsError(f"this table has {listed.shape[1]} columns. Give the one of programs.")
+        listed = getattr(listed, "iloc", listed)[:, 0]
     return list(map(as_program, listed))
 
 

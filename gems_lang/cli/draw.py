@@ -12,7 +12,7 @@ from gems_lang.errors import GemsError
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
 from gems_lang.language.saving import output_format
-from gems_lang.views.trees.drawing import FORMATS, check_drawable, draw
+from gems_lang.views.trees.drawing import FORMATS, TreeLayout, check_drawable, draw
 
 
 def command(
@@ -29,6 +29,9 @@ def command(
         str | None,
         typer.Option("--after", metavar="FILE", help="Draw this file's models beside them."),
     ] = None,
+    layout: Annotated[
+        TreeLayout, typer.Option("--layout", help="Left to right, or top-down by Graphviz.")
+    ] = "built-in",
     numbers: reading.ModelsOption = None,
     any_operators: reading.AnyOperatorsOption = False,
     force: options.ForceOption = False,
@@ -40,7 +43,7 @@ def command(
     models = reading.models_to_read(call.choice, files, any_operators)
     chosen = reading.numbered(numbers, len(models), "model")
     drawn = [models[index] for index in chosen]
-    check_drawable(drawn, kind)
+    check_drawable(drawn, kind, layout)
     beside: list[Program] | None = None
     if simplified:
         from gems_lang.rewriting.simplify import simplify
@@ -55,5 +58,5 @@ def command(
             )
         beside = [others[index] for index in chosen]
     captions = [f"Model {index + 1}" for index in chosen]
-    draw(drawn, out, mark=mark, after=beside, captions=captions, force=force)
+    draw(drawn, out, mark=mark, after=beside, captions=captions, layout=layout, force=force)
     options.say(f"Drew {counted(len(drawn), 'model')} in {out}")

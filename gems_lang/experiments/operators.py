@@ -22,7 +22,7 @@ def spelled(name: object) -> str:
 
 
 def family_member(name: str, timings: Iterable[str]) -> Operator | None:
-    """The wait, IF, PROGk or DOTIMES-n of this name, if it is one."""
+    """The wait, IF, PROGk or DOTIMES-n of this name, or the papers' marker UNUSED."""
     if name == "IF":
         return Operator(name, effects.BRANCH, "syntax", 3, description="choose by a test")
     if (length := sequence_length(name)) is not None:
@@ -32,6 +32,8 @@ def family_member(name: str, timings: Iterable[str]) -> Operator | None:
         return Operator(name, effects.LOOP, "syntax", 1, count=count, description=phrase)
     if (ms := wait_ms(name)) is not None:
         return Operator(name, effects.WAIT, ms, description=f"wait {ms} ms")
+    if name == "UNUSED":
+        return Operator(name, effects.WAIT, 0, description="do nothing (marked as dead code)")
     for timing in timings:
         if name == f"WAIT-{spelled(timing)}":
             return Operator(name, effects.WAIT, timing, description=f"wait for the {timing} time")

@@ -16,6 +16,7 @@ from gems_lang.analysis.similarity.segments import segment_matrix, segments
 class SegmentVectorizer(TransformerMixin, BaseEstimator):
     """Turns programs, or their texts, into sparse rows of 0 and 1 with a column for each segment.
 
+    They come as a list, or a table of one column.
     The Jaccard index of two rows is `similarity`, if `fit` saw all of their segments.
     """
 
@@ -33,6 +34,12 @@ class SegmentVectorizer(TransformerMixin, BaseEstimator):
         """Both steps, reading the programs once."""
         programs = as_programs(X)
         return self.fit(programs).transform(programs)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """The columns' segments, as in "PUT-STM" and "PROG2 INPUT-LEFT PUT-STM"."""

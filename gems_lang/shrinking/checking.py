@@ -16,7 +16,7 @@ from gems_lang.language.program import Program
 from gems_lang.shrinking.language import Language
 from gems_lang.shrinking.running import (
     Cases,
-    Columns,
+    ColumnRunner,
     Interpreter,
     Run,
     TooLong,
@@ -48,8 +48,8 @@ class Checker:
         self._order = list(range(len(self.cases)))
         self._visits: list[int] = []
         self.columns = None
-        if run is None and Columns.can_run(language, self.cases):
-            self.columns = Columns(language, self.cases)
+        if run is None and ColumnRunner.can_run(language, self.cases):
+            self.columns = ColumnRunner(language, self.cases)
             self.outputs = self.columns.outputs(original)
         else:
             root, self.outputs = original.node, []

@@ -11,7 +11,7 @@ import numpy as np
 from gems_lang.language.nodes import Node, make, walk
 from gems_lang.shrinking.bank import Bank
 from gems_lang.shrinking.descent import Descent, Path, replaced
-from gems_lang.shrinking.running import Columns, Memo
+from gems_lang.shrinking.running import ColumnRunner, Memo
 from gems_lang.shrinking.tables import (
     Table,
     arity_of,
@@ -43,7 +43,7 @@ class Logic:
         self.bits = Memo(self._bits)
 
     @classmethod
-    def of(cls, columns: Columns, names: tuple[str, ...]) -> Logic | None:
+    def of(cls, columns: ColumnRunner, names: tuple[str, ...]) -> Logic | None:
         """The guide, if a program of these operators and leaves has only 0s and 1s."""
         language, used = columns.language, dict.fromkeys(names)
         if language.vectorized:

@@ -143,7 +143,7 @@ class _Faulty(list[Any]):
     """A column that holds a `Raised`."""
 
 
-class Columns:
+class ColumnRunner:
     """Runs a language without effects on all its cases at once: a column of values for a node."""
 
     def __init__(self, language: Language, cases: Any) -> None:

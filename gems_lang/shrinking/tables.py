@@ -18,7 +18,7 @@ Terms = tuple[tuple[int, ...], ...]
 _MOST_CHILDREN = 5
 
 
-class Split(NamedTuple):
+class Decomposition(NamedTuple):
     """An operator that, once one child is known, is a constant or another child, perhaps negated.
 
     For that child at 0 and at 1, `ways` has the deciding child's slot (or None), and the
@@ -84,10 +84,10 @@ def combined(terms: Terms, ones: Any, *children: Any) -> Any:
 
 
 @lru_cache(maxsize=256)
-def splits_of(name: str, table: Table) -> list[Split]:
+def splits_of(name: str, table: Table) -> list[Decomposition]:
     arity = arity_of(table)
     rows = list(zip(product((0, 1), repeat=arity), table, strict=True))
-    splits: dict[object, Split] = {}
+    splits: dict[object, Decomposition] = {}
     for slot in range(arity if arity > 1 else 0):
         others = [at for at in range(arity) if at != slot]
         ways = [
@@ -98,5 +98,5 @@ def splits_of(name: str, table: Table) -> list[Split]:
         if len(ways) == 2 and {at for at, _ in ways} >= set(others):
             # Of an operator whose children can swap, one slot is enough.
             kind = tuple((at is None, flip) for at, flip in ways)
-            splits.setdefault(kind, Split(name, arity, tuple(ways)))
+            splits.setdefault(kind, Decomposition(name, arity, tuple(ways)))
     return list(splits.values())

@@ -16,7 +16,7 @@ from gems_lang.shrinking.arithmetic import PROBES, SIGNS, Pool, Region, signs_of
 from gems_lang.shrinking.bank import Bank
 from gems_lang.shrinking.descent import Descent
 from gems_lang.shrinking.language import Function
-from gems_lang.shrinking.running import Columns, Memo, applied
+from gems_lang.shrinking.running import ColumnRunner, Memo, applied
 
 _SAMPLE = 128
 _BANK_VALUES = 600_000
@@ -39,7 +39,7 @@ class Values:
     A part's weighted sum is its print: parts that can stand for each other have the same one.
     """
 
-    def __init__(self, columns: Columns, keeps: Callable[[Any], bool], effort: float) -> None:
+    def __init__(self, columns: ColumnRunner, keeps: Callable[[Any], bool], effort: float) -> None:
         self._columns, self._keeps, self._language = columns, keeps, columns.language
         self._step = -(-columns.count // _SAMPLE)
         self.all_cases = _WEIGHTS[: len(range(0, columns.count, self._step))]

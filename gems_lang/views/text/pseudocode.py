@@ -20,6 +20,7 @@ _ANSWERS = {
     effects.SPOT: "it is",
     **dict.fromkeys([*effects.SCANS, effects.SEARCH], _FOUND),
 }
+_SPREAD = (effects.SEQUENCE, effects.BRANCH, effects.REPEAT_UNTIL)
 _ANYTHING = "attention holds an item or a “yes”"
 _LONGEST_PHRASE = 200
 
@@ -59,10 +60,14 @@ def _parts(
         until = f"until {_condition(program, operators, children[0])}"
         return [("repeat:", 0), (children[0], 1), (until, 0)]
     phrase = (operator and operator.description) or program.names[position]
-    phrase += ", and each time" * (effect in (effects.FOR_EACH, effects.SEARCH)) + ":" * bool(
-        children
-    )
-    return [(phrase, 0), *((child, 1) for child in children)]
+    if effect in (effects.FOR_EACH, effects.SEARCH):
+        phrase += ", and each time"
+    parts: list[tuple[Part, int]] = [(phrase + ":" * bool(children), 0)]
+    for child in children:
+        # Several lines at one level would read as several children.
+        is_spread = len(children) > 1 and getattr(operators[child], "effect", None) in _SPREAD
+        parts += [("do in order:", 1), (child, 2)] if is_spread else [(child, 1)]
+    return parts
 
 
 def _condition(program: Program, operators: Sequence[Operator | None], position: int) -> str:

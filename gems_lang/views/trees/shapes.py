@@ -48,7 +48,7 @@ Line = tuple[tuple[float, float], ...]
 
 
 @dataclass(frozen=True)
-class Scene:
+class Canvas:
     width: float
     height: float
     lines: Sequence[Line] = ()
@@ -61,37 +61,37 @@ def text_width(text: str, size: float) -> float:
     return (len(text) + wide) * size * _LETTER_WIDTH
 
 
-def arranged(rows: Sequence[Sequence[Scene]], gap: float, margin: float = 0) -> Scene:
-    """Scenes set side by side in each row, and the rows one below another."""
+def arranged(rows: Sequence[Sequence[Canvas]], gap: float, margin: float = 0) -> Canvas:
+    """Canvases set side by side in each row, and the rows one below another."""
     lines: list[Line] = []
     boxes: list[Box] = []
     texts: list[Text] = []
     right, top = margin, margin
     for row in rows:
         left = margin
-        for scene in row:
-            lines += [tuple((x + left, y + top) for x, y in line) for line in scene.lines]
-            boxes += [box._replace(x=box.x + left, y=box.y + top) for box in scene.boxes]
-            texts += [text._replace(x=text.x + left, y=text.y + top) for text in scene.texts]
-            right, left = max(right, left + scene.width), left + scene.width + gap
-        top += max(scene.height for scene in row) + gap
-    return Scene(right + margin, top - gap + margin, lines, boxes, texts)
+        for canvas in row:
+            lines += [tuple((x + left, y + top) for x, y in line) for line in canvas.lines]
+            boxes += [box._replace(x=box.x + left, y=box.y + top) for box in canvas.boxes]
+            texts += [text._replace(x=text.x + left, y=text.y + top) for text in canvas.texts]
+            right, left = max(right, left + canvas.width), left + canvas.width + gap
+        top += max(canvas.height for canvas in row) + gap
+    return Canvas(right + margin, top - gap + margin, lines, boxes, texts)
 
 
-def scene_svg(scene: Scene, title: str) -> str:
+def canvas_svg(canvas: Canvas, title: str) -> str:
     """An <svg> element. It has no ids or style sheet, so a page can hold any number of them."""
-    width, height = f"{scene.width:.0f}", f"{scene.height:.0f}"
-    path = "".join("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in line) for line in scene.lines)
+    width, height = f"{canvas.width:.0f}", f"{canvas.height:.0f}"
+    path = "".join("M" + "L".join(f"{x:.1f} {y:.1f}" for x, y in line) for line in canvas.lines)
     dashes = ' stroke-dasharray="3 2"'
     boxes = [
         f'<rect x="{box.x:.1f}" y="{box.y:.1f}" width="{box.width:.1f}" height="{box.height:.1f}" '
         f'rx="{_CORNER}" fill="{box.fill}" stroke="{box.stroke}"{dashes * box.dashed}/>'
-        for box in scene.boxes
+        for box in canvas.boxes
     ]
     texts = [
         f'<text x="{text.x:.1f}" y="{text.y + text.size * _BASELINE:.1f}" '
         f'font-size="{text.size}" fill="{text.colour}">{escape(text.text)}</text>'
-        for text in scene.texts
+        for text in canvas.texts
     ]
     return "\n".join(
         [
@@ -107,16 +107,16 @@ def scene_svg(scene: Scene, title: str) -> str:
     )
 
 
-def scene_figure(scene: Scene) -> Figure:
-    """The scene as a figure, in a font that comes with matplotlib."""
+def canvas_figure(canvas: Canvas) -> Figure:
+    """The canvas as a figure, in a font that comes with matplotlib."""
     from matplotlib.collections import LineCollection, PatchCollection
     from matplotlib.figure import Figure
     from matplotlib.patches import FancyBboxPatch
 
-    figure = Figure((scene.width / POINTS_PER_INCH, scene.height / POINTS_PER_INCH))
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, scene.width), ylim=(scene.height, 0))
+    figure = Figure((canvas.width / POINTS_PER_INCH, canvas.height / POINTS_PER_INCH))
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, canvas.width), ylim=(canvas.height, 0))
     axes.set_axis_off()
-    axes.add_collection(LineCollection(scene.lines, colors=style.GREY, linewidths=1, zorder=0))
+    axes.add_collection(LineCollection(canvas.lines, colors=style.GREY, linewidths=1, zorder=0))
     patches = [
         FancyBboxPatch(
             (box.x, box.y),
@@ -127,11 +127,11 @@ def scene_figure(scene: Scene) -> Figure:
             edgecolor=box.stroke,
             linestyle="--" if box.dashed else "-",
         )
-        for box in scene.boxes
+        for box in canvas.boxes
     ]
     if patches:
         axes.add_collection(PatchCollection(patches, match_original=True))
-    for x, y, text, size, colour in scene.texts:
+    for x, y, text, size, colour in canvas.texts:
         font = {"family": "DejaVu Sans Mono", "size": size, "color": colour}
         axes.text(x, y + size * _BASELINE, text, font, parse_math=False, usetex=False)
     return figure
