@@ -141,6 +141,8 @@ RACE_TO_LIKEST = _row(_race(
 RACE_TO_UNLIKEST = _row(_race(
     "race-to-unlikest", "gather evidence for the place whose item is least like the attended one",
     "mapping"))
+WITHHOLD = _row(Effect(
+    "withhold", "output", "cancel the prepared response", writes=WRITES_RESPONSE))
 # fmt: on
 
 WAITS = frozenset({WAIT, WAIT_FOR})

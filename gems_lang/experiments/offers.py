@@ -120,6 +120,8 @@ class TaskOutline:
                 "RESPOND-BY-RULE",
                 {"effect": "respond-with", "mapping": rule, "description": words},
             )
+        if not all(trial.correct for trial in self.trials):
+            yield "WITHHOLD", {"effect": "withhold"}
         if places := self._named(list(self._singles)):
             yield "LOOK-THERE", {"effect": "look-there", "mapping": places}
 

@@ -61,6 +61,12 @@ def respond(op: Op, mind: Mind, run: Run, tables: Tables, clock: int) -> int:
     return prepare(mind, op.first, op, run, tables, clock)
 
 
+@acts.on(effects.WITHHOLD)
+def withhold(mind: Mind) -> int:
+    mind.idle, mind.response = 0 if mind.response else 1, 0
+    return 0
+
+
 @acts.on(effects.STORE)
 def put(op: Op, mind: Mind, stm: Stm) -> int:
     mind.top = store(op, stm, mind.top, mind.current)

@@ -97,7 +97,7 @@ def trace_back(
             consulted &= ~THRESHOLD
         elif op.writes == WRITES_RESPONSE:
             if event.idle:
-                found |= DID_NOTHING
+                found |= DID_NOTHING if next_answer else 0
                 if (answer_needed or op.lingers) and known & MATTERS and event.clock >= run.opens:
                     reads = op.reads  # With another item attended, it would have answered.
                     consulted |= op.consults

@@ -26,6 +26,8 @@ QUICKEST_PACE = 0.1
 
 # Seeing a stimulus and pressing a key take at least this long, with no decision between.
 _QUICKEST_RESPONSE = 180.0
+# Only a window that demands it takes the pace lower.
+_PACES = (0.2, 2.0)
 _LONGEST_STEP = 600.0
 _SHORTEST_STEP = 2.0
 _LONGEST_DELAY = 5000.0
@@ -68,7 +70,9 @@ class Parameters:
         self.usual = usual_values(paths) | times
         humans = [time for one in experiment.conditions if (time := one.human.response_time)]
         self._human = float(np.mean(humans)) if humans else 600.0
-        self._clean = paths.flawless[[not trial.noise for trial in experiment.trials]]
+        clean = paths.flawless[[not trial.noise for trial in experiment.trials]]
+        responding = clean[paths.response[clean] != 0]
+        self._clean = responding if len(responding) else clean
         self._edges, self._slack = paths.edges, paths.slack
         timed = self._times() if humans else []
         moved = {name for one in timed for name, _ in one.shares}
@@ -149,8 +153,8 @@ class Parameters:
         )
         table = [Parameter(BASE_TIME, common, start, least, 1e6, self._human / 5, optional=False)]
         if common and (STOPPED in paths.kind or np.ptp(paths.forms[self._clean] @ self._paced)):
-            pace = float(np.clip(0.5 * start / common, QUICKEST_PACE, 0.9))
-            table.append(Parameter(PACE, 1.0, pace, QUICKEST_PACE, 2.0, 0.3))
+            pace = float(np.clip(0.5 * start / common, _PACES[0], 0.9))
+            table.append(Parameter(PACE, 1.0, pace, *_PACES, 0.3))
         return table
 
     def _times(self) -> list[Parameter]:

@@ -29,7 +29,7 @@ _DELAY_NODES = 3
 # A model that misses a declared effect stands behind all that show it.
 _MISSED_EFFECT = 1e6
 # A tie goes to the model that prepares only the response that it makes.
-_CHANGE_OF_MIND = 0.3
+_CHANGE_OF_MIND = 1.0
 _ENOUGH_PEOPLE = 5
 _ACROSS_PEOPLE = 0.05
 _MOST_RIVALS = 3

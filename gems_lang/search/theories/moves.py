@@ -113,16 +113,40 @@ class Moves:
             yield from (place.rebuilt(rest[:to] + moved + rest[to:]) for to in range(len(rest) + 1))
         if words.effect(step) == effects.BRANCH:
             _, *branches = self.children(step)
+            yield from self._factored(place, at, step)
             for order in (branches, branches[::-1]):
                 forks = words.branchings([(order[0], order[1])])
                 yield from (place.spliced(at, at + 1, [fork]) for fork in forks)
         if len(step) > 1 or step in words.responses or step in words.answers:
             yield from (place.spliced(at, at + 1, phrase) for phrase in self._decisions)
+            for early, stop in itertools.product(words.responses, words.stops):
+                for to in range(at + 1):
+                    yield place.rebuilt([*steps[:to], early, *steps[to:at], stop, *steps[at + 1 :]])
         if step in words.sources or step in words.answers:
             others = words.sources if step in words.sources else words.answers + words.responses
             pairs = [pair for one in others if one != step for pair in ((step, one), (one, step))]
             for fork in words.branchings(pairs):
                 yield from (place.spliced(at, at + 1, [*lead, fork]) for lead in self._leads)
+
+    def _factored(self, place: Place, at: int, fork: Sketch) -> Iterator[Sketch]:
+        """The sketches in which what both branches begin or end with stands outside them."""
+        test, *branches = self.children(fork)
+        one, other = map(self.steps, branches)
+        head = fork[:1] + test
+
+        def forked(part: slice) -> Sketch:
+            return head + self.words.joined(one[part]) + self.words.joined(other[part])
+
+        if one and one[-1:] == other[-1:]:
+            yield place.spliced(at, at + 1, [forked(slice(-1)), one[-1]])
+        if one and one[:1] == other[:1]:
+            rest = [*place.steps[:at], forked(slice(1, None)), *place.steps[at + 1 :]]
+            yield from (place.rebuilt([*rest[:to], one[0], *rest[to:]]) for to in range(at + 1))
+
+    def joins(self, one: Sketch, other: Sketch) -> Iterator[Sketch]:
+        """The sketches that choose between two others by a test."""
+        for fork in self.words.branchings([(one, other), (other, one)]):
+            yield from (self.words.joined([*lead, fork]) for lead in self._leads)
 
     def removals(self, sketch: Sketch) -> Iterator[tuple[Sketch, Sketch]]:
         """Each sketch that lacks a step or two, or a test and a branch; with what it lacks."""

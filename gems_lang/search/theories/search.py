@@ -35,6 +35,8 @@ from gems_lang.search.theories.vocabulary import Sketch, Vocabulary
 _LARGEST = 32
 _DEEPEST_GROUNDWORK = 7
 _MOST_OPENINGS = 2500
+_PARTLY_RIGHT = 0.7
+_MOST_PARTS = 16
 _MOST_ROUNDS = 40
 _PARENTS = 3
 _STUMBLES = 8000
@@ -60,7 +62,8 @@ class _Progress:
     """All that the rest of a run depends on. `errors` are the fewest that any sound sketch makes.
 
     `openings` are the runs of steps to build on while there is groundwork to do, and `states` what
-    all those so far end in. `calm` counts the rounds of random moves that have found nothing.
+    all those so far end in. `parts` do a part of the task.
+    `calm` counts the rounds of random moves that have found nothing.
     """
 
     rounds: int = 0
@@ -69,6 +72,7 @@ class _Progress:
     errors: float = 2.0
     calm: int = 0
     openings: list[list[Sketch]] = field(default_factory=lambda: [[]])
+    parts: list[Sketch] = field(default_factory=list)
     states: list[int] = field(default_factory=list)
     candidates: dict[int, _Candidate] = field(default_factory=dict)
 
@@ -174,7 +178,10 @@ class TheorySearch:
         """Try each decision after each opening, then make the openings one step longer."""
         at, words = self._at, self._moves.words
         was_done = at.errors <= ROUNDING
-        self._offer(words.joined([*one, last]) for one in at.openings for last in words.decisions)
+        decided = [words.joined([*one, last]) for one in at.openings for last in words.decisions]
+        self._offer(decided)
+        if at.errors > ROUNDING:
+            self._join(decided)
         longer = [[*one, step] for one in at.openings for step in words.gathering]
         longer = [one for one in longer if len(words.joined(one)) < self._screen.largest]
         at.openings, known = [], set(at.states)
@@ -187,6 +194,22 @@ class TheorySearch:
                 known.add(state)
                 at.states.append(state)
                 at.openings.append(opening)
+
+    def _join(self, sketches: list[Sketch]) -> None:
+        """Where no one decision does the task, let a test choose between two that do a part."""
+        at, largest = self._at, self._screen.largest
+        sketches = sorted((one for one in sketches if len(one) <= largest), key=len)
+        verdicts = self._screen([*at.parts, *sketches], _PARTLY_RIGHT)
+        known = set(verdicts.answers[: len(at.parts)].tolist())
+        for sketch, verdict in zip(sketches, verdicts[len(at.parts) :], strict=True):
+            is_new = verdict.errors <= _PARTLY_RIGHT and verdict.answers not in known
+            if is_new and len(at.parts) < _MOST_PARTS and self._looks(sketch) and verdict.sound:
+                known.add(verdict.answers)
+                self._offer(new for one in at.parts for new in self._moves.joins(one, sketch))
+                at.parts.append(sketch)
+
+    def _looks(self, sketch: Sketch) -> bool:
+        return any((row,) in self._moves.words.looks for row in sketch)
 
     def _stumbles(self, chance: Random) -> Iterable[Sketch]:
         """Two random moves at once, which can cross a valley that one cannot."""
@@ -203,22 +226,21 @@ class TheorySearch:
         at.evaluations += len(sketches)
         sketches = sorted({s: 0 for s in sketches if len(s) <= self._screen.largest}, key=len)
         verdicts = self._screen(sketches, at.errors + ROUNDING)
-        sound = np.flatnonzero(verdicts.sound)
-        if len(sound) and (fewest := float(verdicts.errors[sound].min())) < at.errors - ROUNDING:
-            at.errors, at.candidates, at.calm = fewest, {}, 0
-            del self.models[len(self.options.start) :]
-        room = _MOST_WEIGHED if at.errors <= ROUNDING else _MOST_WEIGHED // 10
-        for index in sound[verdicts.errors[sound] <= at.errors + ROUNDING]:
-            sketch, key = sketches[index], int(verdicts.behaviour[index])
-            known = at.candidates.get(key)
-            if (
-                room
-                and not (known and len(known.sketch) <= len(sketch))
-                and not self._screen.is_padded(sketch)
-            ):
-                paths = self._paths(sketch, fallible=False)
-                promise = self._promise(paths) + delay_cost(paths.program, self.experiment)
-                at.candidates[key], room = _Candidate(sketch, promise), room - 1
+        sound, room = np.flatnonzero(verdicts.sound), _MOST_WEIGHED
+        for index in sound[np.argsort(verdicts.errors[sound].round(9), kind="stable")].tolist():
+            sketch, verdict = sketches[index], verdicts[index]
+            if verdict.errors > at.errors + ROUNDING or room <= 0:
+                break
+            known = at.candidates.get(key := int(verdict.behaviour))
+            if (known and len(known.sketch) <= len(sketch)) or self._screen.is_padded(sketch):
+                continue
+            if verdict.errors < at.errors - ROUNDING:
+                at.errors, at.candidates, at.calm = float(verdict.errors), {}, 0
+                del self.models[len(self.options.start) :]
+            paths = self._paths(sketch, fallible=False)
+            promise = self._promise(paths) + delay_cost(paths.program, self.experiment)
+            at.candidates[key] = _Candidate(sketch, promise)
+            room -= 1 if at.errors <= ROUNDING else 10
 
     def _paths(self, sketch: Sketch, *, fallible: bool) -> Paths:
         return paths_of(self._moves.words.program(sketch), self._machine, fallible=fallible)
@@ -292,6 +314,7 @@ class TheorySearch:
     def _restore(self, record: dict) -> None:
         self.models = [Fitted.from_json(one, self.experiment) for one in record.pop("models")]
         record["openings"] = [list(map(tuple, one)) for one in record["openings"]]
+        record["parts"] = list(map(tuple, record["parts"]))
         record["candidates"] = {
             int(key): _Candidate(**one | {"sketch": tuple(one["sketch"])})
             for key, one in record["candidates"].items()

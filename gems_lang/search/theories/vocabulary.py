@@ -113,6 +113,10 @@ class Vocabulary:
         return self._steps(effects.RESPOND)
 
     @cached_property
+    def cancels(self) -> list[Sketch]:
+        return self._steps(effects.WITHHOLD)
+
+    @cached_property
     def answers(self) -> list[Sketch]:
         """The steps that work a response out from what is attended."""
         return self._steps(effects.RESPOND_WITH, effects.RESPOND_HERE, *effects.RACES)
@@ -158,6 +162,12 @@ class Vocabulary:
         if not all(trial.correct for trial in self.experiment.trials):
             ends = [*ends, self.nothing]
         return self.answers + self.responses + self.branchings(itertools.permutations(ends, 2))
+
+    @cached_property
+    def stops(self) -> list[Sketch]:
+        """The tests that cancel a response that was prepared in advance."""
+        ends = [*self.cancels, self.nothing]
+        return self.branchings(itertools.permutations(ends, 2))
 
     def alternatives(self, row: int) -> list[int]:
         """The other offered operators that write what this one writes, and take its children."""
