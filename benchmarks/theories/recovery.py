@@ -7,19 +7,49 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import numpy as np
+from choosing import ladder
 from studies import THEORIES
 
 import gems_lang as gems
-from gems_lang.search.options import SearchOptions
-from gems_lang.search.theories.ladder import ladder_of, mechanism_of
-from gems_lang.search.theories.search import TheorySearch
+from gems_lang.experiments.deriving import with_conditions
+from gems_lang.search.theories.ladder import mechanism_of
 
 
-def chosen(task, seed):
-    search = TheorySearch(gems.experiment(task, overrides={"fitness.objective": "evidence"}), SearchOptions(), seed)
-    while not search.done:
-        search.step()
-    return ladder_of(search.models).best
+def experiments(study, seeds):
+    for seed in seeds:
+        with tempfile.TemporaryDirectory() as folder:
+            yield seed, gems.experiment(study.write(Path(folder), seed))
+
+
+def recovery(name, seeds, show):
+    study, right, covered = THEORIES[name], 0, []
+    for seed, experiment in experiments(study, seeds):
+        model = ladder(experiment, seed).best
+        estimates = {one.name: one for one in model.estimates}
+        is_right = mechanism_of(model) in study.mechanisms
+        inside = [
+            key in estimates and estimates[key].low <= value <= estimates[key].high
+            for key, value in study.truth
+        ]
+        right, covered = right + is_right, covered + inside
+        if show and not (is_right and all(inside)):
+            print(seed, model.program, {k: round(v, 3) for k, v in model.parameters.items()})
+    cover = f"{sum(covered)} of {len(covered)}" if covered else "–"
+    print(f"| {name} | {right} of {len(seeds)} | {cover} |", flush=True)
+
+
+def extrapolation(seeds):
+    """The error at set size 6 of the model chosen on sizes 1, 2 and 4, and of a flat one."""
+    misses = []
+    for seed, whole in experiments(THEORIES["exhaustive scan"], seeds):
+        names = [one.name for one in whole.conditions]
+        model = ladder(with_conditions(whole, names[:-2]), seed).best
+        scored = gems.evaluate(model.program, whole).conditions
+        people = [one.human_response_time for one in scored]
+        own = np.mean([one.response_time for one in scored[-2:]])
+        misses.append(np.abs([own, np.mean(people[:-2])] - np.mean(people[-2:])))
+    print("\nSize 6 is missed by {:.0f} ms; a flat model misses by {:.0f}.".format(*np.mean(misses, 0)))
 
 
 def main():
@@ -31,22 +61,9 @@ def main():
     options = parser.parse_args()
     print("| Theory | Right mechanism | Interval covers the truth |\n|---|---|---|")
     for name in options.theories:
-        study, right, covered = THEORIES[name], 0, []
-        seeds = options.seeds * (1 if study.truth else 2)
-        for seed in range(options.first, options.first + seeds):
-            with tempfile.TemporaryDirectory() as folder:
-                model = chosen(study.write(Path(folder), seed), seed)
-            estimates = {one.name: one for one in model.estimates}
-            is_right = mechanism_of(model) in study.mechanisms
-            inside = [
-                key in estimates and estimates[key].low <= value <= estimates[key].high
-                for key, value in study.truth
-            ]
-            right, covered = right + is_right, covered + inside
-            if options.show and not (is_right and all(inside)):
-                print(seed, model.program, {k: round(v, 3) for k, v in model.parameters.items()})
-        cover = f"{sum(covered)} of {len(covered)}" if covered else "–"
-        print(f"| {name} | {right} of {seeds} | {cover} |", flush=True)
+        count = options.seeds * (1 if THEORIES[name].truth else 2)
+        recovery(name, range(options.first, options.first + count), options.show)
+    extrapolation(range(options.first, options.first + options.seeds))
 
 
 if __name__ == "__main__":

@@ -313,9 +313,7 @@ THEORIES = {
     "change of mind": Study(FLANKER, conflict(40), 20, 100, ({"switch"},), (("switch", 40),)),
     "shift of attention": Study(CUEING, cueing, 20, 80, ({"shift"},), (("shift", 40),)),
     "serial search": Study(SEARCH, searching, 12, 40, ({"search"},), (("cognitive", 30),)),
-    "race": Study(
-        motion_task(), racing({"": 1.2}), 12, 80, ({"race"},), (("sensitivity", 0.06),)
-    ),
+    "race": Study(motion_task(), racing({"": 1.2}), 12, 80, ({"race"},), (("sensitivity", 0.06),)),
     "race with two thresholds": Study(
         motion_task(("fast", "careful")),
         racing({"fast-": 0.8, "careful-": 1.5}),

@@ -215,7 +215,8 @@ class TheorySearch:
         """Two random moves at once, which can cross a valley that one cannot."""
         known = sorted(self._at.candidates.values(), key=self._order)[: 4 * _PARENTS]
         moves = self._moves
-        for _ in range(_STUMBLES if known else 0):
+        count = _STUMBLES // 4 if isinstance(moves, GrammarMoves) else _STUMBLES
+        for _ in range(count if known else 0):
             sketch = moves.stumble(chance.choice(known).sketch, chance)
             yield moves.stumble(sketch, chance) if chance.random() < 0.7 else sketch
 
