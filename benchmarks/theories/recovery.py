@@ -49,7 +49,11 @@ def extrapolation(seeds):
         people = [one.human_response_time for one in scored]
         own = np.mean([one.response_time for one in scored[-2:]])
         misses.append(np.abs([own, np.mean(people[:-2])] - np.mean(people[-2:])))
-    print("\nSize 6 is missed by {:.0f} ms; a flat model misses by {:.0f}.".format(*np.mean(misses, 0)))
+    print(
+        "\nSize 6 is missed by {:.0f} ms; a flat model misses by {:.0f}.".format(
+            *np.mean(misses, 0)
+        )
+    )
 
 
 def main():

@@ -60,11 +60,24 @@ deadline = 3000
 factors = { kind = ["congruent", "neutral", "incongruent"] }
 stimuli = { ink = { onset = 0 }, word = { onset = 0 } }
 items.colours = ["red", "green", "blue", "yellow"]
-trials = [
-  { when.kind = "congruent", draw.a = "colours", show = { ink = "$a", word = "$a" }, correct = "$a" },
-  { when.kind = "neutral", draw.a = "colours", show = { ink = "$a", word = "ship" }, correct = "$a" },
-  { when.kind = "incongruent", draw = { a = "colours", b = "colours" }, show = { ink = "$a", word = "$b" }, correct = "$a" },
-]
+
+[[trials]]
+when.kind = "congruent"
+draw.ink = "colours"
+show = { ink = "$ink", word = "$ink" }
+correct = "$ink"
+
+[[trials]]
+when.kind = "neutral"
+draw.ink = "colours"
+show = { ink = "$ink", word = "ship" }
+correct = "$ink"
+
+[[trials]]
+when.kind = "incongruent"
+draw = { ink = "colours", other = "colours" }
+show = { ink = "$ink", word = "$other" }
+correct = "$ink"
 """
 
 CUEING = """
@@ -103,16 +116,17 @@ show = { display = "$rest" }
 correct = "absent"
 """
 
-DIGITS = """
-responses = ["smaller", "larger"]
-deadline = 2000
-factors = { distance = [1, 2, 3, 4] }
-stimuli.digit = { onset = 0 }
-table = [%s]
-""" % ", ".join(
+DIGIT_ROWS = [
     f'{{ distance = {abs(n - 5)}, digit = {n}, correct = "{"larger" if n > 5 else "smaller"}" }}'
     for n in (1, 2, 3, 4, 6, 7, 8, 9)
-)
+]
+DIGITS = f"""
+responses = ["smaller", "larger"]
+deadline = 2000
+factors.distance = [1, 2, 3, 4]
+stimuli.digit.onset = 0
+table = [{", ".join(DIGIT_ROWS)}]
+"""
 
 STRENGTHS = (4, 10, 20, 40)
 

@@ -80,7 +80,7 @@ def test_a_model_without_values_keeps_its_accuracy_and_times():
 
 
 def test_an_unknown_or_impossible_parameter_is_refused():
-    with pytest.raises(gems.GemsError, match="no parameter called slipp. Did you mean slip"):
+    with pytest.raises(gems.GemsError, match=r"no parameter called slipp\. Did you mean slip"):
         figures(SIMON, "simon", slipp=0.1)
     with pytest.raises(gems.GemsError, match="residual must be from 0"):
         figures(SIMON, "simon", residual=-5)

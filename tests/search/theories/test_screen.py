@@ -26,9 +26,11 @@ def passes(program, task):
     [
         ("sternberg", scanning()),
         ("sternberg", f"(PROGN {READY} (RESPOND-PRESENT) (IF (SCAN-ALL) {ANSWER}))"),
-        ("sternberg", f"(PROGN {READY} (IF (SCAN-ALL) (RESPOND-PRESENT) (PROG2 (WAIT-1) (RESPOND-ABSENT))))"),
+        ("sternberg", f"""(PROGN {READY}
+            (IF (SCAN-ALL) (RESPOND-PRESENT) (PROG2 (WAIT-1) (RESPOND-ABSENT))))"""),
         ("simon", "(PROG4 (INPUT-PLACE) (RESPOND-WITH) (INPUT-LETTER) (RESPOND-WITH))"),
-        ("posner", "(PROGN (WAIT-FOR-CUE) (INPUT-CUE) (LOOK-THERE) (WAIT-FOR-LEFT) (LOOK-AT-ONSET) (RESPOND-HERE))"),
+        ("posner", """(PROGN (WAIT-FOR-CUE) (INPUT-CUE) (LOOK-THERE) (WAIT-FOR-LEFT)
+            (LOOK-AT-ONSET) (RESPOND-HERE))"""),
     ],
 )  # fmt: skip
 def test_theories_pass(task, program):
