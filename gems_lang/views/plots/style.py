@@ -117,12 +117,15 @@ def name_places(axes: Axes, names: Sequence[str]) -> None:
     axes.set_xlim(-0.6, len(names) - 0.4)
 
 
-def figure_bytes(figure: Figure, kind: str, dpi: float = PNG_DPI) -> bytes:
-    """A figure as the contents of an SVG, PDF or PNG file."""
+def figure_bytes(
+    figure: Figure, kind: str, dpi: float = PNG_DPI, *, own_font: bool = False
+) -> bytes:
+    """A figure as the contents of an SVG, PDF or PNG file. With `own_font`, a PDF embeds it."""
     from matplotlib import rc_context
 
     file = io.BytesIO()
-    settings = _SAVING | (_STANDARD_FONT if kind == "pdf" and _is_western(figure) else {})
+    is_standard = kind == "pdf" and not own_font and _is_western(figure)
+    settings = _SAVING | (_STANDARD_FONT if is_standard else {})
     # matplotlib logs that Helvetica's normal weight goes by the name "medium".
     logging.getLogger("matplotlib.font_manager").addFilter(_is_news)
     with _saving, rc_context(settings), warnings.catch_warnings():

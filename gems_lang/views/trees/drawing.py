@@ -153,4 +153,4 @@ def _painted(sets: Sequence[Sequence[DrawnTree]], kind: str) -> bytes:
     dpi = min(style.PNG_DPI, zoom * POINTS_PER_INCH)
     if dpi < _LEAST_DPI if kind == "png" else longest > _LONGEST_PDF_SIDE:
         raise GemsError(f"this drawing is too large for a readable .{kind} file. {_ADVICE}")
-    return style.figure_bytes(canvas_figure(page), kind, dpi)
+    return style.figure_bytes(canvas_figure(page), kind, dpi, own_font=True)
