@@ -64,15 +64,16 @@ def guess(paths: Sequence[Path], given: DataOptions) -> Guess:
     varying = _varying(sheet, options)
     responses = _responses(sheet, options)
     factors = _factors(sheet, varying, options)
-    stimuli = [name for name in varying if software.STIMULUS(name) and name not in factors]
-    stimuli = stimuli if responses else []
     cells = {name: list(filter(bare, one.distinct())) for name, one in varying.items()}
+    # A column with the very cells of a factor is a copy of it.
+    cells = {name: own for name, own in cells.items() if own not in map(cells.get, factors)}
+    stimuli = [name for name in cells if software.STIMULUS(name) and responses]
     return Guess(
         options,
         responses,
         levels.found_factors(sheet, options, {name: name for name in factors}),
         {name: cells[name] for name in stimuli},
-        {name: own for name, own in cells.items() if name not in (*factors, *stimuli)},
+        {name: own for name, own in cells.items() if name not in stimuli},
         dropped,
     )
 

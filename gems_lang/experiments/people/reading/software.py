@@ -132,7 +132,7 @@ FACTOR = _holding(
 )
 STIMULUS = _holding(
     r"stim\w*|targets?|probe|cue|prime|word|colou?r|ink|letters?|digits?|numbers?|flankers?|arrows?"
-    r"|distract[eo]rs?|items?|image|picture|side|location|position|direction|shape|sample|text"
+    r"|distract[eo]rs?|items?|image|picture|side|place|location|position|direction|shape|sample"
 )
 BOOKKEEPING = Wording(
     r"(.* )?(count|this|index|date|time|timestamp|onset|offset|started|stopped|frames?|session|run"
