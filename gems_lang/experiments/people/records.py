@@ -135,10 +135,11 @@ class HumanTrials:
         return replace(self, display=display, displays=displays)
 
     def to_json(self) -> Table:
-        """The trials as data that JSON and TOML can hold."""
+        """The trials as data that JSON and TOML can hold. Each array is one text of numbers, since
+        both formats would give each entry of a list a line, and read it slowly."""
         saved: Table = {"conditions": list(self.conditions), "responses": list(self.responses)}
-        saved |= {name: getattr(self, name).tolist() for name in _CODES}
-        saved["time"] = np.nan_to_num(self.time, nan=_NO_TIME).tolist()
+        saved |= {name: _as_text(getattr(self, name)) for name in _CODES}
+        saved["time"] = _as_text(np.nan_to_num(self.time, nan=_NO_TIME))
         saved["displays"] = [
             [one.condition, [list(pair) for pair in one.cells], one.correct or "", one.count]
             for one in self.displays
@@ -239,9 +240,13 @@ def _from_columns(saved: Mapping[str, Any]) -> HumanTrials:
     return collected(people, condition, correct, time)
 
 
+def _as_text(values: Codes | Times) -> str:
+    return " ".join(map(repr, values.tolist()))
+
+
 def _restored(saved: Mapping[str, Any]) -> HumanTrials:
-    time = np.array(saved["time"], dtype=float)
-    codes: Table = {name: np.array(saved[name], dtype=np.int64) for name in _CODES}
+    time = np.array(str(saved["time"]).split(), dtype=float)
+    codes: Table = {name: np.array(str(saved[name]).split(), dtype=np.int64) for name in _CODES}
     displays = tuple(
         Display(str(name), tuple((str(a), str(b)) for a, b in cells), correct or None, int(count))
         for name, cells, correct, count in saved["displays"]
