@@ -316,12 +316,12 @@ def run_dispatched(
         following = following if op.effect == REPEAT_UNTIL else stop
         mind.current = EMPTY if op.effect == SEARCH else mind.current
     else:
-        failure, current, top = failure_due(log, mind), mind.current, mind.top
+        failure, before = failure_due(log, mind), (mind.current, mind.top, mind.place)
         if failure == FADED:
             blur(mind, stm, slots)
         now += act(op, mind, stm, run, tables, now, callback)
         if failure in (MISSED_LOOK, MISSED_STORE):
-            mind.current, mind.top = current, top
+            mind.current, mind.top, mind.place = before
         elif failure == WRONG_TEST:
             mind.current = truth(mind.current & ITEM_MASK == EMPTY, mind.current)
     note(log, ENTERED, code, position, now, mind, stm)

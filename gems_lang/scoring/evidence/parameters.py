@@ -28,6 +28,8 @@ QUICKEST_PACE = 0.1
 _QUICKEST_RESPONSE = 180.0
 # Only a window that demands it takes the pace lower.
 _PACES = (0.2, 2.0)
+# With fewer trials, a floor just under the fastest of them would fit for no good reason.
+_ENOUGH_FOR_SHAPES = 200
 _LONGEST_STEP = 600.0
 _SHORTEST_STEP = 2.0
 _LONGEST_DELAY = 5000.0
@@ -243,13 +245,14 @@ class Parameters:
         times = np.maximum(times[np.isfinite(times)], 1)
         width, fastest = float(np.log(times).std()), float(np.quantile(times, 0.01))
         width = max(0.03, width * (0.3 if self.paths.race.any() else 0.7))
-        return [
+        table = [
             Parameter("spread", self.usual["spread"], width, 0.02, 1.5, None, False),
             Parameter("slow-tail", 0, width / 2, 0, 0.6, 0.1),
             Parameter("floor", 0, fastest / 3, -3 * self._human, fastest, self._human / 4),
             Parameter("spread-growth", 0, 0, -1.5, 1.5, 0.5),
             Parameter("fast-tail", 0, width / 3, 0, 0.6, 0.1),
         ]
+        return table if len(times) >= _ENOUGH_FOR_SHAPES else table[:2]
 
     def _rates(self) -> list[Parameter]:
         paths, experiment = self.paths, self.paths.experiment

@@ -83,7 +83,10 @@ def ladder_of(models: Iterable[Fitted]) -> Ladder:
     distinct = sorted({one.program: one for one in models}.values(), key=_simplicity)
     kept = [one for one in distinct if not any(_is_needless(one, other) for other in distinct)]
     if not kept:
-        raise GemsError("the search found no model that does this task. Give it a larger budget.")
+        raise GemsError(
+            "the search found no model that does this task. Give it a larger budget; and if "
+            "responses only count after some time, add a stimulus that a model can wait for."
+        )
     rungs, chosen = [kept[0]], 0
     for one in kept[1:]:
         if standing(one) < standing(rungs[-1]) - CLEARLY_BETTER:
