@@ -51,6 +51,8 @@ def deciding_program(experiment, random):
     operators = list(experiment.operators.values())
     loops = ["DOTIMES-2", "DOTIMES-3", *(op.name for op in operators if op.arity)]
 
+    singles = any(op.effect == fx.LOOK for op in operators)
+
     def one_of(*effects):
         return f"({random.choice([op.name for op in operators if op.effect in effects])})"
 
@@ -58,7 +60,9 @@ def deciding_program(experiment, random):
         wait = f"(WAIT-{random.choice([0, 10, 50, 100, 100, 200, 300, 500, 1000])})"
         other = f"({random.choice([op.name for op in operators if not op.arity])})"
         answer = one_of(fx.RESPOND, fx.RESPOND_WITH)
-        return random.choice([one_of(fx.LOOK), "(PUT-STM)", answer, wait, other, other])
+        return random.choice(
+            [one_of(fx.LOOK) if singles else other, "(PUT-STM)", answer, wait, other, other]
+        )
 
     def part(depth):
         kind = random.random()

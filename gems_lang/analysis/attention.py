@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from gems_lang.analysis.machines import trace_of
 from gems_lang.analysis.strategy.decisions import plain_trials
+from gems_lang.analysis.strategy.decisive import places_weighed
 from gems_lang.analysis.wording import sentence, stimuli_named
 from gems_lang.experiments.effects import WAIT_FOR
 from gems_lang.experiments.model import Experiment
@@ -53,31 +54,39 @@ class Attention:
 
 
 @kernel
+def tally_look(tally: Tally, event: Event, own: int, visited: int, previous: int) -> None:
+    """The last three have a bit for this stimulus, for those seen before, and for the last."""
+    tally.first = min(tally.first, event.clock) if tally.trials else event.clock
+    tally.last = max(tally.last, event.clock)
+    if not visited & own:
+        tally.trials += 1
+        tally.follows |= visited
+    elif not previous & own:
+        tally.returns = 1
+    tally.blank |= event.idle
+    tally.seen |= 1 - event.idle
+
+
+@kernel
 def tally_looks(
     events: Sequence[Event],
     outcomes: Sequence[Outcome],
     trials: Sequence[int],
     ops: Ops,
+    places: Sequence[int],
     tallies: Sequence[Tally],
 ) -> None:
     for trial in trials:
-        visited, previous = 0, -1
+        visited = previous = 0
         for index in range(outcomes[trial - 1].events if trial else 0, outcomes[trial].events):
             event = events[index]
-            looks = event.kind in (ENTERED, NEXT_ITEM) and ops[event.row].effect != WAIT_FOR
-            if not looks or event.stimulus < 0:
+            if event.kind not in (ENTERED, NEXT_ITEM) or ops[event.row].effect == WAIT_FOR:
                 continue
-            tally = tallies[event.stimulus]
-            tally.first = min(tally.first, event.clock) if tally.trials else event.clock
-            tally.last = max(tally.last, event.clock)
-            if not visited >> event.stimulus & 1:
-                tally.trials += 1
-                tally.follows |= visited
-            elif event.stimulus != previous:
-                tally.returns = 1
-            tally.blank |= event.idle
-            tally.seen |= 1 - event.idle
-            visited, previous = visited | 1 << event.stimulus, event.stimulus
+            looked = places[event.position] | (1 << event.stimulus if event.stimulus >= 0 else 0)
+            for stimulus in range(len(tallies) if looked else 0):
+                if looked >> stimulus & 1:
+                    tally_look(tallies[stimulus], event, 1 << stimulus, visited, previous)
+            visited, previous = visited | looked, looked or previous
 
 
 def attention_in(trace: Trace) -> Attention:
@@ -85,7 +94,13 @@ def attention_in(trace: Trace) -> Attention:
     backend, experiment = trace.backend, trace.experiment
     trials, room = plain_trials(experiment), backend.blanks(Tally, len(experiment.stimuli))
     backend.call(
-        tally_looks, trace.events, trace.outcomes, backend.integers(trials), trace.ops, room
+        tally_looks,
+        trace.events,
+        trace.outcomes,
+        backend.integers(trials),
+        trace.ops,
+        backend.integers(places_weighed(trace)),
+        room,
     )
     in_order = sorted(enumerate(backend.read(Tally, room)), key=lambda entry: entry[1].first)
     tallies = {stimulus: tally for stimulus, tally in in_order if tally.trials}

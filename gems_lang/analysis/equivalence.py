@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from gems_lang.analysis.machines import traces_of
+from gems_lang.analysis.machines import machines_for
 from gems_lang.analysis.models import shared_experiment
 from gems_lang.analysis.strategy.decisions import Course, Strategy, strategy_in
-from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment, Trial
 from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.reading.parsing import ProgramLike, as_program
+from gems_lang.machine.machine import Machine
 from gems_lang.machine.traces import Trace, response_time_of
 from gems_lang.results import Result, record_of
 from gems_lang.scoring.scores import Given
 
 
-class Behaviour(NamedTuple):
+class Reply(NamedTuple):
     """What a model does on one trial: its response, or None, and its response time in ms."""
 
     response: str | None
@@ -30,20 +30,28 @@ class Behaviour(NamedTuple):
 
 
 class Conduct(NamedTuple):
-    """All that simplifying must keep: the behaviour on each class of trials, and the strategy."""
+    """All that simplifying must keep: the behaviour on each class of trials, and the strategy.
 
-    behaviour: tuple[Behaviour, ...]
+    Under the evidence objective, `paths` stands for the trials' distributions.
+    """
+
+    behaviour: tuple[Reply, ...]
     strategy: Strategy
+    paths: bytes = b""
 
 
 @dataclass(frozen=True)
-class Difference:
-    """A trial on which two models behave differently. `condition` is None if there is only one."""
+class Disagreement:
+    """A trial on which two models behave differently. `condition` is None if there is only one.
+
+    Where that shows only in their distributions, `detail` says how.
+    """
 
     trial: Trial
     condition: str | None
-    first: Behaviour
-    second: Behaviour
+    first: Reply
+    second: Reply
+    detail: str = ""
 
     @property
     def where(self) -> str:
@@ -53,17 +61,18 @@ class Difference:
 
     def _record(self) -> dict[str, Any]:
         trial = {"trial": self.trial.label, "condition": self.condition, "noise": self.trial.noise}
-        return trial | record_of(self, "first", "second")
+        return trial | record_of(self, "first", "second", *["detail"] * bool(self.detail))
 
     def __str__(self) -> str:
-        return f"On the trial [{self.where}] the first {self.first} and the second {self.second}."
+        words = self.detail or f"the first {self.first} and the second {self.second}"
+        return f"On the trial [{self.where}] {words}."
 
 
 @dataclass(frozen=True)
 class Equality(Result):
     """True if two models behave alike on every trial. Equal models can differ in strategy."""
 
-    difference: Difference | None
+    difference: Disagreement | None
     same_strategy: bool
 
     def __bool__(self) -> bool:
@@ -76,36 +85,73 @@ class Equality(Result):
         return [self.to_json() | {"difference": self.difference and str(self.difference)}]
 
 
-def conduct_in(trace: Trace, marks: Course | None = None) -> Conduct:
-    """The behaviour and strategy that a trace shows. `marks` spares working its course out."""
+def conduct_in(trace: Trace, machine: Machine, course: Course | None = None) -> Conduct:
+    """The conduct of a program that this machine has traced. `course` spares working that out."""
     experiment, names = trace.experiment, (None, *trace.experiment.responses)
     behaviour = [
-        Behaviour(names[ending.response], response_time_of(ending, trial, experiment))
+        Reply(names[ending.response], response_time_of(ending, trial, experiment))
         for trial, ending in zip(experiment.trials, trace.endings, strict=True)
     ]
-    return Conduct(tuple(behaviour), strategy_in(trace, marks))
+    if experiment.objective != "evidence":
+        return Conduct(tuple(behaviour), strategy_in(trace, course))
+    from gems_lang.analysis.distributions import fingerprint
+
+    paths = fingerprint(trace.program, machine)
+    return Conduct(tuple(behaviour), strategy_in(trace, course), paths)
 
 
 def conducts_of(programs: Sequence[Program], experiment: Given = None) -> list[Conduct]:
-    """Each model's behaviour and strategy, in order."""
-    return [conduct_in(trace) for trace in traces_of(programs, experiment)]
+    """Each model's conduct, in order."""
+    pairs = zip(programs, machines_for(programs, experiment), strict=True)
+    return [conduct_in(machine.trace(program), machine) for program, machine in pairs]
 
 
-def compare(first: Conduct, second: Conduct, experiment: Experiment) -> Equality:
-    """Compare two conducts. The clearest counterexample has no noise, and differs in response."""
-    pairs = zip(experiment.trials, first.behaviour, second.behaviour, strict=True)
-    differing = [(trial, one, other) for trial, one, other in pairs if one != other]
-    if not differing:
-        return Equality(None, first.strategy == second.strategy)
-    trial, one, other = min(differing, key=lambda d: (bool(d[0].noise), d[1][0] == d[2][0]))
+def disagreement(first: Conduct, second: Conduct, experiment: Experiment) -> Disagreement | None:
+    """A trial on which two behaviours differ, if there is one."""
+    pairs = enumerate(zip(first.behaviour, second.behaviour, strict=True))
+    return _clearest({at: "" for at, (a, b) in pairs if a != b}, first, second, experiment)
+
+
+def _clearest(
+    details: dict[int, str], first: Conduct, second: Conduct, experiment: Experiment
+) -> Disagreement | None:
+    """Of some trials, one that has no noise and differs in response, if there is one."""
+    if not details:
+        return None
+    ones, others, trials = first.behaviour, second.behaviour, experiment.trials
+    at = min(details, key=lambda i: (bool(trials[i].noise), ones[i].response == others[i].response))
     conditions = experiment.conditions
-    condition = conditions[trial.condition].name if len(conditions) > 1 else None
-    return Equality(Difference(trial, condition, one, other), first.strategy == second.strategy)
+    condition = conditions[trials[at].condition].name if len(conditions) > 1 else None
+    return Disagreement(trials[at], condition, ones[at], others[at], details[at])
 
 
-def equal(first: Program | str, second: Program | str, experiment: Given = None) -> Equality:
-    """Whether two models give the same response and response time on every trial."""
+def equal(first: ProgramLike, second: ProgramLike, experiment: Given = None) -> Equality:
+    """Whether two models give the same response and response time on every trial; or, under the
+    evidence objective, the same distribution of those."""
     models = [as_program(first), as_program(second)]
-    experiment = shared_experiment(models, experiment)
-    one, other = conducts_of(models, experiment)
-    return compare(one, other, experiment_for(models[0], experiment))
+    shared = shared_experiment(models, experiment)
+    one, other = conducts_of(models, shared)
+    if shared.objective == "evidence":
+        found = _clearest(_unlike_distributions(models, shared), one, other, shared)
+    else:
+        found = disagreement(one, other, shared)
+    return Equality(found, one.strategy == other.strategy)
+
+
+def _unlike_distributions(models: Sequence[Program], experiment: Experiment) -> dict[int, str]:
+    """The trials on which two models' distributions differ, each with the largest difference."""
+    from gems_lang.analysis.distributions import distributions_of, ending_words, widest_gap
+
+    one, other = (distributions_of(model, experiment) for model in models)
+    details = {}
+    for at, (own, theirs) in enumerate(zip(one.endings, other.endings, strict=True)):
+        if (way := widest_gap(own, theirs)) is not None:
+            chances = (f"{100 * chances.get(way, 0):.4g}%" for chances in (own, theirs))
+            words = "{} has a chance of {} in the first and {} in the second"
+            details[at] = words.format(ending_words(way, experiment), *chances)
+    answered = (at for at, own in enumerate(one.endings) if any(way.response for way in own))
+    for name, value in one.shared.items():
+        if not details and value != other.shared[name]:
+            words = f"the first has {name} = {value:g} and the second {other.shared[name]:g}"
+            details = dict.fromkeys(answered, words)
+    return details

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gems_lang.analysis.equivalence import Behaviour, Difference, Equality, equal
+from gems_lang.analysis.equivalence import Disagreement, Equality, Reply, equal
 from gems_lang.cli import options
 from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError, Place
@@ -91,8 +91,8 @@ def _difference(answer: Equality | AllTimes, task: Experiment) -> str | None:
         return None
     times = ", ".join(f"{name} = {ms} ms" for name, ms in found.times.items())
     condition = found.condition if len(task.conditions) > 1 else None
-    one, other = map(Behaviour, found.responses, found.response_times)
-    return f"With {times}:\n{Difference(found.trial, condition, one, other)}"
+    one, other = map(Reply, found.responses, found.response_times)
+    return f"With {times}:\n{Disagreement(found.trial, condition, one, other)}"
 
 
 def _verdict(answer: Equality | AllTimes, task: Experiment) -> str:

@@ -15,6 +15,7 @@ from gems_lang.errors import GemsError
 from gems_lang.language.files import format_models
 from gems_lang.language.formatting import counted
 from gems_lang.language.nodes import sketch
+from gems_lang.rewriting.forms import SharedForm, group_by_form
 from gems_lang.rewriting.reading import read_rules
 from gems_lang.rewriting.rewriter import Rewritten, rewrite
 from gems_lang.rewriting.simplify import (
@@ -29,6 +30,7 @@ from gems_lang.scoring.scores import score_each
 from gems_lang.views.text.scoring import score_lines
 
 Results = Sequence[Simplified | Rewritten]
+Groups = Sequence[Merged | SharedForm]
 
 _UNVERIFIED = "Unverified: these models were rewritten by your rules alone, and were not run."
 _MOST_EXPLAINED_NODES = 20_000_000
@@ -50,6 +52,12 @@ def command(
     keep_duplicates: Annotated[
         bool, typer.Option("--keep-duplicates", help="Give one result for each input, in order.")
     ] = False,
+    forms: Annotated[
+        bool,
+        typer.Option(
+            "--forms", help="Give one result for all that differ only in the lengths of waits."
+        ),
+    ] = False,
     rule_files: options.RulesOption = None,
     unverified: Annotated[
         bool,
@@ -65,6 +73,9 @@ def command(
     chosen = checked_level(level)
     if unverified and not rule_files:
         raise GemsError("--unverified applies only your own rules. Name them with --rules FILE.")
+    if forms and (keep_duplicates or unverified):
+        other = "--unverified" if unverified else "--keep-duplicates"
+        raise GemsError(f"--forms merges models and scores them, so it cannot go with {other}.")
     options.check_stdin_once([*files, *(rule_files or ())])
     rules = [rule for file in rule_files or () for rule in read_rules(file)]
     results: Results
@@ -80,18 +91,20 @@ def command(
         with open_workers(jobs, scheduler, Reporter()) as workers:
             results = simplify_on(workers, models, chosen, rules, explain)
     distinct = merge_duplicates(results)
-    groups = _one_each(results) if keep_duplicates else distinct
+    groups: Groups = _one_each(results) if keep_duplicates else distinct
+    if forms:
+        groups = group_by_form([result.program for result in results])
     (_print_json if as_json else _print_models)(groups, results, explain, unverified)
-    _report(results, len(distinct), unverified)
+    _report(results, len(distinct), len(groups) if forms else None, unverified)
 
 
 def _one_each(results: Results) -> list[Merged]:
     return [Merged(one.program, (index,), (one.original,)) for index, one in enumerate(results)]
 
 
-def _print_models(groups: list[Merged], results: Results, explain: bool, unverified: bool) -> None:
+def _print_models(groups: Groups, results: Results, explain: bool, unverified: bool) -> None:
     programs = [group.program for group in groups]
-    notes = [[_origin(group)] for group in groups]
+    notes = [[_origin(group, results), *_waits(group)] for group in groups]
     for note, score in zip(notes, () if unverified else score_each(programs), strict=False):
         note += score_lines(score)
     for note, group in zip(notes, groups, strict=True):
@@ -103,14 +116,20 @@ def _print_models(groups: list[Merged], results: Results, explain: bool, unverif
     print(format_models(programs, notes=map("\n".join, notes)), end="")
 
 
-def _origin(group: Merged) -> str:
-    sizes = [original.size for original in group.originals]
+def _waits(group: Merged | SharedForm) -> list[str]:
+    if isinstance(group, Merged) or not group.waits:
+        return []
+    return [f"Their waits: {'; '.join(map(str, group.waits))}"]
+
+
+def _origin(group: Merged | SharedForm, results: Results) -> str:
+    sizes = [results[index].original.size for index in group.members]
     span = counted(max(sizes), "node")
     span = span if min(sizes) == max(sizes) else f"{min(sizes)} to {span}"
     return f"From model{'s' * (len(sizes) > 1)} {numbers_text(group.members)} ({span})"
 
 
-def _print_json(groups: list[Merged], results: Results, explain: bool, unverified: bool) -> None:
+def _print_json(groups: Groups, results: Results, explain: bool, unverified: bool) -> None:
     programs = [group.program for group in groups]
     records: list[dict[str, Any]] = [{"program": str(p), "size": p.size} for p in programs]
     for record, score in zip(records, () if unverified else score_each(programs), strict=False):
@@ -120,6 +139,8 @@ def _print_json(groups: list[Merged], results: Results, explain: bool, unverifie
             record |= {"experiment": context.experiment, "setting": context.setting}
             record["overrides"] = context.overrides
         record |= {"verified": not unverified, "members": group.members}
+        if isinstance(group, SharedForm):
+            record["waits"] = [wait._asdict() for wait in group.waits]
         record["inputs"] = [_input(results[index], explain) for index in group.members]
     options.print_json(records)
 
@@ -137,7 +158,7 @@ def _input(result: Simplified | Rewritten, explain: bool) -> dict[str, Any]:
     return record
 
 
-def _report(results: Results, distinct: int, unverified: bool) -> None:
+def _report(results: Results, distinct: int, forms: int | None, unverified: bool) -> None:
     """Each refused rule once, each limit met, and the totals."""
     refusals = Counter(rejection.rule for one in results for rejection in one.rejected)
     for number, result in enumerate(results, 1):
@@ -157,4 +178,4 @@ def _report(results: Results, distinct: int, unverified: bool) -> None:
         summary += (
             f", {distinct:,} distinct after simplifying; mean size {before:.1f} to {after:.1f}"
         )
-    options.say(summary)
+    options.say(summary + (f"; {counted(forms, 'form')}" if forms else ""))

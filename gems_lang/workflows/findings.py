@@ -18,6 +18,7 @@ from gems_lang.analysis.strategy.mechanism import mechanism_of
 from gems_lang.analysis.strategy.trial_sets import Circumstances
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
+from gems_lang.rewriting.forms import form_of
 from gems_lang.rewriting.rules import Rule
 from gems_lang.rewriting.simplify import simplify_all
 from gems_lang.runs.evolution import Evolution
@@ -75,6 +76,7 @@ def find(
         level: len({(setting, getattr(one, level)) for setting, one in every})
         for level in ("dead", "mask", "full")
     }
+    distinct["forms"] = len({(setting, form_of(one.full)) for setting, one in every})
     return Findings(
         tuple(_renumbered(one, numbers) for one in found),
         tuple(replace(one, strategy=numbers[one.strategy]) for one in models),

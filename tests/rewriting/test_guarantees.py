@@ -11,18 +11,22 @@ from hypothesis import strategies as st
 from naive import run_naive
 from random_experiments import count_up, experiments
 from random_programs import deciding_program, random_program
+from textbook import TEXTBOOK, variation
 
-from gems_lang.analysis.equivalence import conducts_of
+from gems_lang.analysis.equivalence import conducts_of, equal
+from gems_lang.analysis.timing.formulas import timing
 from gems_lang.experiments.loading.layers import bundled_names
-from gems_lang.experiments.loading.load import experiment
+from gems_lang.experiments.loading.load import experiment, experiment_for
 from gems_lang.language.reading.parsing import parse
 from gems_lang.machine.backends.backend import compiled
 from gems_lang.machine.machine import Machine
+from gems_lang.rewriting.forms import forms
 from gems_lang.rewriting.simplifier import levels
 from gems_lang.rewriting.simplifier.levels import LEVELS
 from gems_lang.rewriting.simplifier.scene import Catalogue
 from gems_lang.rewriting.simplify import merge_duplicates, simplify_all
 from gems_lang.rewriting.steps import Stop, replay
+from gems_lang.scoring.scores import evaluate
 
 TIMES = ("input", "output", "cognitive", "stm", "syntax")
 
@@ -112,6 +116,50 @@ def test_the_short_cuts_change_no_result(name, monkeypatch):
         monkeypatch.setitem(levels.PLACES, stage, lambda scene: range(-1, scene.program.size))
     monkeypatch.setattr(levels, "least_size", lambda scene: 0)
     assert results() == quick
+
+
+@pytest.mark.parametrize("rates", [0, 4])
+@pytest.mark.parametrize("name", TEXTBOOK)
+def test_with_mechanisms_and_failures(name, rates):
+    draws = random.Random(f"{name}{rates}")
+    models = [variation(name, draws, rates) for _ in range(5)]
+    for level in LEVELS:
+        results = guaranteed(models, level)
+    assert sum(one.original.size - one.program.size for one in results) > 0
+    for result in results:
+        before, after = result.original, result.program
+        assert equal(before, after)
+        assert evaluate(after).response_time == pytest.approx(
+            evaluate(before).response_time, nan_ok=True
+        )
+        assert evaluate(after).accuracy == pytest.approx(evaluate(before).accuracy)
+        for one in timing(before).ranges:
+            moved = dict(before.times) | {one.name: min(one.ms + 9, one.highest or one.ms + 9)}
+            task = experiment_for(before.with_values(moved))
+            if one.name != "syntax" and one.ms and timing(before).holds(moved):
+                trial = draws.choice(task.trials)
+                assert run_naive(after.with_values(moved), task, trial) == run_naive(
+                    before.with_values(moved), task, trial
+                )
+
+
+def test_fitted_times_stay_symbolic():
+    text = "(PROGN (WAIT-FOR-LETTER) (PUT-STM) (WAIT-5) (WAIT-6) (INPUT-LETTER) (RESPOND-WITH))"
+    wanted = "(PROG5 (WAIT-FOR-LETTER) (WAIT-STM) (WAIT-11) (INPUT-LETTER) (RESPOND-WITH))"
+    assert str(simplify_all([text], "simon")[0].program) == wanted
+
+
+@pytest.mark.parametrize(
+    ("corpus", "count", "under_base"), zip(CORPORA, (19, 10, 19, 17), (19, 15, 6, 12), strict=True)
+)
+def test_the_corpora_come_to_a_few_forms(corpus, count, under_base):
+    models = models_of(corpus)
+    found, programs = forms(models), [one.program for one in simplify_all(models)]
+    assert (len(found), len(forms(models, "dmts"))) == (count, under_base)
+    assert sorted(index for form in found for index in form.members) == [*range(len(models))]
+    for position, shortest, longest in found[0].waits:
+        lengths = [int(programs[index].names[position][5:]) for index in found[0].members]
+        assert (shortest, longest) == (min(lengths), max(lengths))
 
 
 def test_with_a_users_operator_that_takes_time():

@@ -29,6 +29,17 @@ def test_duplicates_merge_unless_they_are_kept():
     assert len(parse_all(gems("simplify", "-", "--keep-duplicates", stdin=THREE).out)) == 3
 
 
+def test_forms_merge_models_that_differ_only_in_their_waits():
+    text = "".join(f"(PROG2 (WAIT-{ms}) (RESPOND-LEFT))" for ms in (1500, 2127, 2400)) + "(NIL)"
+    first, _ = gems("simplify", "-", "--forms", "--json", stdin=text).json
+    assert (first["program"], first["members"]) == ("(PROG2 (WAIT-2127) (RESPOND-LEFT))", [0, 1, 2])
+    assert first["waits"] == [{"position": 1, "shortest": 1500, "longest": 2400}]
+    done = gems("simplify", "-", "--forms", stdin=text)
+    assert "1500 to 2400 ms at node 1" in done.out and "2 forms" in done.err
+    assert len(parse_all(done.out)) == 2
+    assert gems("simplify", "-", "--forms", "--keep-duplicates", stdin=text).status == 2
+
+
 def test_explanations_are_comments_or_data_that_replay():
     explained = gems("simplify", FIGURE, "--explain").out
     assert "1. mask at node 4. Its effect never reaches" in explained

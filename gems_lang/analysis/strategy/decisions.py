@@ -4,18 +4,32 @@ from __future__ import annotations
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import chain
+from operator import or_
 from typing import NamedTuple
 
 from gems_lang.analysis.machines import traces_of
 from gems_lang.analysis.models import Models, as_programs
-from gems_lang.analysis.strategy.decisive import DECISIVE, DELAY, RESPONSE, Mark, marks_of
+from gems_lang.analysis.strategy.decisive import (
+    DECISIVE,
+    DELAY,
+    PRIMING,
+    RESPONSE,
+    SHIFT,
+    SWITCH,
+    Mark,
+    marks_of,
+)
 from gems_lang.experiments.model import Experiment
 from gems_lang.machine.traces import Trace
 from gems_lang.scoring.scores import Given
 
 Sources = tuple[int, ...]
 """Indices into `Experiment.stimuli`, in rising order."""
+
+
+_MECHANISMS = {SWITCH: "switch", PRIMING: "priming", SHIFT: "shift"}
 
 
 class Decision(NamedTuple):
@@ -33,7 +47,10 @@ class Decision(NamedTuple):
 
 
 class Timed(NamedTuple):
-    """An operator or loop whose duration depends on data, and the sources of those data."""
+    """An operator or loop whose duration depends on data, and the sources of those data.
+
+    In place of an operator there may be one of MECHANISM_TIMES, which some trials take more often.
+    """
 
     operator: str
     sources: Sources
@@ -88,11 +105,19 @@ def _decision(trial: int, marks: list[Mark], response: int) -> Decision:
 def strategy_in(trace: Trace, course: Course | None = None) -> Strategy:
     """The strategy that a trace shows. `course` spares working that out."""
     decisions, slow = [], defaultdict[str, int](int)
-    for trial, marks in (course or course_of(trace)).items():
+    course = course or course_of(trace)
+    for trial, marks in course.items():
         decisions.append(_decision(trial, marks, trace.endings[trial].response))
         for mark in marks:
             if mark.kind == DELAY:
                 slow[trace.operators[mark.row].name] |= mark.sources
+    for kind, name in _MECHANISMS.items():
+        if trace.experiment.timings.get(name):
+            own = [
+                [mark.sources for mark in marks if mark.kind == kind] for marks in course.values()
+            ]
+            if len(set(map(len, own))) > 1:
+                slow[name] = reduce(or_, chain(*own))
     timed = [Timed(name, _sources(slow[name])) for name in sorted(slow)]
     return Strategy(tuple(decisions), tuple(timed))
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gems_lang.experiments.effects import FOR_EACH, REPEAT_UNTIL, RESPOND_WITH, WRITES_RESPONSE
+from gems_lang.experiments.effects import RACES, REPEAT_UNTIL, WRITES_RESPONSE
 from gems_lang.experiments.items import EMPTY
 from gems_lang.machine.backends.backend import kernel
 from gems_lang.machine.kernels.flow import added_time
@@ -13,10 +13,13 @@ from gems_lang.machine.kernels.layout import (
     ENTERED,
     ITEM_MASK,
     NEXT_ITEM,
+    PLACE,
+    ROW_MASK,
     SOURCE_SHIFT,
     TESTED,
     TIMED_OUT,
     Event,
+    Op,
     Ops,
     Outcome,
 )
@@ -27,6 +30,10 @@ SPLIT = 0  # A test that parts trials which had run alike, and which all end wit
 DECISIVE = 1
 RESPONSE = 2  # The last one that registered.
 DELAY = 3  # Time that depends on data.
+# The times of the mechanisms of these names.
+SWITCH = 4
+PRIMING = 5
+SHIFT = 6
 
 # The ways on from a fork. Lists of different lengths part trials as a test does.
 FAILED = 0
@@ -89,17 +96,34 @@ def put(marks: Marks, count: int, walk: Walk, kind: int, events: Events, at: int
 
 
 @kernel
-def mark_trial(walk: Walk, events: Events, ops: Ops, marks: Marks, count: int) -> int:
+def response_sources(event: Event, op: Op, place: int, places: Sequence[int]) -> int:
+    """What a response is computed from, where attention rests at `place`."""
+    values = (event.current if op.reads & 1 else 0) | (event.stored if op.reads > 1 else 0)
+    placed = 1 << place if op.consults & PLACE and place >= 0 else 0
+    return values >> SOURCE_SHIFT | placed | places[event.position]
+
+
+@kernel
+def mark_trial(
+    walk: Walk, events: Events, ops: Ops, places: Sequence[int], marks: Marks, count: int
+) -> int:
     """Mark a trial's response and its delays, but not the same delay twice running."""
-    answered, answer_bits, last_row, last_bits = NONE, 0, NONE, 0
+    answered, answer_bits, last_row, last_bits, place = NONE, 0, NONE, 0, NONE
     for at in range(walk.cursor, walk.stop):
         event = events[at]
         op, bits = ops[event.row], event.current >> SOURCE_SHIFT
+        place = event.stimulus if event.moved else place
         if event.idle or event.kind not in (ENTERED, NEXT_ITEM):
             continue
         if op.writes == WRITES_RESPONSE:
-            answered, answer_bits = at, bits if op.effect == RESPOND_WITH else 0
-        elif event.kind == NEXT_ITEM or added_time(event, op):
+            bits = response_sources(event, op, place, places)
+            if event.changed and op.lingers:
+                kind = SWITCH if event.changed > 0 else PRIMING
+                count = put(marks, count, walk, kind, events, at, bits | answer_bits)
+            answered, answer_bits = at, bits
+        elif event.moved > 0 and op.lingers:
+            count = put(marks, count, walk, SHIFT, events, at, bits)
+        if event.kind == NEXT_ITEM or added_time(event, op):
             if event.row != last_row or bits != last_bits:
                 count = put(marks, count, walk, DELAY, events, at, bits)
             last_row, last_bits = event.row, bits
@@ -120,7 +144,7 @@ def next_way(walk: Walk, events: Events, ops: Ops) -> int:
             )
         if event.kind == NEXT_ITEM:
             return event.position * WAYS + (ITEM_MISSED if event.idle else ITEM_SEEN)
-        if event.kind == ENTERED and ops[event.row].effect == FOR_EACH:
+        if event.kind == ENTERED and ops[event.row].arity and ops[event.row].fails:
             return event.position * WAYS + LIST_STARTS
     return NONE
 
@@ -162,6 +186,7 @@ def list_marks(
     events: Events,
     outcomes: Sequence[Outcome],
     ops: Ops,
+    places: Sequence[int],
     walks: Walks,
     marks: Marks,
 ) -> int:
@@ -176,7 +201,7 @@ def list_marks(
         walk.stop, walk.response, walk.group = outcomes[trial].events, outcomes[trial].response, 0
         walk.finished = 0 if events[walk.stop - 1].kind == TIMED_OUT else 1
         if walk.finished:
-            count = mark_trial(walk, events, ops, marks, count)
+            count = mark_trial(walk, events, ops, places, marks, count)
     while together:
         together = False
         for index in range(len(walks)):
@@ -193,10 +218,19 @@ def list_marks(
     return count
 
 
+def places_weighed(trace: Trace) -> list[int]:
+    """For each node, a bit for each stimulus that it weighs in a race among places."""
+    if not trace.experiment.has_effect(*RACES):
+        return [0] * trace.program.size
+    operators = (trace.operators[cell & ROW_MASK] for cell in trace.code)
+    return [sum(1 << at for at, _ in op.places) * (op.effect in RACES) for op in operators]
+
+
 def marks_of(trace: Trace, trials: Sequence[int]) -> list[Mark]:
     """The marks on some trials."""
     backend, room = trace.backend, 4 * len(trials)
-    traced = (backend.integers(trials), trace.events, trace.outcomes, trace.ops)
+    places = backend.integers(places_weighed(trace))
+    traced = (backend.integers(trials), trace.events, trace.outcomes, trace.ops, places)
     while True:
         marks = backend.blanks(Mark, room)
         count = backend.call(list_marks, *traced, backend.blanks(Walk, len(trials)), marks)

@@ -16,7 +16,7 @@ from gems_lang.analysis.strategy.decisions import Decision, Sources, Strategy
 from gems_lang.analysis.strategy.mechanism import Mechanism
 from gems_lang.analysis.strategy.trial_sets import Circumstances
 from gems_lang.analysis.wording import listed, sentence, stimuli_named
-from gems_lang.experiments.effects import CUSTOM, LOOK_THERE
+from gems_lang.experiments.effects import CUSTOM, LOOK_THERE, RACES
 from gems_lang.experiments.model import Experiment
 from gems_lang.experiments.operators import operator_named
 from gems_lang.language.formatting import counted
@@ -24,6 +24,11 @@ from gems_lang.language.formatting import counted
 _MOST_STEPS = 3
 _MOST_ENDINGS = 4
 _COMPUTED = -1
+_MECHANISMS = {
+    "switch": "change a prepared response",
+    "priming": "confirm a prepared response, which is quicker",
+    "shift": "move attention to another place",
+}
 
 
 class _Ending(NamedTuple):
@@ -79,12 +84,12 @@ def _summary(strategy: Strategy, circumstances: Circumstances) -> str:
 
 
 def _step(name: str, experiment: Experiment) -> str:
-    return operator_named(experiment, name).description or name
+    return _MECHANISMS.get(name) or operator_named(experiment, name).description or name
 
 
 def _answers(strategy: Strategy, circumstances: Circumstances) -> str:
     experiment = circumstances.experiment
-    responses = _responses(strategy.decisions, circumstances)
+    responses = _responses(strategy, circumstances)
     if len(strategy.decisions) < len(experiment.trials):
         responses = f"unless a stimulus is {_mishaps(experiment)}, {responses}"
     return _without_repeating(responses, strategy, experiment)
@@ -163,13 +168,16 @@ def _only_comparable(stimuli: Sequence[int], experiment: Experiment) -> bool:
     return not pointers & shown and all(operator.effect != CUSTOM for operator in operators)
 
 
-def _responses(decisions: Sequence[Decision], circumstances: Circumstances) -> str:
+def _responses(strategy: Strategy, circumstances: Circumstances) -> str:
     """Which response is given when, and whether it was ready before the last test."""
-    experiment = circumstances.experiment
+    experiment, decisions = circumstances.experiment, strategy.decisions
+    timed = [experiment.operators.get(one.operator) for one in strategy.timed]
+    raced = any(operator and operator.effect in RACES for operator in timed)
+    computed = "by the evidence from" if raced else "whatever it read from"
     endings: dict[_Ending, list[Decision]] = defaultdict(list)
     for one in decisions:
         endings[_Ending(_COMPUTED if one.response_sources else one.response, one.early)].append(one)
-    names = {ending: _response(own, experiment) for ending, own in endings.items()}
+    names = {ending: _response(own, experiment, computed) for ending, own in endings.items()}
     if len(endings) == 1:
         [ending] = endings
         return f"always {_acts(ending, names)}" if ending.response else "never responds"
@@ -201,12 +209,12 @@ def _acts(ending: _Ending, names: dict[_Ending, str]) -> str:
     return f"answers {names[ending]}" + " (prepared in advance)" * ending.early
 
 
-def _response(decisions: Sequence[Decision], experiment: Experiment) -> str:
+def _response(decisions: Sequence[Decision], experiment: Experiment, computed: str) -> str:
     """The response of trials that end alike."""
     ways = {decision.response_sources for decision in decisions}
     if sources := sorted({stimulus for own in ways for stimulus in own}):
         places = stimuli_named(experiment, sources, "and" if len(ways) == 1 else "or")
-        return f"whatever it read from {places}"
+        return f"{computed} {places}"
     return f"“{experiment.responses[decisions[0].response - 1]}”" if decisions[0].response else ""
 
 

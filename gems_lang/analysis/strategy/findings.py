@@ -61,7 +61,7 @@ class Findings:
     """Strategies and simplified models, best first.
 
     `labels` gives the strategy of each good model, setting by setting. `distinct` counts the
-    models that were simplified (under "given"), and those left after each level.
+    models that were simplified (under "given"), and those left after each level and as "forms".
     """
 
     strategies: tuple[Finding, ...]

@@ -11,6 +11,7 @@ from collections import Counter
 from gems_lang.analysis.machines import trace_of
 from gems_lang.analysis.strategy.decisions import plain_trials
 from gems_lang.experiments.effects import REPEAT_UNTIL, WAIT_FOR
+from gems_lang.experiments.model import MECHANISM_TIMES
 from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.machine.kernels.flow import added_time
 from gems_lang.machine.kernels.layout import ENTERED, NEXT_ITEM, TESTED
@@ -18,11 +19,11 @@ from gems_lang.machine.traces import Trace, TrialTrace
 from gems_lang.scoring.scores import Given
 
 Mechanism = tuple[str, ...]
-"""Names of operators, in alphabetical order."""
+"""Names of operators and of MECHANISM_TIMES, in alphabetical order."""
 
 
 def mechanism_of(model: ProgramLike, experiment: Given = None) -> Mechanism:
-    """The scans, loops and user's operators whose share of response time differs between trials."""
+    """The steps whose share of response time differs between trials."""
     trace = trace_of(as_program(model), experiment)
     trials = map(trace.__getitem__, plain_trials(trace.experiment))
     tallies = [_steps(trace, trial) for trial in trials if not trial.timed_out]
@@ -34,13 +35,19 @@ def _steps(trace: Trace, trial: TrialTrace) -> Counter[str]:
     """How many items or rounds each operator took since the model last had time to spare."""
     steps: Counter[str] = Counter()
     condition = trace.experiment.conditions[trial.trial.condition]
+    timings = trace.experiment.timings
     for event in trial.events:
         operator = trace.operators[event.row]
         if event.kind == ENTERED and operator.effect == WAIT_FOR:
             if event.clock == condition.windows[operator.stimulus][0]:
                 steps.clear()
-        elif event.kind == ENTERED and added_time(event, trace.node_ops[event.position]):
-            steps[operator.name] += event.items
+        elif event.kind == ENTERED:
+            taken = (event.changed > 0, event.changed < 0, event.moved > 0)
+            steps.update(
+                n for n, own in zip(MECHANISM_TIMES, taken, strict=True) if own and timings.get(n)
+            )
+            if added_time(event, trace.node_ops[event.position]):
+                steps[operator.name] += event.items
         elif event.kind == NEXT_ITEM or (event.kind == TESTED and operator.effect == REPEAT_UNTIL):
             steps[operator.name] += 1
     return steps

@@ -66,7 +66,9 @@ class TimeRange:
 class Timing(Result):
     """A model's response times as formulas. They are exact wherever all `inequalities` hold.
 
-    `mean` is the response time that scoring reports: the conditions' own, by their weights.
+    `mean` is the response time that scoring reports: the conditions' own, by their weights. Under
+    the evidence objective it is that of trials on which no step fails, and its constant holds the
+    residual and the mean time of any race.
     """
 
     program: Program
@@ -143,6 +145,11 @@ def derive(program: Program, experiment: Experiment) -> Derivation:
     names, times = list(experiment.timings), list(experiment.timings.values())
     edges: dict[Form, str] = {}
     conditions, weighted = [], []
+    residual = _fraction(experiment.parameters.get("residual", 0))
+
+    def formula(form: Form | Exact) -> Formula:
+        return Formula.of(names, (*form[:-1], form[-1] + residual))
+
     for index, group in groupby(trial_paths(program, experiment), lambda p: p.trial.condition):
         paths, condition = list(group), experiment.conditions[index]
         counted = _counted(paths, experiment.correct_only)
@@ -152,11 +159,11 @@ def derive(program: Program, experiment: Experiment) -> Derivation:
         for path in reversed(paths):
             edges |= path.edges
         mean = _mean(counted)
-        formulas = {form: Formula.of(names, form) for form in {path.form for path in paths}}
+        formulas = {form: formula(form) for form in {path.form for path in paths}}
         trials = (TrialTiming(p.trial, experiment.share(p.trial), formulas[p.form]) for p in paths)
-        conditions.append(ConditionTiming(condition.name, Formula.of(names, mean), tuple(trials)))
+        conditions.append(ConditionTiming(condition.name, formula(mean), tuple(trials)))
         weighted.append((mean, condition.weight))
-    return Derivation(Formula.of(names, _mean(weighted)), tuple(conditions), edges)
+    return Derivation(formula(_mean(weighted)), tuple(conditions), edges)
 
 
 def _counted(paths: Sequence[TrialPath], correct_only: bool) -> list[tuple[Form, float]]:

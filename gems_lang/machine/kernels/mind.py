@@ -127,8 +127,8 @@ def attend(mind: Mind, stimulus: int, sources: int, run: Run, tables: Tables, cl
     """
     show = tables.shows[run.shows + stimulus]
     look(mind, show, show.value | (sources & SOURCE_MASK), clock)
-    if mind.place != stimulus:
-        mind.moved = 1 if mind.place >= 0 and not mind.idle else -1
+    costly = mind.place >= 0 and not mind.idle
+    mind.moved = 0 if mind.place == stimulus else 1 if costly else -1
     mind.stimulus = mind.place = stimulus
     return tables.constants[0].shift if mind.moved > 0 else 0
 

@@ -8,7 +8,7 @@ from functools import cache, partial
 from itertools import count
 from typing import Any, Literal, TypeVar, get_args
 
-from gems_lang.analysis.equivalence import Conduct, compare
+from gems_lang.analysis.equivalence import Conduct, disagreement
 from gems_lang.errors import GemsError
 from gems_lang.language.limits import broken_limit
 from gems_lang.language.program import Program
@@ -33,7 +33,9 @@ _KEEP_STEPS = ("dead", "timeouts", "mask")
 _THIN = ("dead", "mask", "merge")
 _OPEN = ("unroll", *_THIN, "branch")
 _TIDY = ("dead", "timeouts", "mask", "redundant", "slots", "merge", "schedule", "fold")
-STAGES = tuple(dict.fromkeys(("unfold", "unfold-plain", "unroll-plain", *_OPEN, *_TIDY)))
+# Placing the waits afresh holds only for the times in use, and these may be fitted.
+_TIDY_SYMBOLIC = tuple("symbolic" if stage == "schedule" else stage for stage in _TIDY)
+STAGES = tuple(PLACES)
 
 _MAX_ROUNDS = 40
 _OPENING = Limits(size=1500)
@@ -83,7 +85,8 @@ class Simplifier:
     def _bundled(self, program: Program) -> Progress:
         if self.level == "full":
             return settle(program, partial(self._recalled, Simplifier._full), _MAX_ROUNDS)
-        return self._in_turn(program, LEVELS[: LEVELS.index(self.level) + 1])
+        sweep = partial(self._in_turn, stages=LEVELS[: LEVELS.index(self.level) + 1])
+        return settle(program, sweep, _MAX_ROUNDS) if self.catalogue.fallible else sweep(program)
 
     def _recalled(self, work: Callable[[Simplifier, Program], Answer], program: Program) -> Answer:
         if self._careful:
@@ -119,8 +122,8 @@ class Simplifier:
 
     def _openings(self, program: Program) -> list[Progress]:
         scene = self._scene_of(program)
-        if not scene.found & COUNTED_LOOP and not follows_an_if(scene):
-            thin = self._in_turn(program, _THIN)
+        if self.catalogue.symbolic or not (scene.found & COUNTED_LOOP or follows_an_if(scene)):
+            thin = self._in_turn(program, ("unroll", *_THIN), _OPENING)
             return [] if thin.program is program else [thin]
         fully = self._in_turn(program, ["unfold"])
         if fully.program is program:
@@ -138,7 +141,7 @@ class Simplifier:
         return settle(program, partial(self._recalled, Simplifier._tidy_once), _MAX_ROUNDS)
 
     def _tidy_once(self, program: Program) -> Progress:
-        return self._in_turn(program, _TIDY)
+        return self._in_turn(program, _TIDY_SYMBOLIC if self.catalogue.symbolic else _TIDY)
 
     def _in_turn(
         self, program: Program, stages: Sequence[str], limits: Limits = LIMITS
@@ -185,7 +188,9 @@ class Simplifier:
         verifier = self._objection if verified else None
         sweep = Sweep(rules, scene, limits, verifier, rules is self.own_rules)
         changed = sweep.run(scene.nodes[0], places)
-        for rejection in sweep.rejected:
+        # Where steps can fail, a sound step may still change the odds, and is left out in silence.
+        expected = self.catalogue.fallible and rules is not self.own_rules
+        for rejection in () if expected else sweep.rejected:
             self._rejected.setdefault(rejection.rule, rejection)
         steps = tuple(sweep.steps) if self.explain else ()
         return Progress(changed or scene.program, steps, sweep.stop), sweep.work
@@ -212,16 +217,18 @@ class Simplifier:
             return f"With it, the model cannot run: {error.cause}"
         if conduct == self._original:
             return None
-        found = compare(self._original, conduct, self.catalogue.experiment).difference
+        found = disagreement(self._original, conduct, self.catalogue.experiment)
         if found is None:
-            return _strategy_change(self._original, conduct, self.catalogue)
+            return _subtle_change(self._original, conduct, self.catalogue)
         return (
             f"On the trial [{found.where}] the model {found.first}, "
             f"but with this rule it {found.second}."
         )
 
 
-def _strategy_change(old: Conduct, new: Conduct, catalogue: Catalogue) -> str:
+def _subtle_change(old: Conduct, new: Conduct, catalogue: Catalogue) -> str:
+    if old.paths != new.paths:
+        return "It changes what happens when a step fails, or when a fitted time moves."
     for before, after in zip(old.strategy.decisions, new.strategy.decisions, strict=True):
         if before != after:
             label = catalogue.experiment.trials[before.trial].label

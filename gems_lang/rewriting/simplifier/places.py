@@ -95,7 +95,7 @@ def least_size(scene: Scene) -> int:
 
     It is 0 where more than waits, sequences and fillers might go.
     """
-    if scene.found & _MORE_MAY_GO:
+    if scene.found & _MORE_MAY_GO or scene.catalogue.symbolic:
         return 0
     # For each subtree, its steps in order: a leaf's name, or a size and the steps inside.
     built: list[list[Any]] = []
@@ -147,6 +147,7 @@ PLACES: dict[str, Callable[[Scene], Places]] = {
     "slots": lambda scene: _ROOT if scene.found & usage.FILLER else _NOWHERE,
     "merge": _loose,
     "schedule": lambda scene: scene.blocks,
+    "symbolic": lambda scene: range(NEW, scene.program.size),
     "fold": _repeating,
     "unfold": lambda scene: _ROOT,
     "unfold-plain": lambda scene: _ROOT if scene.found & usage.COUNTED_LOOP else _NOWHERE,

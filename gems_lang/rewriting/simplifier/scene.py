@@ -4,9 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from itertools import accumulate
+from operator import or_
 from typing import Any, Generic, TypeVar
 
+from gems_lang.analysis.dataflow.roles import Role, roles_in
 from gems_lang.analysis.equivalence import Conduct, conduct_in
 from gems_lang.analysis.strategy.decisions import Course, course_of
 from gems_lang.analysis.strategy.decisive import DECISIVE, SPLIT
@@ -18,7 +21,10 @@ from gems_lang.language.program import Program
 from gems_lang.machine.machine import Machine
 from gems_lang.machine.traces import Trace
 from gems_lang.rewriting.simplifier.usage import (
+    DEAD,
     DECLARED_LOOP,
+    MASKED,
+    MINDFUL,
     NEAR_STEP_LIMIT,
     TIMES_OUT,
     Usage,
@@ -27,7 +33,19 @@ from gems_lang.rewriting.simplifier.usage import (
 
 Answer = TypeVar("Answer")
 
+_FACTS = {Role.DEAD: DEAD, Role.MASKED: MASKED, Role.LIVE: 0}
 _PASS_TIME = (effects.WAIT, effects.SEQUENCE, effects.LOOP)
+
+
+class lazy(Generic[Answer]):
+    """`cached_property` without the lock that makes it slow before Python 3.12."""
+
+    def __init__(self, work_out: Callable[[Any], Answer]) -> None:
+        self.work_out, self.name = work_out, work_out.__name__
+
+    def __get__(self, scene: Any, owner: type) -> Answer:
+        answer = scene.__dict__[self.name] = self.work_out(scene)
+        return answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,17 +67,31 @@ class Entry:
 
 
 class Catalogue(dict[str, Entry]):
-    """A machine's operators by name. A wait of `too_long` ms times any trial out."""
+    """A machine's operators by name. A wait of `too_long` ms times any trial out.
+
+    Where times are `symbolic` they may be fitted, so a wait for one has no length in ms. A
+    `fallible` model has rates for some failures.
+    """
 
     def __init__(self, machine: Machine) -> None:
         self.machine, self.experiment = machine, machine.experiment
         self.syntax_time = self.experiment.timings["syntax"]
+        self.symbolic = self.experiment.objective == "evidence"
         self.too_long = max(condition.limit for condition in self.experiment.conditions) + 1
+
+    @lazy
+    def fallible(self) -> bool:
+        if not self.symbolic:
+            return False
+        from gems_lang.analysis.distributions import can_fail
+
+        return can_fail(self.experiment)
 
     def __missing__(self, name: str) -> Entry:
         op = operator_named(self.experiment, name)
         time, wait = self.experiment.milliseconds(op.time), make(f"WAIT-{spelled(op.time)}")
-        passes = op.effect in _PASS_TIME
+        named = self.symbolic and isinstance(op.time, str) and op.time != "syntax"
+        passes = op.effect in _PASS_TIME and not named
         plain = name == f"WAIT-{min(time, self.too_long)}"
         self[name] = Entry(op, op.effect, time, op.count or 1, passes, plain, wait, make(name))
         return self[name]
@@ -67,18 +99,7 @@ class Catalogue(dict[str, Entry]):
     def wait_time(self, name: str) -> int | None:
         """The ms of a plain wait, or None for any other operator."""
         entry = self[name]
-        return entry.time if entry.effect == effects.WAIT else None
-
-
-class lazy(Generic[Answer]):
-    """`cached_property` without the lock that makes it slow before Python 3.12."""
-
-    def __init__(self, work_out: Callable[[Any], Answer]) -> None:
-        self.work_out, self.name = work_out, work_out.__name__
-
-    def __get__(self, scene: Any, owner: type) -> Answer:
-        answer = scene.__dict__[self.name] = self.work_out(scene)
-        return answer
+        return entry.time if entry.effect == effects.WAIT and entry.passes_time else None
 
 
 def _column(field: str) -> lazy[list[int]]:
@@ -97,7 +118,7 @@ class Scene:
     names the stages that are known to leave the program as it is.
     """
 
-    facts, entries, spare, ahead = map(_column, ("facts", "entries", "spare", "ahead"))
+    entries, spare, ahead = map(_column, ("entries", "spare", "ahead"))
     earliest, latest = map(_column, ("earliest", "latest"))
     nearest, furthest = map(_column, ("nearest", "furthest"))
 
@@ -128,8 +149,19 @@ class Scene:
         return backend.call(survey, *traced, backend.zeros(size), usages, ways), usages, ways
 
     @lazy
+    def facts(self) -> list[int]:
+        facts = self.trace.backend.column(self.survey[1], "facts")
+        if not self.catalogue.fallible:
+            return facts
+        pairs = zip(facts, roles_in(self.trace, self.catalogue.machine), strict=True)
+        return [own & ~(DEAD | MASKED | MINDFUL) | _FACTS[role] for own, role in pairs]
+
+    @lazy
     def found(self) -> int:
-        return self.survey[0]
+        """The facts that hold anywhere."""
+        if not self.catalogue.fallible:
+            return self.survey[0]
+        return reduce(or_, self.facts, self.survey[0] & ~(DEAD | MASKED | MINDFUL))
 
     @property
     def roomy(self) -> bool:
@@ -142,7 +174,7 @@ class Scene:
 
     @lazy
     def conduct(self) -> Conduct:
-        return conduct_in(self.trace, self.course)
+        return conduct_in(self.trace, self.catalogue.machine, self.course)
 
     @lazy
     def _timeouts_before(self) -> list[int]:

@@ -27,7 +27,7 @@ _OBSTACLES = DECLARED_LOOP | TIMES_OUT | MANY_TESTS | NEAR_STEP_LIMIT
 
 
 def can_unfold(scene: Scene) -> bool:
-    if scene.catalogue.syntax_time or scene.found & _OBSTACLES:
+    if scene.catalogue.syntax_time or scene.catalogue.symbolic or scene.found & _OBSTACLES:
         return False
     return scene.unrolled_sizes[0] <= MAX_UNROLLED
 

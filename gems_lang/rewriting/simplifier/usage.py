@@ -36,6 +36,7 @@ from gems_lang.machine.kernels.layout import (
     RING,
     ROW_MASK,
     TESTED,
+    THRESHOLD,
     TIMED_OUT,
     Code,
     Event,
@@ -106,6 +107,8 @@ def keep_edges(usage: Usage, event: Event, acted: int, op: Op, run: Run, tables:
         return
     usage.earliest = max(usage.earliest, event.earliest - acted)
     usage.latest = min(usage.latest, event.latest - acted)
+    if op.consults & THRESHOLD and event.clock == run.limit:
+        usage.earliest = 0  # A race that the limit cut short would take longer.
     # An item is forgotten wherever it is held, so only moving it can come before or after.
     reads = op.reads != 0 and op.effect not in (STORE, RECALL)
     for stimulus in range(tables.constants[0].stimuli if run.horizon < run.limit else 0):

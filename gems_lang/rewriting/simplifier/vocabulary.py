@@ -33,6 +33,11 @@ def waits_for(scene: Scene, node: Node) -> bool:
     return scene.catalogue[node.name].effect == effects.WAIT_FOR
 
 
+def always_waits(scene: Scene, node: Node) -> bool:
+    """It waits for a stimulus, which has never yet appeared."""
+    return node.position != NEW and waits_for(scene, node) and scene.ahead[node.position] >= 0
+
+
 def only_waits(scene: Scene, node: Node) -> bool:
     """It holds nothing but waits, sequences and counted loops."""
     return scene.pause(node) is not None
@@ -141,7 +146,7 @@ SHAPE_GUARDS = ("leaf", "same")
 
 _GUARDS = (
     *(leaf, same, root, block, short, straight, wait, waits_for, only_waits, instant, keeps_test),
-    masked_together,
+    *(masked_together, always_waits),
     *(dead, empty, masked, redundant, runs_once, needless, times_out, in_time, never_ends),
 )
 _FUNCTIONS = (

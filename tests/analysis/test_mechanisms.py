@@ -1,0 +1,105 @@
+"""Strategies, formulas, roles and equality for models with mechanisms and failures."""
+
+import random
+
+import pytest
+from naive import run_naive
+from textbook import TEXTBOOK, textbook, variation
+
+import gems_lang as gems
+from gems_lang.analysis.attention import attention
+from gems_lang.analysis.strategy.mechanism import mechanism_of
+from gems_lang.experiments.loading.load import experiment_for
+
+TIMES = {"switch": 30, "shift": 40, "input": 40}
+
+
+def like(model, text):
+    other = gems.parse(f"(PROGN {text})")
+    return model.with_nodes(other.names, other.arities)
+
+
+@pytest.mark.parametrize(
+    ("name", "mechanism", "words"),
+    [
+        ("simon", ("switch",), "change a prepared response"),
+        ("posner", ("shift",), "move attention to another place"),
+        ("dots", ("RACE-LEFT-RIGHT",), "answers by the evidence from the motion"),
+        ("sternberg", ("SCAN-FROM-FIRST",), "from its oldest item"),
+        ("visual-search", ("SEARCH-DISPLAY",), "look through the display"),
+        ("dmts-similar", ("RACE-TO-LIKEST",), "from the target, the left picture and the right"),
+    ],
+)
+def test_each_mechanism_is_named_and_described(name, mechanism, words):
+    model = textbook(name, TIMES)
+    assert mechanism_of(model) == mechanism
+    assert words in gems.strategies(model)[0].description
+
+
+def test_a_mechanism_that_takes_no_time_is_no_part_of_the_strategy():
+    direct = "(WAIT-FOR-LETTER) (INPUT-LETTER) (RESPOND-WITH)"
+    for times, count in (({}, 1), (TIMES, 2)):
+        model = textbook("simon", times)
+        assert len(gems.strategies([model, like(model, direct)])) == count
+
+
+def test_a_race_among_places_attends_to_them():
+    assert "gnores" not in attention(textbook("dmts-similar")).description
+
+
+@pytest.mark.parametrize("name", TEXTBOOK)
+def test_formulas_hold_wherever_their_inequalities_do(name):
+    draws, moves = random.Random(name), 0
+    for model in (variation(name, draws) for _ in range(8)):
+        result = gems.timing(model)
+        trials = [one for condition in result.conditions for one in condition.trials]
+        assert result.holds({})
+        for one in result.ranges:
+            for ms in {one.lowest, one.ms + 300 if one.highest is None else one.highest}:
+                times, moves = result.times | {one.name: ms}, moves + (ms != one.ms)
+                moved = model.with_values(times)
+                for timed in draws.sample(trials, 2):
+                    naive = run_naive(moved, experiment_for(moved), timed.trial)
+                    assert timed.formula.at(times) == naive[1], (model, times)
+    assert moves > 40
+
+
+def test_a_formula_has_the_mechanisms_times_and_the_residual():
+    result = gems.timing(textbook("simon", TIMES, residual=120.5))
+    formulas = {str(one.formula) for one in result.conditions}
+    assert {("switch" in text, "priming" in text) for text in formulas} == {(1, 0), (0, 1)}
+    assert all(text.endswith("+ 241/2") for text in formulas)
+
+
+def test_a_backup_is_masked_only_while_nothing_can_fail():
+    text = "(WAIT-FOR-LETTER) (INPUT-LETTER) (INPUT-LETTER) (RESPOND-WITH)"
+    assert gems.roles(like(textbook("simon"), text))[2] == "masked"
+    assert gems.roles(like(textbook("simon", slip=0.1), text))[2] == "masked"
+    assert gems.roles(like(textbook("simon", missed_look=0.1), text))[2] == "live"
+
+
+def test_a_branch_that_only_a_failure_reaches_is_not_dead():
+    text = "(WAIT-FOR-LETTER) (IF (INPUT-LETTER) (RESPOND-WITH) (PROG2 (NIL) (RESPOND-LEFT)))"
+    assert gems.roles(like(textbook("simon"), text))[-3:] == ("dead",) * 3
+    fallible = like(textbook("simon", missed_look=0.1), text)
+    assert gems.roles(fallible)[-3:] == ("live", "masked", "live")
+
+
+def test_equal_models_have_the_same_distributions():
+    twice, once = (
+        f"(WAIT-FOR-LETTER) {first} (INPUT-LETTER) (RESPOND-WITH)"
+        for first in ("(INPUT-LETTER)", "(WAIT-INPUT)")
+    )
+    assert gems.equal(*(like(textbook("simon", slip=0.1), text) for text in (twice, once)))
+    found = gems.equal(*(like(textbook("simon", missed_look=0.25), t) for t in (twice, once)))
+    assert "has a chance of 0% in the first and 10% in the second" in str(found.difference)
+
+
+def test_values_count_towards_equality():
+    assert not gems.equal(textbook("dots"), textbook("dots", threshold=1.21))
+    assert not gems.equal(textbook("simon", residual=100), textbook("simon", residual=101))
+    assert "spread = 0.3" in str(
+        gems.equal(textbook("simon", spread=0.3), textbook("simon")).difference
+    )
+    waiting = like(textbook("simon"), f"{TEXTBOOK['simon']} (WAIT-100)")
+    assert gems.equal(waiting, textbook("simon", residual=100))
