@@ -4,6 +4,9 @@ import re
 from html import unescape
 
 from gems_lang.experiments.loading.layers import BUNDLED
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse
+from gems_lang.workflows.simulate import simulate
 
 _LOOKS = "(INPUT-TARGET) (PUT-STM) (WAIT-1500) (INPUT-{side}) (PUT-STM)"
 _LAST = f"(PROG6 {_LOOKS} (IF (COMPARE-1-2) (RESPOND-{{side}}) (RESPOND-{{other}})))"
@@ -13,7 +16,7 @@ SOLVERS = [
     for form in (_LAST, _EARLY)
     for side, other in (("LEFT", "RIGHT"), ("RIGHT", "LEFT"))
 ]
-TAG, FORMULA = "</script><b>", "=1+1"
+TAG, FORMULA, PERSON = "</script><b>", "=1+1", "Quillfeather-"
 
 
 def start_file(folder):
@@ -30,6 +33,32 @@ def awkward_experiment(folder):
     path = folder / "my task.toml"
     path.write_text(text, "utf-8")
     return path
+
+
+SIMON = "(PROG4 (INPUT-PLACE) (RESPOND-WITH) (INPUT-LETTER) (RESPOND-WITH))"
+_DATA = """
+[human.data]
+file = "trials.csv"
+participant = "participant"
+condition = "condition"
+correct = "correct"
+response_time = "response_time"
+"""
+
+
+def simulated_task(folder, name, model, times, parameters, more="", trials=60, apart=False):
+    """A bundled task whose people are a model with these values: its file, and that model.
+    `apart` makes conditions of any factors that the task pools."""
+    text = re.split(r"\n\[(?:noise|human)", (BUNDLED / f"{name}.toml").read_text("utf-8"))[0]
+    text = re.sub(r"(?m)^pool = .*", "", text) if apart else text
+    text = re.sub(r"(?m)^fitted = .*", "", text)
+    bare, path = folder / "bare.toml", folder / "my task.toml"
+    bare.write_text(text + '\n[fitness]\nobjective = "evidence"\n', "utf-8")
+    program = parse(model).with_values(times, parameters)
+    table = simulate(program, experiment(bare), trials=trials, participants=20, seed=1)
+    table.assign(participant=PERSON + table.participant.astype(str)).to_csv(folder / "trials.csv")
+    path.write_text(bare.read_text("utf-8") + _DATA + more, "utf-8")
+    return path, program
 
 
 def commands_in(html):

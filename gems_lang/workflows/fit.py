@@ -15,9 +15,9 @@ from gems_lang.results import record_of
 from gems_lang.scoring.evidence.fitting import Fitted, fit_program
 from gems_lang.scoring.scores import Given, evaluate
 from gems_lang.search.theories.run import one_thread
-from gems_lang.views.document.blocks import Document, Section
+from gems_lang.views.document.blocks import Document
 from gems_lang.views.document.reported import Reported
-from gems_lang.views.document.tables import Table
+from gems_lang.views.evidence.comparison import fit_document
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,10 +45,7 @@ class Fits(Reported):
         return min(self, key=lambda one: one.total)
 
     def document(self) -> Document:
-        rows = [(at, one.size, one.log_likelihood, one.total) for at, one in enumerate(self, 1)]
-        table = Table("Evidence", ("model", "size", "log likelihood", "total"), rows)
-        title = f"Fitted models of {self.best.experiment.name}"
-        return Document(title, "Lower totals are better.", [Section("Evidence", [table])])
+        return fit_document(self.fits)
 
     def _rows(self) -> list[dict[str, Any]]:
         return [

@@ -4,10 +4,11 @@ import os
 import re
 import shlex
 import shutil
+from functools import cache
 
 import pytest
 from command import gems
-from reports import SOLVERS, TAG, awkward_experiment, files_of
+from reports import PERSON, SIMON, SOLVERS, TAG, awkward_experiment, files_of, simulated_task
 from searches import TINY
 
 from gems_lang.language.files import read
@@ -39,6 +40,8 @@ CLIPPED = """() => [...document.querySelectorAll("main *:not(svg *, .lane *)")].
 }).map((one) => one.outerHTML.slice(0, 120))"""
 # A4, the narrower of the two usual sheets, less the style sheet's margins.
 A4 = round((210 - 28) / 25.4 * 96)
+PAPERS = ["discover", "study"]
+with_strategies = pytest.mark.parametrize("found", PAPERS, indirect=True)
 both_widths = pytest.mark.parametrize("page", [1280, 375], indirect=True)
 
 
@@ -56,13 +59,30 @@ def browser():
         yield driver.chromium.launch(executable_path=path, args=QUIET)
 
 
-@pytest.fixture(scope="module", params=[discover, study])
-def found(request, browser, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("browser")
-    more = {"sweep": {"timings.input": [*range(90, 102, 2)]}} if request.param is study else {}
-    task = awkward_experiment(folder)
-    made = request.param(task, start=SOLVERS, runs=1, out=folder / "out", **more, **TINY)
-    return made, made.report.as_uri()
+@pytest.fixture(scope="module")
+def made(browser, tmp_path_factory):
+    """Makes each kind of report once."""
+
+    @cache
+    def make(kind):
+        folder = tmp_path_factory.mktemp("private")
+        if kind == "evidence":
+            values = {"residual": 100, "slip": 0.03, "early-stop": 0.02}
+            task, _ = simulated_task(folder, "simon", SIMON, {"switch": 40}, values)
+            text = task.read_text("utf-8").replace("the letter's side", TAG).replace("Simon", TAG)
+            task.write_text(text, "utf-8")
+            return discover(task, out=folder / "out", seed=1, jobs=1)
+        more = {"sweep": {"timings.input": [*range(90, 102, 2)]}} if kind == "study" else {}
+        options = {"start": SOLVERS, "runs": 1, "out": folder / "out", **more, **TINY}
+        return (study if kind == "study" else discover)(awkward_experiment(folder), **options)
+
+    return make
+
+
+@pytest.fixture(params=[*PAPERS, "evidence"])
+def found(request, made):
+    result = made(request.param)
+    return result, result.report.as_uri()
 
 
 @pytest.fixture
@@ -88,6 +108,7 @@ def saved(page, link, folder):
     return path
 
 
+@with_strategies
 @both_widths
 def test_a_click_on_a_point_shows_its_model_by_number(page, found):
     models, shown = found[0].clustering.models, page.locator("[data-field=program]")
@@ -102,6 +123,7 @@ def test_a_click_on_a_point_shows_its_model_by_number(page, found):
     assert page.locator(f"{link.get_attribute('href')} > .inside").is_visible()
 
 
+@with_strategies
 def test_the_arrow_keys_cross_the_map_and_no_point_is_grey(page):
     def ring():
         return [float(page.locator("#ring").get_attribute(axis)) for axis in ("cx", "cy")]
@@ -116,20 +138,20 @@ def test_the_arrow_keys_cross_the_map_and_no_point_is_grey(page):
 
 
 def test_links_change_the_address_move_the_focus_and_can_be_undone(page):
-    for name in ("funnel", "methods"):
+    for name in ("how-to-repeat-this", "methods"):
         page.click(f"nav a[href='#{name}']")
         page.wait_for_function(f"document.activeElement.id === '{name}'")
         assert page.url.endswith(f"#{name}")
     page.go_back()
-    page.wait_for_function("document.activeElement.id === 'funnel'")
-    assert page.url.endswith("report.html#funnel")
+    page.wait_for_function("document.activeElement.id === 'how-to-repeat-this'")
+    assert page.url.endswith("report.html#how-to-repeat-this")
 
 
 @both_widths
 def test_names_stay_text_and_everything_fits_the_screen(page):
     page.evaluate(UNFOLD)
     assert page.locator(".lead").text_content().startswith(TAG)
-    assert TAG in page.locator("#strategy-1").text_content()
+    assert TAG in "".join(page.locator("pre.steps").all_text_contents())
     assert page.locator("header b, h3 b, td b, pre b, dd b, #chosen b b").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
@@ -138,7 +160,8 @@ def test_names_stay_text_and_everything_fits_the_screen(page):
 @pytest.mark.parametrize("page", [A4], indirect=True)
 def test_nothing_is_clipped_in_print(page):
     page.evaluate(UNFOLD)
-    assert page.evaluate(CLIPPED), "on a screen, some tables scroll"
+    page.locator("pre").first.evaluate("(one) => one.append('long '.repeat(99), 'x'.repeat(300))")
+    assert page.evaluate(CLIPPED), "on a screen, a long line scrolls"
     page.emulate_media(media="print")
     assert page.evaluate(CLIPPED) == []
 
@@ -151,6 +174,7 @@ def test_each_figure_can_be_saved(page, found, tmp_path):
         assert path.read_bytes() == (found[0].report.parent / "figures" / path.name).read_bytes()
 
 
+@with_strategies
 def test_each_copied_program_scores_as_its_card_says(page, found):
     copy = found[0].report.parent / "copied.txt"
     for card in page.locator(".card").all():
@@ -159,6 +183,7 @@ def test_each_copied_program_scores_as_its_card_says(page, found):
         assert f"{evaluate(read(copy)[0]).fitness:.4f}" == stated
 
 
+@with_strategies
 def test_the_page_alone_is_enough_to_repeat_it(page, found, tmp_path, monkeypatch):
     page.evaluate(UNFOLD)
     for link in page.locator("#how-to-repeat-this a[download]").all():
@@ -171,3 +196,46 @@ def test_the_page_alone_is_enough_to_repeat_it(page, found, tmp_path, monkeypatc
     figures = [name for name in first if name.startswith(("figures/", "tables/"))]
     assert [name for name in figures if again[name] != first[name]] == []
     assert found[0].report.parent.parent.name not in page.content()
+
+
+by_evidence = pytest.mark.parametrize("found", ["evidence"], indirect=True)
+
+
+@by_evidence
+def test_the_first_screen_has_every_answer(page):
+    names = [
+        "Explanation",
+        "Estimates",
+        "Fit",
+        "Misses",
+        "Assumed",
+        "Rivals that tie",
+        "Validation",
+    ]
+    assert page.locator("#summary dt").all_text_contents() == names
+    box = page.locator("#summary").bounding_box()
+    assert box["y"] + box["height"] <= page.viewport_size["height"]
+    assert "conflict between responses" in page.locator("h1").text_content()
+
+
+@by_evidence
+def test_each_copied_rung_has_its_total(page, found):
+    ladder, copy = found[0].ladder, found[0].report.parent / "copied.txt"
+    copy.write_text("".join(page.locator("pre.program").all_text_contents()), "utf-8")
+    totals = sorted(one.total for one in (*ladder.rungs, *ladder.rivals))
+    assert sorted(evaluate(read(copy)).fitness) == pytest.approx(totals)
+    assert len(totals) > 1
+
+
+@by_evidence
+def test_the_command_repeats_it_in_its_folder_and_no_one_is_named(
+    page, found, tmp_path, monkeypatch
+):
+    folder = found[0].report.parent
+    monkeypatch.chdir(folder)
+    command = shlex.split(page.locator("#how-to-repeat-this .command").text_content())
+    assert gems(*command[1:], "--out", tmp_path, "--jobs", 1).status == 0
+    drawn = {"ladder", "distributions", "quantiles", "speed-accuracy", "delta"}
+    assert {path.stem for path in (folder / "figures").iterdir()} == drawn
+    assert files_of(tmp_path / "figures") == files_of(folder / "figures")
+    assert PERSON not in page.content() and folder.parent.name not in page.content()

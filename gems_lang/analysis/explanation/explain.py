@@ -125,7 +125,7 @@ def explain(behaviour: Behaviour) -> Explanation:
     return Explanation(
         tuple(mechanisms(behaviour)),
         tuple(sentences(behaviour)),
-        tuple(_effect(*one) for one in found),
+        tuple(_effect(one, size, causes) for one, size, causes in found if one.matters(size)),
         causes_of_errors(behaviour),
         {measure: share for measure, share in shares.items() if share is not None},
         tuple(sorted(misfits, key=lambda one: -one.errors)[:_MOST_MISFITS]),
@@ -141,7 +141,7 @@ def _verdict(one: Phenomenon, model: float) -> Verdict:
         is_shown = gap <= max(one.gauge.critical(CHANCE) * one.error, TOLERANCE * abs(people))
     if is_shown:
         return "shown"
-    if not people or model / people > 1:
+    if not people or (abs(model) > abs(people) and (model * people > 0 or not one.departs_from(0))):
         return "too large"
     return "missed" if model / people < _TRACE else "too small"
 
@@ -182,6 +182,8 @@ def _explained(gauge: Gauge, model: Floats) -> float | None:
     noise = gauge.trials @ np.array([gauge.error(row) for row in rows]) ** 2
     if cells < 2 or fdtrc(cells - 1, min(gauge.freedom * (cells - 1), 1e6), whole / noise) > CHANCE:
         return None
+    if np.isnan(model[gauge.measured > 0]).any():
+        return 0.0
     left = gauge.trials @ (rows @ _gaps(gauge, model)) ** 2
     return float(np.clip((whole - left) / (whole - noise), 0, 1))
 

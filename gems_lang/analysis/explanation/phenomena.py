@@ -1,4 +1,4 @@
-"""The effects in people's data that a model should explain: declared ones, and reliable ones."""
+"""The effects in people's data that a model is held to: declared ones, and the design's own."""
 
 from __future__ import annotations
 
@@ -22,12 +22,14 @@ _FEWEST_ERRORS = 20
 
 @dataclass(frozen=True, eq=False)
 class Phenomenon:
-    """A weighted sum of a gauge's figures. `per` is the unit of a slope's factor."""
+    """A weighted sum of a gauge's figures. `per` is the unit of a slope's factor, and `tries`
+    the number of comparisons from which it was picked."""
 
     name: str
     gauge: Gauge
     weights: Floats
     per: str = ""
+    tries: int = 1
     declared: Contrast | None = None
 
     @property
@@ -50,20 +52,25 @@ class Phenomenon:
     def error(self) -> float:
         return self.gauge.error(self.weights)
 
-    def is_reliable(self, tries: int = 1) -> bool:
-        return abs(self.people) > self.gauge.critical(RELIABLE / tries) * self.error
+    def departs_from(self, size: float) -> bool:
+        """Whether people's effect reliably differs from a size."""
+        return abs(self.people - size) > self.gauge.critical(RELIABLE / self.tries) * self.error
+
+    def matters(self, model: float) -> bool:
+        """Whether it is declared, or people show it, or they contradict a model's prediction."""
+        return self.declared is not None or self.departs_from(0) or self.departs_from(model)
 
 
 @lru_cache(maxsize=16)
 def phenomena(experiment: Experiment) -> tuple[Phenomenon, ...]:
-    """The declared effects, and then the reliable ones that are not among them."""
+    """The declared effects, and then the others that the design can measure."""
     gauges = condition_gauges(experiment)
     found = [
-        Phenomenon(one.name, gauges[one.measure], np.array(one.weights), one.per, one)
+        Phenomenon(one.name, gauges[one.measure], np.array(one.weights), one.per, declared=one)
         for one in experiment.fitness.contrasts
     ]
-    for one, tries in _candidates(experiment):
-        if one.is_reliable(tries) and not any(_is_same(one, other) for other in found):
+    for one in _candidates(experiment):
+        if one.error and not any(_is_same(one, other) for other in found):
             found.append(one)
     return tuple(found)
 
@@ -75,20 +82,19 @@ def _is_same(one: Phenomenon, other: Phenomenon) -> bool:
     return bool(abs(one.weights @ other.weights) > 0.999 * lengths)
 
 
-def _candidates(experiment: Experiment) -> Iterator[tuple[Phenomenon, int]]:
-    """Each with the number of comparisons from which it was picked."""
+def _candidates(experiment: Experiment) -> Iterator[Phenomenon]:
     gauges = condition_gauges(experiment)
     for index, measure in reversed(list(enumerate(MEASURES))):
         yield from _of_factors(experiment, gauges[measure])
         for one in gradients(experiment):
             gauge = one.gauges[index]
             weights = _slope(one.values, gauge.trials, gauge.grid.conditions)
-            yield Phenomenon(one.name, gauge, weights, one.unit), 1
+            yield Phenomenon(one.name, gauge, weights, one.unit)
     if by_score := gauges.get("time_by_score"):
         wrong, right = by_score.trials.reshape(-1, 2).T
         if (errors := wrong * (right > 0)).sum() >= _FEWEST_ERRORS:
             weights = np.outer(errors / errors.sum(), [1, -1]).ravel()
-            yield Phenomenon("errors − correct responses", by_score, weights), 1
+            yield Phenomenon("errors − correct responses", by_score, weights)
 
 
 def _slope(values: Floats, weights: Floats, groups: Indices | None = None) -> Floats:
@@ -100,7 +106,7 @@ def _slope(values: Floats, weights: Floats, groups: Indices | None = None) -> Fl
     return weights * centred / max(float(weights @ centred**2), 1e-300)
 
 
-def _of_factors(experiment: Experiment, gauge: Gauge) -> Iterator[tuple[Phenomenon, int]]:
+def _of_factors(experiment: Experiment, gauge: Gauge) -> Iterator[Phenomenon]:
     """Each factor's slope, or the difference between its two ends; and how that depends on the
     ends of each later factor."""
     levels = [dict(one.levels) or {"condition": one.name} for one in experiment.conditions]
@@ -118,14 +124,13 @@ def _of_factors(experiment: Experiment, gauge: Gauge) -> Iterator[tuple[Phenomen
             values = np.where(column == high, 1.0, np.where(column == low, 0.0, np.nan))
             codes[factor] = name, "", values, len(kinds) * (len(kinds) - 1) // 2
     for name, per, values, tries in codes.values():
-        yield Phenomenon(name, gauge, _slope(values, measured), per), tries
+        yield Phenomenon(name, gauge, _slope(values, measured), per, tries)
     slopes_first = sorted(codes.values(), key=lambda code: not code[1])
     for (name, per, values, tries), (by, slope, sides, more) in itertools.combinations(
         slopes_first, 2
     ):
         low, high = (_slope(values, measured * (sides == side)) for side in (0, 1))
         if not slope and low.any() and high.any():
-            yield (
-                Phenomenon(by if per else f"{name}, in {by}", gauge, high - low, per),
-                tries * more,
+            yield Phenomenon(
+                by if per else f"{name}, in {by}", gauge, high - low, per, tries * more
             )

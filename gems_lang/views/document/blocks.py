@@ -9,6 +9,7 @@ text in every renderer.
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
@@ -97,7 +98,7 @@ class Bars:
 
 
 class Dot(NamedTuple):
-    """A model's figure, and people's with its standard error."""
+    """A model's figure, or NaN if it has none; and people's, with its standard error."""
 
     name: str
     model: float
@@ -118,8 +119,9 @@ class Dots:
     def figures(self, row: Dot) -> tuple[str, str]:
         """The model's figure and the human one, with its standard error if that is known."""
         show = ("{:.1f}" if self.unit == "%" else "{:.0f}").format
+        model = "–" if math.isnan(row.model) else show(row.model)
         human = "–" if row.human is None else show(row.human)
-        return show(row.model), human + ("" if row.error is None else f" ± {show(row.error)}")
+        return model, human + ("" if row.error is None else f" ± {show(row.error)}")
 
     def place(self, value: float) -> float:
         """A value's place on the scale, in percent."""

@@ -3,6 +3,7 @@ kind of block, named after its class."""
 
 from __future__ import annotations
 
+import math
 import re
 from base64 import b64encode
 from functools import cache
@@ -54,4 +55,5 @@ def _templates() -> Environment:
         "anchor": lambda title: re.sub(r"\W+", "-", title.lower()),
         "address": lambda data, kind: f"data:{_MEDIA[kind]};base64,{b64encode(data).decode()}",
     }
+    templates.tests["finite"] = math.isfinite
     return templates

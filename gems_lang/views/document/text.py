@@ -12,7 +12,7 @@ from gems_lang.views.document import blocks as b
 from gems_lang.views.document.tables import Table, cell_text
 
 _STEP = "  "
-_NARROWEST = 20
+_NARROWEST, _LONGEST_WHOLE = 18, 30
 
 
 def summary(document: b.Document) -> str:
@@ -69,7 +69,8 @@ def _narrowed(table: Table, width: int) -> list[list[str]]:
     """A table's rows, with long texts wrapped onto further rows so that it fits if it can."""
     cells = table.cells
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    texts = range(min(table.left, len(widths)))
+    # A short text, such as a figure with its interval, stays whole unless it names its row.
+    texts = [at for at, room in enumerate(widths[: table.left]) if room > _LONGEST_WHOLE or not at]
     while texts and sum(widths) + len(_STEP) * (len(widths) - 1) > width:
         widest = max(texts, key=widths.__getitem__)
         if widths[widest] <= _NARROWEST:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from gems_lang.analysis.explanation.explain import Explanation
+from gems_lang.analysis.explanation.explain import explain
+from gems_lang.analysis.explanation.words import mechanisms
 from gems_lang.analysis.wording import listed
 from gems_lang.scoring.evidence.fitting import Fitted
 from gems_lang.search.theories.ladder import MARGIN
@@ -27,7 +28,8 @@ def _verdict(models: Sequence[Fitted], order: Sequence[int]) -> str:
     )
 
 
-def _in_full(number: int, model: Fitted, explanation: Explanation) -> Group:
+def _in_full(number: int, model: Fitted) -> Group:
+    explanation = explain(model.behaviour)
     warning = theory.warning(explanation)
     facts = theory.theory_facts(model, explanation)
     return Group(
@@ -41,14 +43,14 @@ def _in_full(number: int, model: Fitted, explanation: Explanation) -> Group:
     )
 
 
-def fit_document(models: Sequence[Fitted], explanations: Sequence[Explanation]) -> Document:
+def fit_document(models: Sequence[Fitted]) -> Document:
     """The models, numbered as they were given and listed best first."""
     experiment = models[0].experiment
     order = sorted(range(len(models)), key=lambda index: models[index].total)
     rows: list[tuple[Cell, ...]] = [
         (
             index + 1,
-            theory.theory_name(explanations[index].mechanisms),
+            theory.headline(mechanisms(one.behaviour)),
             one.size,
             len(one.estimates),
             *map(
@@ -62,7 +64,7 @@ def fit_document(models: Sequence[Fitted], explanations: Sequence[Explanation]) 
     note = "A total is the misfit plus a charge for size and parameters, in nats; lower is better. "
     note += f"Models within {MARGIN:g} nats tie."
     blocks: list[Block] = [Table("Evidence", header, rows, note, left=2)]
-    blocks += [_in_full(i + 1, models[i], explanations[i]) for i in order[:_MOST_IN_FULL]]
+    blocks += [_in_full(i + 1, models[i]) for i in order[:_MOST_IN_FULL]]
     pairs = [
         side_by_side(
             (f"Model {order[0] + 1}", f"Model {index + 1}"),

@@ -8,6 +8,8 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gems_lang.analysis.explanation.explain import TOLERANCE, Explanation
 from gems_lang.analysis.explanation.phenomena import RELIABLE
 from gems_lang.analysis.wording import sentence
@@ -18,6 +20,7 @@ from gems_lang.scoring.evidence.fitting import Fitted
 from gems_lang.scoring.evidence.grids import condition_grid
 from gems_lang.scoring.evidence.likelihood import CONTAMINANTS
 from gems_lang.scoring.evidence.prediction import RESIDUAL
+from gems_lang.scoring.evidence.ticks import ticks_of
 from gems_lang.scoring.scores import evaluate
 from gems_lang.search.theories.ladder import MARGIN, Ladder
 from gems_lang.views.document.blocks import (
@@ -60,6 +63,10 @@ from gems_lang.views.report.trials import trial_blocks
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+_ABOUT_Z = (
+    "The z of a miss sets a condition beside the others in the same people, so its standard error "
+    "can be smaller than the ± here."
+)
 _CAPTIONS = {
     "distributions": "The distributions of correct responses (above the line) and of wrong ones "
     "(below).",
@@ -77,6 +84,10 @@ def ladder_figures(ladder: Ladder) -> dict[str, Callable[[], Figure]]:
     chances = ladder.best.behaviour.table(grid)[..., :-1]
     makers: dict[str, Callable[[], Figure]] = {}
     if people is not None and people.timed:
+        if ticks := ticks_of(experiment):
+            # A time that was recorded on a tick stands for the whole interval around it.
+            shifts = np.random.default_rng(0).uniform(-0.5, 0.5, len(people.time))
+            people = replace(people, time=people.time + ticks.period * shifts)
         data = plots.Distributions(experiment, grid.edges, chances, people)
         makers["distributions"] = partial(plots.distributions_figure, data)
         makers["quantiles"] = partial(plots.quantiles_figure, data)
@@ -92,8 +103,9 @@ def _effects(explanation: Explanation) -> list[Block]:
     if not explanation.effects:
         return ["No effect was declared, and people’s data show no reliable one."]
     words = (
-        "These are the declared effects, and any others that people show reliably (p < "
-        f"{RELIABLE}). Each is traced by taking the model’s mechanisms away one at a time."
+        "These are the declared effects, and any others that people show reliably, or in which "
+        f"they reliably contradict the model (p < {RELIABLE}). Each is traced to its cause by "
+        "taking the model’s mechanisms away one at a time."
     )
     note = (
         "An effect is shown if the model’s lies within people’s interval, or within "
@@ -105,7 +117,7 @@ def _effects(explanation: Explanation) -> list[Block]:
     return [words, theory.effects_table(explanation), Note(note)]
 
 
-def _fit(model: Fitted, figures: Figures) -> list[Block]:
+def _fit(model: Fitted, explanation: Explanation, figures: Figures) -> list[Block]:
     given = theory.set_by_hand(model)
     drawn = [picture(figures, name, caption) for name, caption in _CAPTIONS.items()]
     words = (
@@ -115,6 +127,7 @@ def _fit(model: Fitted, figures: Figures) -> list[Block]:
     return [
         *fit_blocks(replace(evaluate(model.program), effects=())),
         Note(f"Set by hand: {'; '.join(given)}." if given else "No rate or time was set by hand."),
+        Note(_ABOUT_Z) if explanation.misfits else None,
         words
         if any(drawn)
         else "Without people’s trial times there are no distributions to compare.",
@@ -168,7 +181,7 @@ def _methods(ladder: Ladder, explanation: Explanation, made: Provenance) -> Sect
     return methods_section(
         made,
         [
-            f"Candidate models of the task {experiment.name} were programs of elementary steps, "
+            f"Candidate models of the task “{experiment.name}” were programs of elementary steps, "
             f"searched with {SOFTWARE} ({made.evaluations:,} proposed in "
             f"{counted(made.runs, 'run')}{'' if made.finished else ' before it was stopped'}, seed "
             f"{made.seed}). The most promising were fitted by maximum likelihood to "
@@ -184,7 +197,7 @@ def _methods(ladder: Ladder, explanation: Explanation, made: Provenance) -> Sect
             f"{counted(len(model.estimates), 'free parameter')}, log likelihood "
             f"{theory.signed(model.log_likelihood)}) involves {name_of(model)}.",
             theory.fit_text(explanation),
-            f"It does not account for {'; '.join(missed)}." * bool(missed),
+            f"It departs from people in these effects: {'; '.join(missed)}." * bool(missed),
             f"The data could not tell it from these rivals: {'; '.join(rivals)}." * bool(rivals),
         ],
     )
@@ -215,12 +228,14 @@ def ladder_document(
     if len(ladder.rungs) == 1:
         how += " Here no more complex model was clearly better than the first."
         curve = curve if ladder.rivals else None
+    tied = len(ladder.rivals) + 1
+    rank = f"One of {tied} accounts that tie" if ladder.rivals else "The best account found"
     facts = ladder_facts(ladder, explanation, validated(made))
     sections = [
         Section("Summary", [warning(explanation), *cautions(made), lead, facts]),
         Section("Ladder", [how, curve, ladder_table(ladder)]),
         Section("Effects", _effects(explanation)),
-        Section("Fit", _fit(model, figures)),
+        Section("Fit", _fit(model, explanation, figures)),
         Section("The model", _model(model, explanation, made)),
         Section("Side by side", _others(ladder, made)),
         pictures,
@@ -228,7 +243,7 @@ def ladder_document(
         repeat_section(made),
     ]
     return Document(
-        f"The best account: {theory.headline(explanation.mechanisms)}",
+        f"{rank}: {theory.headline(explanation.mechanisms)}",
         experiment.description or f"The task {experiment.name}",
         sections,
         ladder_in_brief(ladder, explanation, validated(made), cautions(made)),

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from gems_lang.analysis.explanation.causes import FAILURE_NAMES, NOISE, Cause, share_of_trials
 from gems_lang.analysis.explanation.explain import Explanation, Misfit, TracedEffect
 from gems_lang.analysis.wording import listed, sentence
+from gems_lang.experiments import effects
 from gems_lang.experiments.model import MECHANISM_TIMES, Experiment, Measure
 from gems_lang.experiments.people.observed import observations
 from gems_lang.language.formatting import counted
@@ -23,6 +24,7 @@ from gems_lang.views.report.assumptions import own_times, rates, times_text
 _MEASURES: dict[Measure, str] = {"response_time": "time", "accuracy": "accuracy"}
 _BACKGROUND = (*SPREAD, PEOPLE_SHARE, PACE)
 _LEAST_CAUSE = 0.05
+_LEAST_AGAINST, _MOSTLY_CANCELLED = -0.15, 2.0
 
 
 def theory_name(mechanisms: Sequence[str]) -> str:
@@ -95,9 +97,11 @@ def _sizes(effect: TracedEffect) -> tuple[str, str]:
 
 def causes_text(causes: Sequence[Cause]) -> str:
     """Such as "scanning memory 80%, an unexplained delay 20%"."""
-    main = [one for one in causes if abs(one.share) >= _LEAST_CAUSE]
+    main = [one for one in causes if not _LEAST_AGAINST < one.share < _LEAST_CAUSE]
     if len(main) == 1:
         return main[0].name
+    if main[1:] and main[0].share > _MOSTLY_CANCELLED:
+        return f"{main[0].name}, mostly cancelled by {main[-1].name}"
     return ", ".join(f"{one.name} {one.share:.0%}".replace("-", "−") for one in main)
 
 
@@ -136,9 +140,8 @@ def warning(explanation: Explanation, subject: str = "This model") -> str:
         for people, model in [_sizes(one)]
     ]
     count = "an effect" if len(missed) == 1 else f"{len(missed)} effects"
-    return f"{subject} does not account for {count}. {' '.join(map(sentence, missed))}" * bool(
-        missed
-    )
+    lead = f"{subject} departs from people in {count}."
+    return " ".join([lead, *map(sentence, missed)]) if missed else ""
 
 
 def fit_text(explanation: Explanation) -> str:
@@ -148,7 +151,8 @@ def fit_text(explanation: Explanation) -> str:
     text = f"Of the reliable variance between kinds of trial, it explains {listed(parts or ['–'])}."
     text = text if parts else "People’s conditions do not differ reliably overall."
     if count := len(explanation.effects):
-        text += f" It shows {count - len(explanation.missed)} of {counted(count, 'effect')}."
+        matched = count - len(explanation.missed)
+        text += f" It matches people in {matched} of {counted(count, 'effect')}."
     return text
 
 
@@ -156,7 +160,7 @@ def _misfit(one: Misfit) -> str:
     show = ("{:.1%}" if one.measure == "accuracy" else "{:,.0f} ms").format
     return (
         f"{_MEASURES[one.measure]} in {one.condition} is {show(one.model)}, against people’s "
-        f"{show(one.people)} ({one.errors:.1f} standard errors)"
+        f"{show(one.people)} (z = {one.errors:.1f})"
     )
 
 
@@ -193,6 +197,9 @@ def assumptions(model: Fitted) -> Iterator[str]:
     """What the fit takes for granted, beginning with what is particular to this experiment."""
     experiment, given = model.experiment, set_by_hand(model)
     yield f"set by hand: {'; '.join(given)}" if given else "no rate or time was set by hand"
+    operators = model.behaviour.paths.operators
+    if experiment.likeness and any(op.effect in effects.LIKENESS_RACES for op in operators):
+        yield f"likenesses come from {experiment.likeness.source or 'a given table'}"
     if any(one.unit == "chance" for one in model.estimates):
         yield "the kind of noise was declared, and only its rate was fitted"
     if (people := observations(experiment)) is None:

@@ -23,11 +23,11 @@ def ladder_figure(
     best = min(total for _, total in [*rungs, *rivals])
     sizes, behind = zip(*((size, total - best) for size, total in rungs), strict=True)
     axes.plot(sizes, behind, "o-", color=style.BLUE, lw=1.2, ms=5, label="Rungs")
-    ring = {"color": style.VERMILION, "mfc": "none", "ms": 12, "mew": 1.5, "label": "Chosen"}
+    ring = {"color": style.VERMILION, "mfc": "none", "ms": 14, "mew": 1.5, "label": "Chosen"}
     axes.plot(sizes[chosen], behind[chosen], "o", **ring)  # type: ignore[arg-type]
     if rivals:
         x, y = zip(*((size, total - best) for size, total in rivals), strict=True)
-        axes.plot(x, y, "s", color=style.GREY, mfc="white", ms=5, zorder=1, label="Rivals")
+        axes.plot(x, y, "s", color=style.GREY, mfc="white", ms=8, zorder=1, label="Rivals")
     for number, place in enumerate(zip(sizes, behind, strict=True), 1):
         axes.annotate(str(number), place, (7, 7), textcoords="offset points", size=style.FONT_SIZE)
     top = 2.5 * max(_LINEAR_NATS, *behind)

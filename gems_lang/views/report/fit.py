@@ -31,9 +31,11 @@ def _comparison(score: Score, experiment: Experiment, measure: Measure) -> Dots:
         figures = (getattr(condition.human, name) for name in (measure, f"{measure}_error"))
         human, error = (None if value is None else scale * value for value in figures)
         name = condition.name if len(score.conditions) > 1 else "all trials"
-        rows.append(Dot(name, scale * getattr(own, measure), human, error))
-        marks.append(rows[-1].model)
+        model = scale * getattr(own, measure)
+        rows.append(Dot(name, model, human, error))
+        marks += [] if math.isnan(model) else [model]
         marks += [] if human is None else [human - (error or 0), human + (error or 0)]
+    marks = marks or [0]
     high = step * math.ceil(round(max(marks), 6) / step)
     # A scale of at least two steps keeps a small miss from looking large.
     low = max(0, min(step * math.floor(min(marks) / step), high - 2 * step))

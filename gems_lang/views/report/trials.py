@@ -22,7 +22,7 @@ from gems_lang.views.trees.nodes import tree_of
 
 _MOST_STEPS = 150
 _MOST_LANES = 24
-_MOST_TICKS = 4
+_MOST_TICKS = 3
 # The time before the origin gets at most this percentage of a chart, however long it is.
 _BEFORE = 30
 _SHOWN = "#dfe4ea", "#aab2bd"
@@ -136,7 +136,7 @@ def _lanes(
     looks = tree_of(program, None, False).looks
     for position, own in list(stretches.items())[:_MOST_LANES]:
         operator, look = operator_named(experiment, program.names[position]), looks[position]
-        name = printable(operator.description or operator.name)
+        name = printable(operator.description or operator.name, 100)
         name += f" (×{len(own):,})" * (len(own) > 1)
         total = f"{sum(stop - start for start, stop in own):,}"
         lanes.append(

@@ -1,0 +1,144 @@
+"""Explanations of models, on trials that were simulated from known ones."""
+
+import pytest
+from reports import SIMON, simulated_task
+
+from gems_lang.analysis.explanation.causes import DELAY, NOISE, RACE, share_of_trials
+from gems_lang.analysis.explanation.explain import additions, explain, gains
+from gems_lang.experiments.loading.load import experiment
+from gems_lang.language.reading.parsing import parse
+from gems_lang.scoring.evidence.totals import behaviour_of
+
+PLAIN = "(PROG2 (INPUT-LETTER) (RESPOND-WITH))"
+SCAN = """(PROG4 (FOR-EACH-DIGIT (PUT-STM)) (WAIT-FOR-PROBE) (INPUT-PROBE)
+    (IF ({}) (RESPOND-PRESENT) {}))"""
+EXHAUSTIVE = SCAN.format("SCAN-ALL", "(RESPOND-ABSENT)")
+FROM_FIRST = SCAN.format("SCAN-FROM-FIRST", "(RESPOND-ABSENT)")
+SPREAD = {"residual": 100, "spread": 0.1}
+SIMON_TIME = "time: incompatible − compatible"
+
+
+def behaviour(model, task, times=None, **parameters):
+    return behaviour_of(parse(model).with_values(times, SPREAD | parameters), task)
+
+
+def effects_of(explanation):
+    return {one.name: one for one in explanation.effects}
+
+
+def shares(causes):
+    return {one.name: round(one.share, 2) for one in causes}
+
+
+@pytest.fixture(scope="module")
+def simon(tmp_path_factory):
+    values = SPREAD | {"slip": 0.04, "early-stop": 0.03}
+    path, model = simulated_task(
+        tmp_path_factory.mktemp("simon"), "simon", SIMON, {"switch": 40}, values
+    )
+    return behaviour_of(model, experiment(path))
+
+
+@pytest.fixture(scope="module")
+def scanning(tmp_path_factory):
+    """People who scan exhaustively, at 30 ms an item, with present and absent probes apart."""
+    folder = tmp_path_factory.mktemp("scan")
+    path, _ = simulated_task(
+        folder, "sternberg", EXHAUSTIVE, {"scan": 30}, SPREAD, trials=20, apart=True
+    )
+    return experiment(path)
+
+
+def test_the_true_model_shows_every_effect_for_the_true_reason(simon):
+    found = explain(simon)
+    effects = effects_of(found)
+    assert not found.missed and not found.misfits
+    assert found.mechanisms == ("conflict between responses",)
+    assert found.explained["response_time"] > 0.95
+    assert effects[SIMON_TIME].low < effects[SIMON_TIME].model < effects[SIMON_TIME].high
+    assert effects[SIMON_TIME].causes[0].name == "changing a prepared response"
+    fast = effects["time: errors − correct responses"]
+    assert fast.people < 0 and fast.causes[0].name == "answering early with what is prepared"
+    assert all(
+        sum(c.share for c in one.causes) == pytest.approx(1, abs=0.02) for one in found.effects
+    )
+
+
+def test_a_flat_model_misses_the_effects_that_the_true_one_buys(simon):
+    flat = behaviour(PLAIN, simon.experiment, slip=0.07, residual=340)
+    found = explain(flat)
+    assert effects_of(found)[SIMON_TIME].verdict == "missed"
+    assert found.explained["response_time"] == 0 and found.misfits and not found.mechanisms
+    assert additions(simon, flat) == ["conflict between responses"]
+    assert SIMON_TIME in gains(simon, flat)
+
+
+def test_odds_become_shares_of_trials_and_of_errors(simon):
+    slipping = behaviour(PLAIN, simon.experiment, slip=0.25)
+    assert share_of_trials(slipping, "slip", 0.25) == pytest.approx(0.2)
+    assert shares(explain(slipping).errors) == {"slips to another key": 1}
+
+
+def test_people_who_show_no_effect_give_none(tmp_path):
+    path, model = simulated_task(
+        tmp_path, "simon", PLAIN, {}, SPREAD | {"slip": 0.05, "people-share": 0.7}
+    )
+    found = explain(behaviour_of(model, experiment(path)))
+    assert (found.effects, found.explained, found.misfits) == ((), {}, ())
+
+
+def test_a_slope_has_its_unit_its_size_and_its_cause(scanning):
+    [slope] = explain(behaviour(EXHAUSTIVE, scanning, {"scan": 30})).effects
+    assert (slope.name, slope.verdict) == ("time per unit of size", "shown")
+    assert slope.model == pytest.approx(30, abs=0.1) and slope.low < 30 < slope.high
+    assert shares(slope.causes) == {"scanning memory": 1}
+
+
+def test_a_prediction_that_people_contradict_is_a_miss(scanning):
+    missed = explain(behaviour(FROM_FIRST, scanning, {"scan": 30})).missed
+    [steeper] = [one for one in missed if one.per and "absent" in one.name]
+    assert (steeper.verdict, abs(steeper.model)) == ("too large", pytest.approx(15, abs=0.2))
+
+
+def test_a_wait_in_a_branch_is_an_unexplained_delay(scanning):
+    slow = SCAN.format("SCAN-ALL", "(PROG2 (WAIT-80) (RESPOND-ABSENT))")
+    found = explain(behaviour(slow, scanning, {"scan": 30}))
+    [wrong] = found.missed
+    assert abs(wrong.model) == pytest.approx(80, abs=0.5) and shares(wrong.causes) == {DELAY: 1}
+    assert f"pauses for 80 ms ({DELAY}) and answers “absent”" in found.sentences[-1]
+
+
+def test_what_was_shown_gives_the_effect_of_position(tmp_path):
+    shown = 'shown = { digit = "digit", probe = "probe" }\n'
+    path, model = simulated_task(
+        tmp_path, "sternberg", FROM_FIRST, {"scan": 30}, SPREAD, shown, 20, True
+    )
+    effects = effects_of(explain(behaviour_of(model, experiment(path))))
+    position = effects["time per position: the match in the digits"]
+    assert position.model == pytest.approx(30, abs=0.2) and position.low < 30 < position.high
+
+
+def test_a_race_and_declared_noise_are_told_apart():
+    race = behaviour_of(parse("(PROG2 (INPUT-MOTION) (RACE-LEFT-RIGHT))"), experiment("dots"))
+    assert {one.causes[0].name for one in explain(race).effects if one.causes} == {RACE}
+    lapse = "noise.lapse={missed='letter', probability=0.2, when.side='incompatible'}"
+    found = explain(behaviour(PLAIN, experiment("simon", overrides=[lapse])))
+    [accuracy] = [one for one in found.effects if one.measure == "accuracy"]
+    assert accuracy.model == pytest.approx(-0.2, abs=0.002)
+    assert shares(accuracy.causes) == shares(found.errors) == {NOISE: 1}
+
+
+def test_a_model_is_told_in_sentences(simon, scanning):
+    assert explain(simon).sentences == (
+        "The model first prepares the response that goes with the letter's side.",
+        "The letter then confirms or replaces that response.",
+    )
+    assert explain(behaviour(EXHAUSTIVE, scanning)).sentences == (
+        "The model holds the digits in memory.",
+        "It compares the probe with every item in memory in turn, even after a match.",
+        "If there is a match, it answers “present”; otherwise it answers “absent”.",
+    )
+
+
+def test_a_model_that_never_responds_explains_nothing(scanning):
+    assert explain(behaviour("(NIL)", scanning)).explained["response_time"] == 0
