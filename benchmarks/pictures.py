@@ -60,7 +60,8 @@ def main(dots: str) -> None:
         folder = Path(scratch)
         simulate(folder)
         task = folder / "task.toml"
-        discovered(dots, {}, folder / "warm")
+        discovered(dots, {}, folder / "warm-dots")
+        discovered(task, TRUE_LAYER, folder / "warm-pictures")
         print(f"{dots}: {discovered(dots, {}, folder / 'dots')[1]:.1f} s\n")
         print("| Likeness | Classes | Total | Held-out log likelihood a trial | Seconds | Chosen |")
         print("|---|---|---|---|---|---|")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import PureWindowsPath
 from typing import Literal
 
@@ -63,6 +64,7 @@ class Namesakes:
         return next(iter(alike)) if len(alike) == 1 else None
 
 
+@lru_cache(maxsize=4096)
 def folded(name: str) -> str:
     """A name whatever its letter case, and however its accents are stored: a Mac splits them."""
     return unicodedata.normalize("NFKC", name).casefold()

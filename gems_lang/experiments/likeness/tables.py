@@ -6,9 +6,10 @@ import csv
 import io
 import itertools
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from statistics import fmean
+from functools import lru_cache
 
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.items import Item, written
@@ -43,37 +44,37 @@ def read_table(file: str, text: str, scale: Sequence[float] | None = None) -> Li
     Several values for one pair, in either order, are averaged."""
     rows = _rows(file, text)
     least, most = scale or (0, 1)
-    found: dict[frozenset[str], list[float]] = defaultdict(list)
-    spellings: dict[str, str] = {}
+    found: dict[tuple[int, int], list[float]] = defaultdict(list)
+    spellings: dict[str, tuple[int, str]] = {}
     for one, other, cell, place in _square(rows) if _is_square(rows) else _pairs(rows):
-        one, other = (spellings.setdefault(folded(name), name) for name in (one, other))
-        if not bare(cell):
-            continue
+        a = spellings.setdefault(folded(one), (len(spellings), one))[0]
+        b = spellings.setdefault(folded(other), (len(spellings), other))[0]
         if isinstance(value := _number(cell), str):
+            if not bare(cell):
+                continue
             raise GemsError(f"the likeness of {one} and {other} is {cell}, not a number", place)
         share = (value - least) / (most - least)
-        if not 0 <= share <= 1 and (one != other or not scale):
+        if not 0 <= share <= 1 and (a != b or not scale):
             raise GemsError(
                 f"{cell} is not from {least:g} to {most:g}. Under [likeness], give the values of "
                 "the least and the most alike, as in scale = [1, 7]; for distances, [10, 0].",
                 place,
             )
-        found[frozenset((one, other))].append(share)
-    selves = [share for pair, shares in found.items() if len(pair) == 1 for share in shares]
+        found[(a, b) if a < b else (b, a)].append(share)
+    items = tuple(name for _, name in spellings.values())
+    selves = [share for at in range(len(items)) for share in found[at, at]]
     if selves and not any(selves) and not scale:
         raise GemsError(
             "each item's likeness to itself is 0, so these look like distances. "
             "Under [likeness], add scale = [1, 0].",
             Place(file),
         )
-
-    def between(one: str, other: str) -> float:
-        if one != other and not found.get(frozenset((one, other))):
-            raise GemsError(f"the likeness of {one} and {other} is missing", Place(file))
-        return 1.0 if one == other else round(fmean(found[frozenset((one, other))]), DECIMALS)
-
-    items = tuple(spellings.values())
-    return Likeness(items, tuple(tuple(between(a, b) for b in items) for a in items))
+    values = [[1.0] * len(items) for _ in items]
+    for a, b in itertools.combinations(range(len(items)), 2):
+        if not (shares := found[a, b]):
+            raise GemsError(f"the likeness of {items[a]} and {items[b]} is missing", Place(file))
+        values[a][b] = values[b][a] = round(sum(shares) / len(shares), DECIMALS)
+    return Likeness(items, tuple(map(tuple, values)))
 
 
 def _rows(file: str, text: str) -> list[Row]:
@@ -96,13 +97,15 @@ def _rows(file: str, text: str) -> list[Row]:
     return rows
 
 
+@lru_cache(maxsize=4096)
 def _item(cell: str) -> str:
     """A number here is a name, and has no size."""
     return str(written(cell.removeprefix("'")))
 
 
+@lru_cache(maxsize=16384)
 def _number(cell: str) -> Item:
-    return written(folded(cell).replace(",", ".").replace("−", "-"))
+    return written(unicodedata.normalize("NFKC", cell).replace(",", ".").replace("−", "-"))
 
 
 def _heads(rows: list[Row]) -> list[str]:

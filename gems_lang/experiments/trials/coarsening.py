@@ -9,26 +9,29 @@ from __future__ import annotations
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from gems_lang.experiments.items import Item
 from gems_lang.experiments.model import Likeness, Trial
-from gems_lang.experiments.trials.classes import ToldApart, appearance, label
+from gems_lang.experiments.trials.classes import ToldApart, appearance
 
 # Groups are split until they hide only this share of the variance between trials.
 _LIKENESS_LOST = 0.01
 _NUMBERS_LOST = 0.001
 
+Array = np.ndarray
+_Plan = tuple[tuple[int, ...], tuple[tuple[int, int], ...], tuple[int, ...]]
 
-@dataclass(frozen=True)
-class _Reading:
+
+class _Reading(NamedTuple):
     """A trial as its `form`, which is kept exactly, and `sizes`, which may be rounded. Trials of
     one `family` are rounded together, so that mirror images stay mirror images."""
 
-    form: Hashable
+    form: int
     family: Hashable
     sizes: tuple[float, ...]
     pictures: tuple[Item, ...]
@@ -39,7 +42,6 @@ def stand_ins(
     told_apart: ToldApart,
     likeness: Likeness | None,
     onsets: Sequence[int],
-    stimuli: Sequence[str],
     allowed: int,
 ) -> list[Trial]:
     """For each of one condition's trials, the trial that stands for its group."""
@@ -51,15 +53,14 @@ def stand_ins(
     weights = np.array([trial.weight for trial in trials])
     lost = _LIKENESS_LOST if likeness else _NUMBERS_LOST
     found = list(trials)
-    for members in _groups(readings, weights, allowed, lost):
-        middle = members[int(_distances(readings, weights, members).sum(axis=1).argmin())]
-        by_form = {readings[middle].form: trials[middle]}
+    for members, middle in _groups(readings, weights, allowed, lost):
+        by_form = {readings[middle].form: replace(trials[middle], sampled=True)}
         for index in members:
             own = readings[index]
             if own.form not in by_form:
                 swap = dict(zip(own.pictures, readings[middle].pictures, strict=True))
                 shown = tuple(tuple(swap.get(a, a) for a in some) for some in trials[index].shown)
-                by_form[own.form] = replace(trials[index], shown=shown, label=label(stimuli, shown))
+                by_form[own.form] = replace(trials[index], shown=shown, sampled=True)
             found[index] = by_form[own.form]
     return found
 
@@ -74,7 +75,9 @@ class _Reader:
         keeps_numbers: bool,
         keeps_lists: bool,
     ) -> None:
-        self.likeness, self.onsets, self.keeps_lists = likeness, onsets, keeps_lists
+        self.between = (likeness or Likeness((), ())).between
+        self.onsets, self.keeps_lists = onsets, keeps_lists
+        self.plans: dict[Hashable, tuple[int, _Plan]] = {}
         items = {item for trial in trials for some in trial.shown for item in some}
         named = set(filter(told_apart, items))
         self.numbers = set() if keeps_numbers else {a for a in named if not isinstance(a, str)}
@@ -87,22 +90,30 @@ class _Reader:
         if not self.keeps_lists:
             trial = self._outline(trial)
         form = appearance(trial, self.named.__contains__), trial.correct
+        items = [item for some in trial.shown for item in some]
+        kinds = form, tuple([(item in self.pictures, item in self.numbers) for item in items])
+        if kinds not in self.plans:
+            self.plans[kinds] = len(self.plans), self._plan(trial)
+        number, (firsts, pairs, places) = self.plans[kinds]
+        pictures = tuple([items[at] for at in firsts])
+        sizes = [self.between(pictures[a], pictures[b]) for a, b in pairs]
+        sizes += [float(trial.shown[at][0]) for at in places]
+        return _Reading(number, number if places else (len(firsts), pairs), tuple(sizes), pictures)
+
+    def _plan(self, trial: Trial) -> _Plan:
+        """Where trials of this form first show each picture, which pairs of pictures count, and
+        which stimuli are numbers to round."""
         times: dict[Item, set[int]] = defaultdict(set)
         for onset, some in zip(self.onsets, trial.shown, strict=True):
             for item in filter(self.pictures.__contains__, some):
                 times[item].add(onset)
-        pairs = list(itertools.combinations(range(len(times)), 2))
-        pictures = tuple(times)
+        onsets, items = list(times.values()), sum(trial.shown, ())
+        pairs = tuple(itertools.combinations(range(len(times)), 2))
         # Where pictures come one after another, it is those that a model must compare.
-        apart = [(a, b) for a, b in pairs if len(times[pictures[a]] | times[pictures[b]]) > 1]
-        pairs = apart or pairs
-        between = self.likeness.between if self.likeness else None
-        sizes = [between(pictures[a], pictures[b]) for a, b in pairs] if between else []
+        apart = tuple((a, b) for a, b in pairs if len(onsets[a] | onsets[b]) > 1)
         singles = {at: some[0] for at, some in enumerate(trial.shown) if len(some) == 1}
-        places = [at for at, item in singles.items() if item in self.numbers]
-        sizes += [float(singles[at]) for at in places]
-        family = (len(pictures), tuple(pairs), tuple(places), form if places else None)
-        return _Reading(form, family, tuple(sizes), pictures)
+        places = tuple(at for at, item in singles.items() if item in self.numbers)
+        return tuple(map(items.index, times)), apart or pairs, places
 
     def _outline(self, trial: Trial) -> Trial:
         """The trial with a blank for each item of a list that is neither rare nor shown twice."""
@@ -116,34 +127,47 @@ class _Reader:
         return replace(trial, shown=shown)
 
 
-def _distances(readings: list[_Reading], weights: np.ndarray, members: list[int]) -> np.ndarray:
-    """Each member's squared distance from the members' mean, in each of their sizes."""
-    sizes = np.array([readings[index].sizes for index in members])
-    return (sizes - weights[members] @ sizes / weights[members].sum()) ** 2
+class _Group:
+    """Some trials of one family, by their places in the list, with their sizes and weights."""
+
+    def __init__(self, members: Array, sizes: Array, weights: Array, forms: Array) -> None:
+        self.members, self.sizes, self.weights, self.forms = members, sizes, weights, forms
+        self.offsets = sizes - weights @ sizes / weights.sum()
+        self.variances = weights @ self.offsets**2
+        self.variance = float(self.variances.sum())
+        self.classes = len(np.unique(forms))
+
+    def halves(self) -> list[_Group]:
+        """The trials above and below the mean of the size that varies most."""
+        is_high = self.offsets[:, self.variances.argmax()] > 0
+        return [
+            _Group(self.members[side], self.sizes[side], self.weights[side], self.forms[side])
+            for side in (is_high, ~is_high)
+            if side.any()
+        ]
 
 
 def _groups(
-    readings: list[_Reading], weights: np.ndarray, allowed: int, lost: float
-) -> list[list[int]]:
-    """Split the group with the most variance at its mean, for as long as that is worth a class."""
-
-    def measured(members: list[int]) -> tuple[float, int, list[int]]:
-        variance = float((weights[members] @ _distances(readings, weights, members)).sum())
-        return variance, len({readings[index].form for index in members}), members
-
+    readings: list[_Reading], weights: Array, allowed: int, lost: float
+) -> Iterator[tuple[list[int], int]]:
+    """Each group's members, and the one nearest its middle. The group with the most variance is
+    split for as long as that is worth its classes."""
     families = defaultdict(list)
     for index, one in enumerate(readings):
         families[one.family].append(index)
-    groups = sorted(map(measured, families.values()))
-    enough = lost * sum(variance for variance, _, _ in groups) + np.finfo(float).eps
-    while sum(variance for variance, _, _ in groups) > enough:
-        members = groups[-1][2]
-        widest = int((weights[members] @ _distances(readings, weights, members)).argmax())
-        sizes = np.array([readings[index].sizes[widest] for index in members])
-        is_high = sizes > np.average(sizes, weights=weights[members])
-        halves = [list(itertools.compress(members, side)) for side in (is_high, ~is_high)]
-        split = sorted([*groups[:-1], *map(measured, filter(None, halves))])
-        if len(split) == len(groups) or sum(classes for _, classes, _ in split) > allowed:
+    forms = np.array([one.form for one in readings])
+    groups = [
+        _Group(
+            np.array(own), np.array([readings[at].sizes for at in own]), weights[own], forms[own]
+        )
+        for own in families.values()
+    ]
+    enough = lost * sum(one.variance for one in groups) + np.finfo(float).eps
+    while sum(one.variance for one in groups) > enough:
+        widest = max(groups, key=lambda one: one.variance)
+        split = [*(one for one in groups if one is not widest), *widest.halves()]
+        if len(split) == len(groups) or sum(one.classes for one in split) > allowed:
             break
         groups = split
-    return [members for _, _, members in groups]
+    for group in groups:
+        yield group.members.tolist(), int(group.members[(group.offsets**2).sum(axis=1).argmin()])

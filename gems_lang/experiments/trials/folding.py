@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
@@ -27,7 +27,14 @@ from gems_lang.experiments.trials.blocks import (
     parts_of,
     sampled,
 )
-from gems_lang.experiments.trials.classes import Shown, ToldApart, appearance, merged, plain_trial
+from gems_lang.experiments.trials.classes import (
+    Shown,
+    ToldApart,
+    appearance,
+    label,
+    merged,
+    plain_trial,
+)
 from gems_lang.experiments.trials.conditions import (
     Levels,
     is_selected,
@@ -148,26 +155,48 @@ class _Recipe:
         design if it holds every display, and else the displays' own."""
         from gems_lang.experiments.trials import recorded
 
-        responses = [str(name) for name in self.definition["responses"]]
         designed = replace(self, noise=[]).classes() if self.parts else []
         given = recorded.recorded_trials(displays, self.index, self.definition)
         given = recorded.completed(given, designed, self.definition)
-        given = recorded.with_answers(given, designed, self.condition, responses, self._stands_out)
+        given = recorded.with_answers(
+            given, designed, self.condition, self.definition, self._stands_out
+        )
         recorded.refuse_blind(given, self.condition.name, self.definition)
-        keys = [(appearance(one, self._stands_out), one.correct) for one in given]
-        classes = {(appearance(one, self._stands_out), one.correct): one for one in designed}
-        if not classes.keys() >= set(keys):
-            if self.exact is not None and len(set(keys)) > self.exact:
-                given = self._rounded(given)
-                keys = [(appearance(one, self._stands_out), one.correct) for one in given]
-            found = merged(given, self._stands_out, recorded.KEY)
-            classes = {(appearance(one, self._stands_out), one.correct): one for one in found}
+        classes = {self._class_of(one): one for one in designed}
+        if all(self._class_of(one) in classes for one in given):
+            keys = [*map(self._class_of, given)]
+        else:
+            keys, classes = self._own_classes(given)
         each = self.allowed // len(classes)
         variants = [(key, one) for key in classes for one in self._noisy([classes[key]], each)]
         variants.sort(key=lambda pair: bool(pair[1].noise))
         first = {key: start + at for at, (key, _) in reversed(list(enumerate(variants)))}
         trials = [replace(one, presented=first[key]) for key, one in variants]
         return trials, [first[key] for key in keys]
+
+    def _class_of(self, trial: Trial) -> Hashable:
+        return appearance(trial, self._stands_out), trial.correct
+
+    def _own_classes(self, given: list[Trial]) -> tuple[list[Hashable], dict[Hashable, Trial]]:
+        """Each trial's class, and a trial for each class. They are grouped if they are too many."""
+        keys: list[Hashable] = []
+        members: dict[Hashable, Trial] = {}
+        for trial in given:
+            keys.append(key := self._class_of(trial))
+            members.setdefault(key, trial)
+            if self.exact is not None and len(members) > self.exact:
+                grouped = self._stand_ins(given)
+                keys = [*map(id, grouped)]
+                members = dict(zip(keys, grouped, strict=True))
+                break
+        weights: dict[Hashable, float] = defaultdict(float)
+        for key, trial in zip(keys, given, strict=True):
+            weights[key] += trial.weight
+        stimuli = list(self.definition["stimuli"])
+        return keys, {
+            key: replace(one, weight=weights[key], label=label(stimuli, one.shown))
+            for key, one in members.items()
+        }
 
     def _no_trials(self) -> Mistake:
         if self.definition.get("trials") or self.definition.get("table"):
@@ -204,23 +233,19 @@ class _Recipe:
                 is_sample = True
         found = merged(self._weighted(shown), self._stands_out, _KEY)
         if len(found) > (self.exact or 0) and (self.likeness or len(self.parts) > self.allowed):
-            found = merged(self._rounded(found), self._stands_out, _KEY)
+            found = list(self._own_classes(found)[1].values())
         return self._noisy([replace(one, sampled=one.sampled or is_sample) for one in found], size)
 
-    def _rounded(self, trials: list[Trial]) -> list[Trial]:
-        """For each trial, the one that stands for its group, with the trial's own weight."""
+    def _stand_ins(self, trials: list[Trial]) -> list[Trial]:
         from gems_lang.experiments.trials.coarsening import stand_ins
 
-        found = stand_ins(
+        return stand_ins(
             trials,
             lambda item: item in self.confusable or self.told_apart(item),
             self.likeness,
             [onset for onset, _ in self.condition.windows],
-            list(self.definition["stimuli"]),
             self.allowed,
         )
-        pairs = zip(trials, found, strict=True)
-        return [replace(one, weight=trial.weight, sampled=True) for trial, one in pairs]
 
     def _noisy(self, found: list[Trial], size: int) -> list[Trial]:
         for source in self.noise:

@@ -37,7 +37,7 @@ def refuse_doubtful_origin(experiment: Experiment) -> None:
 
 
 def _tells_nothing(experiment: Experiment, last: list[int], earlier: list[int]) -> bool:
-    trials = possibilities(experiment.definition)
+    trials = possibilities(experiment.definition, most_displays=500)
     before = {tuple(one.shown[at] for at in earlier) for one in trials}
     if len({one.correct for one in trials}) < 2 or len(before) < 2:
         return False

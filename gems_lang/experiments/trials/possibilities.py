@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 
 from gems_lang.experiments.definition import Definition
 from gems_lang.experiments.items import Item
@@ -28,27 +29,28 @@ class Possibility:
     correct: int
 
 
-def possibilities(definition: Definition) -> list[Possibility]:
+def possibilities(definition: Definition, most_displays: int | None = None) -> list[Possibility]:
     """The distinct kinds of trial in the whole design, whatever `keep` leaves of it."""
-    return list(dict.fromkeys([*_designed(definition), *_recorded(definition)]))
+    return list(dict.fromkeys([*_designed(definition), *_recorded(definition, most_displays)]))
 
 
-def _recorded(definition: Definition) -> Iterator[Possibility]:
+def _recorded(definition: Definition, most: int | None) -> Iterator[Possibility]:
     """The displays of the conditions that the design leaves to the data."""
     if not (displays := displays_of(definition)):
         return
-    from gems_lang.experiments.trials.recorded import answer_by_level, recorded_trials
+    from gems_lang.experiments.trials.recorded import answer_by_level, read_displays
 
     parts, cells = parts_of(definition), design(definition)
     responses = [str(name) for name in definition["responses"]]
     displays = [one for one in displays if not parts.get(one.condition, True)]
-    for display, trial in zip(displays, recorded_trials(displays, 0, definition), strict=True):
-        correct: int | None = trial.correct
+    displays = displays[:: 1 + len(displays) // most] if most else displays
+    alone = cache(lambda items: tuple(frozenset([one]) for one in items))
+    for display, (shown, told) in zip(displays, read_displays(displays, definition), strict=True):
+        correct: int | None = told
         if display.correct is None:
             correct = answer_by_level(display.condition, cells[display.condition], responses)
         if correct is not None:
-            shown = tuple(tuple(frozenset([one]) for one in some) for some in trial.shown)
-            yield Possibility(shown, correct)
+            yield Possibility(tuple(map(alone, shown)), correct)
 
 
 def _designed(definition: Definition) -> Iterator[Possibility]:

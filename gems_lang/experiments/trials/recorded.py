@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
+from functools import cache
+from operator import itemgetter
 from typing import TYPE_CHECKING
 
 from gems_lang.errors import GemsError
@@ -13,7 +15,7 @@ from gems_lang.experiments.items import Item, plain
 from gems_lang.experiments.keys import Mistake, choose
 from gems_lang.experiments.model import Condition, Experiment, Trial
 from gems_lang.experiments.trials.blocks import WITHHOLD, displays_of
-from gems_lang.experiments.trials.classes import Shown, ToldApart, appearance, label, plain_trial
+from gems_lang.experiments.trials.classes import Shown, ToldApart, appearance, label
 from gems_lang.experiments.trials.conditions import Levels
 from gems_lang.experiments.trials.tables import CellReader
 
@@ -28,38 +30,42 @@ _BEYOND_LUCK = 0.1
 _ENOUGH_TRIALS = 200
 
 
-def recorded_trials(displays: Sequence[Display], index: int, definition: Definition) -> list[Trial]:
-    """A trial for each of one condition's displays. Its correct response may be unknown yet."""
-    reader, stimuli = CellReader(definition), list(definition["stimuli"])
+def read_displays(displays: Sequence[Display], definition: Definition) -> list[tuple[Shown, int]]:
+    """Each display's items, and the number of its correct response, which may be unknown yet."""
+    reader, stimuli = CellReader(definition), definition["stimuli"]
     responses = [WITHHOLD, *map(str, definition["responses"])]
-    negative = {
-        name: responses.index(
-            choose(word, responses, "response", ("stimuli", name, "negative_for"))
-        )
-        for name, table in definition["stimuli"].items()
-        if (word := table.get("negative_for")) is not None
-    }
-    words = {word for display in displays[:1] for word, _ in display.cells}
-    names = {word: choose(word, stimuli, "stimulus", (*KEY, word)) for word in words}
+    words = [word for display in displays[:1] for word, _ in display.cells]
+    columns = {choose(word, stimuli, "stimulus", (*KEY, word)): at for at, word in enumerate(words)}
     told = {one.correct for one in displays if one.correct is not None}
     codes = {word: responses.index(choose(word, responses, "response", KEY)) for word in told}
-    trials = []
+
+    @cache
+    def items(name: str, cell: str, correct: int) -> tuple[Item, ...]:
+        try:
+            found = reader.items(name, cell)
+        except GemsError as error:
+            raise Mistake(error.cause, (*KEY, name)) from None
+        if (word := stimuli[name].get("negative_for")) is None:
+            return found
+        negative = choose(word, responses, "response", ("stimuli", name, "negative_for"))
+        return tuple(_signed(one, correct == responses.index(negative), name) for one in found)
+
+    read = []
     for display in displays:
         correct = _UNKNOWN if display.correct is None else codes[display.correct]
-        shown: dict[str, tuple[Item, ...]] = dict.fromkeys(stimuli, ())
-        for word, cell in display.cells:
-            name = names[word]
-            try:
-                shown[name] += reader.items(name, cell)
-            except GemsError as error:
-                raise Mistake(error.cause, (*KEY, word)) from None
-        for name, items in shown.items():
-            if len(items) > 1 and not definition["stimuli"][name].get("list"):
-                raise Mistake(f"{name} shows several items. Give it list = true.", (*KEY, name))
-            if name in negative:
-                shown[name] = tuple(_signed(one, correct == negative[name], name) for one in items)
-        trials.append(plain_trial(index, stimuli, (*shown.values(),), correct, display.count))
-    return trials
+        shown = [
+            items(name, display.cells[columns[name]][1], correct) if name in columns else ()
+            for name in stimuli
+        ]
+        read.append((tuple(shown), correct))
+    return read
+
+
+def recorded_trials(displays: Sequence[Display], index: int, definition: Definition) -> list[Trial]:
+    """A trial for each of one condition's displays. Few will need a label, so none has one."""
+    remembered = (None,) * len(definition["stimuli"])
+    pairs = zip(displays, read_displays(displays, definition), strict=True)
+    return [Trial(index, shown, remembered, right, one.count, "") for one, (shown, right) in pairs]
 
 
 def shown_items(experiment: Experiment) -> list[Shown]:
@@ -67,8 +73,8 @@ def shown_items(experiment: Experiment) -> list[Shown]:
     definition = experiment.definition
     if not (displays := displays_of(definition)):
         return []
-    trials = recorded_trials(displays, 0, definition)
-    return [trials[at].shown for at in definition["human"]["trials"].display.tolist()]
+    read = read_displays(displays, definition)
+    return [read[at][0] for at in definition["human"]["trials"].display.tolist()]
 
 
 def _signed(item: Item, is_negative: bool, name: str) -> Item:
@@ -81,11 +87,12 @@ def with_answers(
     trials: list[Trial],
     designed: Sequence[Trial],
     condition: Condition,
-    responses: Sequence[str],
+    definition: Definition,
     told_apart: ToldApart,
 ) -> list[Trial]:
     """The trials, each with its correct response: as the data say; or as for its class in the
     data or the design; or as its condition's level says; or as for trials of its pattern."""
+    responses, stimuli = [*map(str, definition["responses"])], [*definition["stimuli"]]
     known = [one for one in trials if one.correct != _UNKNOWN]
     by_design = _answers(designed, told_apart)
     for trial in known if by_design else ():
@@ -93,8 +100,9 @@ def with_answers(
         if wanted and trial.correct not in wanted:
             names = (WITHHOLD, *responses)
             raise Mistake(
-                f"for “{trial.label}” the data say that {names[trial.correct]} is correct, and "
-                f"the trials say {names[next(iter(wanted))]}. Check which key is which response.",
+                f"for “{label(stimuli, trial.shown)}” the data say that {names[trial.correct]} is "
+                f"correct, and the trials say {names[next(iter(wanted))]}. "
+                "Check which key is which response.",
                 KEY,
             )
     if len(known) == len(trials):
@@ -112,7 +120,8 @@ def with_answers(
         )
         if not answers:
             raise Mistake(
-                f"nothing says which response is correct for “{trial.label}”. Under [human.data], "
+                f"nothing says which response is correct for “{label(stimuli, trial.shown)}”. "
+                "Under [human.data], "
                 'name its column (correct_response = "COLUMN"), or both response and correct, '
                 f'with keys = {{ {responses[0]} = "KEY", … }} if its cells are not the responses\' '
                 f"names; or add a factor whose levels are the responses: {', '.join(responses)}.",
@@ -154,17 +163,20 @@ def completed(
             fixed[at] = shown.pop()
     if not fixed:
         return trials
-    stimuli = list(definition["stimuli"])
-    whole = (tuple(fixed.get(at, some) for at, some in enumerate(one.shown)) for one in trials)
-    pairs = zip(trials, whole, strict=True)
-    return [replace(one, shown=shown, label=label(stimuli, shown)) for one, shown in pairs]
+    return [
+        replace(one, shown=tuple(fixed.get(at, some) for at, some in enumerate(one.shown)))
+        for one in trials
+    ]
 
 
 def refuse_blind(trials: Sequence[Trial], condition: str, definition: Definition) -> None:
     """Refuse displays that leave out what people went by, since no model could do as they did."""
-    answers = _answers(trials, lambda item: True).values()
-    total = sum(one.total() for one in answers)
-    best = sum(max(one.values()) for one in answers) / total
+    counts: dict[tuple[Shown, int], float] = defaultdict(float)
+    for trial in trials:
+        counts[trial.shown, trial.correct] += trial.weight
+    likeliest = {shown: count for (shown, _), count in sorted(counts.items(), key=itemgetter(1))}
+    total = sum(counts.values())
+    best = sum(likeliest.values()) / total
     people = definition["human"]["trials"]
     scores = people.correct[people.condition == people.conditions.index(condition)]
     accuracy = float((scores == 1).mean())
