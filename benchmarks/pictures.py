@@ -4,13 +4,16 @@
 
 It draws 200 pictures and simulates 20,000 trials from one layer of the default network, which needs
 the extra `vision`. A quarter of the pairs are held out. DOTS is the experiment whose search is
-timed beside it: by default the bundled `dots`. Times are CPU seconds, with kernels compiled.
+timed beside it: by default the bundled `dots`. Times are CPU seconds for the whole command, once
+the likenesses are saved and the kernels compiled.
 """
 
 from __future__ import annotations
 
+import os
 import runpy
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
@@ -26,7 +29,7 @@ ACCOUNTS = {
     "the true layer": TRUE_LAYER,
     "an early layer": {"likeness.layer": "encoder.layer.1"},
     "plain pixels": {"likeness.model": "pixels"},
-    "no likeness": {"likeness": False},
+    "no likeness": {"likeness": "false"},
 }
 
 
@@ -48,11 +51,14 @@ def simulate(folder: Path) -> None:
         trials.to_csv(folder / f"{name}.csv", index=False)
 
 
-def discovered(source: Path | str, changes: dict[str, object], out: Path) -> tuple[object, float]:
-    """The chosen model of a whole discovery, from loading to the report, and its cost."""
-    started = time.process_time()
-    gems.discover(gems.experiment(source, overrides=changes), seed=1, jobs=1, out=out)
-    return gems.read(out / "chosen.gems")[0], time.process_time() - started
+def discovered(source: Path | str, changes: dict[str, str], out: Path) -> tuple[object, float]:
+    """The chosen model of a whole `gems discover`, and the command's cost."""
+    options = [f"--set={key}={value}" for key, value in changes.items()]
+    options += ["-e", str(source), "--seed", "1", "--jobs", "1", "--out", str(out)]
+    before = sum(os.times()[2:4])
+    command = [sys.executable, "-m", "gems_lang", "discover", *options]
+    subprocess.run(command, check=True, capture_output=True)
+    return gems.read(out / "chosen.gems")[0], sum(os.times()[2:4]) - before
 
 
 def main(dots: str) -> None:
@@ -66,10 +72,11 @@ def main(dots: str) -> None:
         print("| Likeness | Classes | Total | Held-out log likelihood a trial | Seconds | Chosen |")
         print("|---|---|---|---|---|---|")
         for name, changes in ACCOUNTS.items():
-            fitted = gems.experiment(task, overrides=changes)
+            texts = [f"{key}={value}" for key, value in changes.items()]
+            fitted = gems.experiment(task, overrides=texts)
             model, seconds = discovered(task, changes, folder / name)
             held = gems.experiment(
-                task, overrides=changes | {"human.data.file": folder / "held-out.csv"}
+                task, overrides=[*texts, f"human.data.file={folder}/held-out.csv"]
             )
             total = gems.evaluate(model, fitted).fitness
             each = gems.evaluate(model, held).log_likelihood / 5000
