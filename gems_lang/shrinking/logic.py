@@ -24,9 +24,9 @@ from gems_lang.shrinking.tables import (
 
 _WORD = 2**64 - 1
 _BANK_WORDS, _WALK_BANK_WORDS = 60_000, 300_000
-_DEPTH = 3
+_DEPTH, _TRIES_AT_A_NODE = 3, 1_500
 # A walk's moves grow with the square of the program's size, up to a limit.
-_MOVES_PER_SQUARE, _MOST_MOVES = 0.25, 2_500
+_MOVES_PER_SQUARE, _MOST_MOVES = 0.21, 2_500
 _LARGEST_CUT, _SITES_TRIED, _UPHILL = 15, 4, 0.2
 
 
@@ -39,6 +39,7 @@ class Logic:
         self._terms = {name: terms_of(table) for name, table in tables.items()}
         self._leaf_bits = {leaf.name: bits for leaf, bits in leaves.items()}
         self._failed: set[tuple[int, int, int]] = set()
+        self._tries = 0
         self._use(tables, _BANK_WORDS)
         self.bits = Memo(self._bits)
 
@@ -116,8 +117,10 @@ class Logic:
             for bits, part in reversed(parts.items()):
                 if bits & care == wanted and part.size < node.size:
                     yield part
-            if found := self._built(wanted, care, node.size - 1, list(parts.values()), _DEPTH):
-                yield found
+            for depth in (1, _DEPTH):
+                self._tries = _TRIES_AT_A_NODE
+                if found := self._built(wanted, care, node.size - 1, list(parts.values()), depth):
+                    yield found
             self._failed.add(key)
 
     def _walked(self, root: Node, moves: int) -> Node:
@@ -141,6 +144,7 @@ class Logic:
             room = root.size - cut.size + 2 * (root.size <= best.size and draws.random() < _UPHILL)
             sites = self._sites(cut, wrong)
             draws.shuffle(sites)
+            self._tries = _TRIES_AT_A_NODE
             for path, site, care in sites[:_SITES_TRIED]:
                 needed, most = (self.bits(site) ^ wrong) & care, site.size + room
                 if new := self._built(needed, care, most, [site, *site.children], 1):
@@ -185,6 +189,9 @@ class Logic:
         if best or not depth or most <= self._bank.largest:
             return best
         for part in parts:
+            if (tries := self._tries) <= 0:
+                break
+            self._tries = tries - 1
             bits = self.bits(part)
             if bits & care == wanted and part.size <= most:
                 best, most = part, part.size - 1
