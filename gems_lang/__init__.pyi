@@ -1,5 +1,5 @@
-from .analysis.dataflow.roles import roles as roles
 from .analysis.equivalence import equal as equal
+from .analysis.roles import roles as roles
 from .analysis.similarity.clusters import cluster as cluster
 from .analysis.similarity.segments import similarity as similarity
 from .analysis.strategy.groups import strategies as strategies
@@ -15,6 +15,7 @@ from .language.files import read as read
 from .language.files import write as write
 from .language.program import Program as Program
 from .language.reading.parsing import parse as parse
+from .rewriting.forms import forms as forms
 from .rewriting.rewriter import rewrite as rewrite
 from .rewriting.simplify import simplify as simplify
 from .runs.options import Options as Options

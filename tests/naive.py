@@ -80,8 +80,10 @@ class Person:
         return seen
 
     def attend(self, stimulus, pointer=frozenset()):
-        leaves, self.place = self.place not in (None, stimulus), stimulus
-        if self.look(stimulus, 0, pointer) and leaves:
+        before, missed = self.place, self.failure == (fx.MISSED_LOOK, self.chances[fx.MISSED_LOOK])
+        seen = self.look(stimulus, 0, pointer)
+        self.place = before if seen and missed else stimulus
+        if seen and before not in (None, stimulus):
             self.spend("shift")
 
     def respond(self, response, op):
@@ -162,6 +164,8 @@ class Person:
                 self.judge(found, Value(sources={op.stimulus}))
             case fx.RESPOND:
                 self.respond(op.response, op)
+            case fx.WITHHOLD:
+                self.response = self.racing = 0
             case fx.RESPOND_WITH:
                 self.respond(mapping.get(attended.item), op)
             case fx.RESPOND_HERE:

@@ -10,6 +10,7 @@ _HOLD = "(WAIT-FOR-TARGET) (INPUT-TARGET) (PUT-STM) (WAIT-FOR-LEFT)"
 _ANSWER = "(RESPOND-PRESENT) (RESPOND-ABSENT)"
 TEXTBOOK = {
     "simon": "(WAIT-FOR-LETTER) (INPUT-PLACE) (RESPOND-WITH) (INPUT-LETTER) (RESPOND-WITH)",
+    "go": "(WAIT-FOR-LETTER) (RESPOND-LEFT) (INPUT-LETTER) (IF (IS-LEFT) (WAIT-0) (WITHHOLD))",
     "dots": "(WAIT-FOR-MOTION) (INPUT-MOTION) (RACE-LEFT-RIGHT)",
     "posner": "(WAIT-FOR-CUE) (INPUT-CUE) (LOOK-THERE) (WAIT-FOR-LEFT) (LOOK-AT-ONSET)"
     " (RESPOND-HERE)",
@@ -26,6 +27,8 @@ RATES += ("wrong-test", "missed-look", "missed-store")
 
 
 def task_of(name):
+    if name == "go":
+        return experiment("simon", overrides=['operators.WITHHOLD.effect="withhold"'])
     return experiment(name, overrides=["fitness.objective=evidence"])
 
 

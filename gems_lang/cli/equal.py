@@ -98,7 +98,8 @@ def _difference(answer: Equality | AllTimes, task: Experiment) -> str | None:
 def _verdict(answer: Equality | AllTimes, task: Experiment) -> str:
     if difference := _difference(answer, task):
         return f"Not equal. {difference}"
-    same = "Equal: the same response and response time on every trial"
+    what = "distribution of " * (task.objective == "evidence")
+    same = f"Equal: the same {what}response and response time on every trial"
     if isinstance(answer, Equality):
         return f"{same}, {'and the same' if answer.same_strategy else 'but a different'} strategy."
     spans = ", ".join(f"{name} {lowest} to {highest} ms" for name, lowest, highest in answer.bounds)

@@ -105,7 +105,7 @@ class _Session:
         programs = [replace(program, times=bound.times, parameters=bound.parameters)]
         [score] = scores_in(machine, programs, machine.score(programs))
         if self._backend is PLAIN:
-            self._visits += sum(end.steps + VISITS_A_TRIAL for end in machine.scratch.outcomes)
+            self._visits += sum(end.steps + VISITS_A_TRIAL for end in machine.endings(program))
             self._backend = backend_for(self._visits)
             if self._backend is not PLAIN:
                 self._prepared.cache_clear()

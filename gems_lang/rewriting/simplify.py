@@ -73,12 +73,12 @@ class Merged:
 
 
 def simplify(
-    model: Program | str, experiment: Given = None, level: str = "full", rules: Rules = None
+    model: Program | str, experiment: Given = None, level: Level = "full", rules: Rules = None
 ) -> Program:
     """The model without dead code (`dead`), with masked operators as waits too (`mask`), or in
     its smallest standard form (`full`). `rules` adds the caller's own, each checked as it applies.
     """
-    [result] = simplify_all([as_program(model)], experiment, checked_level(level), rules)
+    [result] = simplify_all([as_program(model)], experiment, level, rules)
     for rejection in result.rejected:
         warnings.warn(str(rejection), stacklevel=2)
     return result.program

@@ -95,6 +95,27 @@ def test_equal_models_have_the_same_distributions():
     assert "has a chance of 0% in the first and 10% in the second" in str(found.difference)
 
 
+def test_models_with_chance_are_not_said_to_be_equal_for_all_times():
+    assert gems.equal_for_all_times(textbook("simon"), textbook("simon"), "30%")
+    with pytest.raises(gems.GemsError, match="failure rates"):
+        gems.equal_for_all_times(textbook("simon"), textbook("simon", slip=0.1), "30%")
+
+
+def test_sensitivity_ends_where_the_total_has_risen_by_two_nats():
+    model = textbook("simon", {"switch": 22, "input": 20, "output": 20}, residual=350, free=2)
+    [switch] = (one for one in gems.sensitivity(model).times if one.name == "switch")
+    times = (switch.lowest, switch.highest, switch.highest + 1)
+    moved = [model.with_values(dict(model.times) | {"switch": ms}) for ms in times]
+    rises = gems.evaluate(moved).fitness - gems.evaluate(model).fitness
+    assert [rise > 2 for rise in rises] == [False, False, True]
+
+
+def test_a_timeline_says_what_the_mechanisms_add():
+    found = gems.timelines(textbook("simon", TIMES, residual=100))
+    assert {one.steps[-1].note for one in found} == {"", "changes its mind"}
+    assert found[0].outcome.endswith("plus a residual of 100 ms.")
+
+
 def test_values_count_towards_equality():
     assert not gems.equal(textbook("dots"), textbook("dots", threshold=1.21))
     assert not gems.equal(textbook("simon", residual=100), textbook("simon", residual=101))

@@ -9,9 +9,9 @@ from corpora import CORPORA, models_of
 from random_programs import deciding_program
 from shorthand import strategy_of
 
-from gems_lang.analysis.dataflow.roles import roles
 from gems_lang.analysis.equivalence import conducts_of, equal
 from gems_lang.analysis.machines import trace_of
+from gems_lang.analysis.roles import roles
 from gems_lang.analysis.strategy.decisions import Decision, Timed, plain_trials, strategies_of
 from gems_lang.errors import GemsError
 from gems_lang.experiments.loading.load import experiment

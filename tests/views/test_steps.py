@@ -1,6 +1,6 @@
 from readable_models import BLOATED, DECIDES_LAST, FIRST
 
-from gems_lang.analysis.dataflow.roles import roles
+from gems_lang.analysis.roles import roles
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.reading.parsing import parse
 from gems_lang.views.text.pseudocode import pseudocode

@@ -96,7 +96,7 @@ def _decision(trial: int, marks: list[Mark], response: int) -> Decision:
     decisive = [mark for mark in marks if mark.kind == DECISIVE]
     tests = tuple([_sources(mark.sources) for mark in decisive])
     for mark in marks:
-        if mark.kind == RESPONSE:
+        if mark.kind == RESPONSE and response:
             early = bool(decisive) and mark.event < decisive[-1].event
             return Decision(trial, tests, response, early, _sources(mark.sources))
     return Decision(trial, tests, 0, False)

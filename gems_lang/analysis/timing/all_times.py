@@ -6,7 +6,7 @@ are taken out one by one; the models are equal when no whole-ms point is left on
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -14,7 +14,9 @@ from gems_lang.analysis.models import shared_experiment, with_times
 from gems_lang.analysis.timing.algebra import TrialPath, trial_paths
 from gems_lang.analysis.timing.linear import Form, difference, negated, shifted, value_at
 from gems_lang.analysis.timing.regions import UndecidedError, lowest_in_box, point_in, undominated
+from gems_lang.errors import GemsError
 from gems_lang.experiments.bounds import Bounds, TimeBounds, parse_bounds
+from gems_lang.experiments.effects import RACES
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment, Trial
 from gems_lang.language.program import Program
@@ -83,12 +85,28 @@ def equal_for_all_times(
     """
     models = as_program(a), as_program(b)
     one = shared_experiment(models, experiment)
+    if one.objective == "evidence":
+        _check_certain(models, one)
     cover = _Cover(models, one, parse_bounds(bounds, one), effort)
     try:
         found = next(filter(None, map(cover.counterexample_at, cover.points())), None)
     except UndecidedError:
         return AllTimes("unknown", cover.bounds, len(cover.regions))
     return AllTimes("no" if found else "yes", cover.bounds, len(cover.regions), found)
+
+
+def _check_certain(models: Sequence[Program], experiment: Experiment) -> None:
+    """Formulas follow one path on each trial, which is all that there is without chance."""
+    from gems_lang.analysis.distributions import can_fail
+
+    races = {name for name, op in experiment.operators.items() if op.effect in RACES}
+    one, other = ({key: x for key, x in m.parameters if key != "free"} for m in models)
+    fails = any(can_fail(experiment_for(model, experiment)) for model in models)
+    if one != other or fails or any(races.intersection(model.names) for model in models):
+        raise GemsError(
+            "only models without races or failure rates, and with the same other parameters, can "
+            "be compared for all times. Leave the bounds out to compare their distributions."
+        )
 
 
 def _broken(form: Form) -> Form:

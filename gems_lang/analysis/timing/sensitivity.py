@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
+from itertools import starmap
 from typing import Any
 
 from gems_lang.analysis.timing.formulas import derive
+from gems_lang.analysis.timing.linear import Formula
 from gems_lang.analysis.timing.sweeps import Sweep
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment
@@ -18,6 +23,9 @@ _FIRST_REACH = 128
 _FURTHEST = 60_000
 _CURVE_POINTS = 300
 _SHORTEST_CURVE = 50
+# Under evidence each point is a whole likelihood, and the data tell two totals apart by this much.
+_FEW_POINTS = 20
+_NATS = 2.0
 
 
 @dataclass(frozen=True)
@@ -54,15 +62,56 @@ class Sensitivity(Result):
 
 
 def sensitivity(model: Program | str, experiment: Given = None) -> Sensitivity:
-    """Move each operator time in turn, and run the model at every ms until it stops being good."""
+    """Move each operator time in turn, and run the model at every ms until it stops being good.
+
+    Under the evidence objective, good means a total at most 2 nats above the present one.
+    """
     program = as_program(model)
     found = experiment_for(program, experiment)
-    sweep, mean = Sweep(program, found), derive(program, found).mean
-    score = score_each([program], experiment)[0]
+    score, mean = score_each([program], experiment)[0], derive(program, found).mean
+    if found.objective == "evidence":
+        return _by_evidence(score, found, mean, experiment)
+    sweep = Sweep(program, found)
     times = (
         _one_time(sweep, found, name, float(mean.factor(name)), score) for name in found.timings
     )
     return Sensitivity(score, found.fitness.good, tuple(times))
+
+
+def _by_evidence(score: Score, own: Experiment, mean: Formula, given: Given) -> Sensitivity:
+    # The count of free parameters is held, so that giving a model a time costs nothing.
+    free = {"free": dict(score.program.parameters).get("free", 0)}
+    program = score.program.with_values(parameters=dict(score.program.parameters) | free)
+
+    @cache
+    def misfit(name: str, ms: int) -> float:
+        moved = program.with_values(dict(program.times) | {name: ms})
+        return score_each([moved], given)[0].fitness
+
+    def one_time(name: str, ms: int) -> TimeSensitivity:
+        def total(time: int) -> float:
+            return score.fitness + misfit(name, time) - misfit(name, ms)
+
+        endless = max(ms, *(condition.limit + 1 for condition in own.conditions))
+        walks = range(ms, -1, -1), range(ms, endless + 1)
+        lowest, highest = (_last_within(total, walk, score.fitness + _NATS) for walk in walks)
+        end = max(2 * ms, _SHORTEST_CURVE)
+        points = {lowest, ms, min(highest, end), *range(0, end + 1, end // _FEW_POINTS)}
+        curve = tuple((point, total(point)) for point in sorted(points))
+        matters = highest < endless or any(abs(y - score.fitness) > 1e-9 for _, y in curve)
+        top = None if highest == endless else highest
+        return TimeSensitivity(name, ms, matters, float(mean.factor(name)), lowest, top, curve)
+
+    return Sensitivity(score, score.fitness + _NATS, tuple(starmap(one_time, own.timings.items())))
+
+
+def _last_within(total: Callable[[int], float], walk: range, most: float) -> int:
+    """Where a total first rises above `most` on a walk, found in ever longer strides."""
+    stop = 1
+    while stop < len(walk) and total(walk[stop]) <= most:
+        stop *= 2
+    start, stop = stop // 2, min(stop, len(walk))
+    return walk[bisect_left(walk, True, start, stop, key=lambda ms: total(ms) > most) - 1]
 
 
 def _one_time(

@@ -86,7 +86,7 @@ class Simplifier:
         if self.level == "full":
             return settle(program, partial(self._recalled, Simplifier._full), _MAX_ROUNDS)
         sweep = partial(self._in_turn, stages=LEVELS[: LEVELS.index(self.level) + 1])
-        return settle(program, sweep, _MAX_ROUNDS) if self.catalogue.fallible else sweep(program)
+        return settle(program, sweep, _MAX_ROUNDS) if self.catalogue.symbolic else sweep(program)
 
     def _recalled(self, work: Callable[[Simplifier, Program], Answer], program: Program) -> Answer:
         if self._careful:

@@ -9,8 +9,8 @@ from itertools import accumulate
 from operator import or_
 from typing import Any, Generic, TypeVar
 
-from gems_lang.analysis.dataflow.roles import Role, roles_in
 from gems_lang.analysis.equivalence import Conduct, conduct_in
+from gems_lang.analysis.roles import Role, roles_in
 from gems_lang.analysis.strategy.decisions import Course, course_of
 from gems_lang.analysis.strategy.decisive import DECISIVE, SPLIT
 from gems_lang.experiments import effects

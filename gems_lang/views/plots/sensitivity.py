@@ -45,8 +45,11 @@ def sensitivity_figure(result: Sensitivity) -> Figure:
     """Fitness against each operator time, with the range in which the model stays good."""
     figure, panels = style.panel_grid(len(result.times), 1.6, 0.2)
     top = max(_HEADROOM * result.good, 1.5 * result.score.fitness) or 1.0
+    bottom, margin = 0.0, result.good - result.score.fitness
+    if result.score.good is None:
+        bottom, top = result.good - _HEADROOM * margin, result.good + _HEADROOM * margin
     for axes, one in zip(panels, result.times, strict=True):
-        axes.set_ylim(0, top)
+        axes.set_ylim(bottom, top)
         axes.locator_params("y", nbins=3)
         _panel(axes, one, result)
     style.finish_grid(figure, panels, "Operator time (ms)", "Fitness")

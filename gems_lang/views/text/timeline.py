@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from gems_lang.analysis.dataflow.roles import Role
 from gems_lang.analysis.machines import trace_of
+from gems_lang.analysis.roles import Role
 from gems_lang.experiments import effects
 from gems_lang.experiments.items import EMPTY, TRUE
 from gems_lang.experiments.model import Experiment, Operator, Trial
@@ -23,6 +23,11 @@ from gems_lang.scoring.scores import Given
 from gems_lang.views.operators import depths, indent
 
 NOTHING = "–"
+_MECHANISMS = {
+    "switch": "changes its mind",
+    "priming": "already prepared",
+    "shift": "moves attention",
+}
 HEADINGS = ("clock", "on screen", "operator", "attended", "STM", "response", "note")
 
 
@@ -66,6 +71,7 @@ class Timeline(Result):
     """What a model did on the class of trials `Experiment.trials[trial]`.
 
     `share` is how much of its condition the class makes up. A response of None is withheld.
+    No step fails, and `response_time` leaves out the model's `residual`.
     """
 
     trial: int
@@ -80,6 +86,7 @@ class Timeline(Result):
     correct_response: str | None
     response_time: int
     timed_out: bool
+    residual: float = 0.0
 
     @property
     def outcome(self) -> str:
@@ -90,7 +97,8 @@ class Timeline(Result):
         if self.response != self.correct_response:
             wanted = f"“{self.correct_response}”" if self.correct_response else "no response"
             verdict = f"wrong: {wanted} is correct"
-        return f"{ending} ({verdict}). Response time {ms(self.response_time)}."
+        more = f", plus a residual of {ms(self.residual)}" if self.residual else ""
+        return f"{ending} ({verdict}). Response time {ms(self.response_time)}{more}."
 
     def _rows(self) -> list[dict[str, Any]]:
         shown = (step for step in self.steps if not step.routine)
@@ -152,6 +160,7 @@ def _timeline(program: Program, experiment: Experiment, index: int, trace: Trial
         responses[trial.correct],
         trace.response_time,
         trace.timed_out,
+        experiment.parameters.get("residual", 0.0),
     )
 
 
@@ -177,9 +186,11 @@ def _note(event: Event, operator: Operator, experiment: Experiment, trial: Trial
         return "sees nothing"
     if event.idle:
         return "too early" if operator.effect == effects.RESPOND else "no effect"
-    if event.items and operator.effect in (effects.SCAN_ALL, effects.SCAN_TO_MATCH):
-        return f"compares {event.items}"
-    return ""
+    notes = [f"compares {event.items}"] if event.items and operator.effect in effects.SCANS else []
+    notes += [f"a race of {event.items} ms on average"] * (operator.effect in effects.RACES)
+    taken = {"switch": event.changed > 0, "priming": event.changed < 0, "shift": event.moved > 0}
+    notes += [_MECHANISMS[name] for name in taken if taken[name] and experiment.timings.get(name)]
+    return "; ".join(notes)
 
 
 def timeline_lines(timeline: Timeline) -> list[str]:

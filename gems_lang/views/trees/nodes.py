@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from gems_lang.analysis.dataflow.roles import roles
+from gems_lang.analysis.roles import roles
 from gems_lang.errors import GemsError
 from gems_lang.experiments import effects
 from gems_lang.experiments.model import Operator

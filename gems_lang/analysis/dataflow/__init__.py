@@ -1,1 +1,0 @@
-"""Which nodes matter to what a model does."""
