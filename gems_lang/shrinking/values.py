@@ -6,7 +6,8 @@ from array import array
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from itertools import islice
+from itertools import count, islice
+from math import gcd
 from typing import Any
 
 import numpy as np
@@ -41,7 +42,9 @@ class Values:
 
     def __init__(self, columns: ColumnRunner, keeps: Callable[[Any], bool], effort: float) -> None:
         self._columns, self._keeps, self._language = columns, keeps, columns.language
-        self._step = -(-columns.count // _SAMPLE)
+        # A step that shares a factor with the count would see only a few values of a grid's input.
+        steps = count(-(-columns.count // _SAMPLE))
+        self._step = next(step for step in steps if gcd(step, columns.count) == 1)
         self.all_cases = _WEIGHTS[: len(range(0, columns.count, self._step))]
         self._signs = signs_of(self._language)
         self._others: dict[str, float] = {}
@@ -134,11 +137,7 @@ class Values:
         prints, sizes, known = self._pool(care)
         alike = np.abs(prints - floats @ care) <= _NEAR * (np.abs(floats) @ care)
         rows = (alike & (sizes < node.size)).nonzero()[0]
-        found = (
-            [known(row) for row in rows[sizes[rows].argsort(kind="stable")][:_TRIES].tolist()]
-            if len(rows)
-            else []
-        )
+        found = list(map(known, rows[sizes[rows].argsort(kind="stable")][:_TRIES].tolist()))
         yield from (part for part in found if part.size == 1)
         first = care.argmax()
         if np.abs(floats - floats[first]) @ care <= _NEAR * abs(floats[first]):
@@ -157,16 +156,16 @@ class Values:
         if node.size < 4 or node.name not in self._signs:
             return
         region = Region(node, self._signs, partial(self._is_plain, care))
-        guesses = list(islice(self._merges(region, care), _MERGES_TRIED)) if care.any() else [node]
+        guesses = list(islice(self._merges(region, care), _MERGES_TRIED))
         yield from guesses
-        if guesses and care is not self.all_cases:
+        if (guesses or not care.any()) and care is not self.all_cases:
             # Guesses that fit a few cases by chance crowd out those that are right on all.
             yield from islice(self._merges(region, self.all_cases), _TRIES)
         if region.whole:
             self._done.update((id(region.parts[at]), cases) for at in region.inner)
 
     def _merges(self, region: Region, care: np.ndarray) -> Iterator[Node]:
-        if not region.inner:
+        if not region.inner or not care.any():
             return
         values = np.array([self.floats(part) for part in region.parts + self._extras])
         # Nothing can be divided by 0, so the cases on which a part happens to be 0 are left out.

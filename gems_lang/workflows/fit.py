@@ -63,7 +63,7 @@ class Fits(Reported):
         ]
 
 
-def fit(models: Models | Program | str, experiment: Given = None) -> Fits:
+def fit(models: Models, experiment: Given = None) -> Fits:
     """Estimate the times, rates and waits of one model or several, by the evidence objective.
 
     Any values that a model has are only a place to start.

@@ -47,7 +47,7 @@ def tree_svg(
 
 
 @dataclass(frozen=True, repr=False)
-class Drawing:
+class TreeDrawing:
     """Trees ready to save, or to show in a notebook. Each of the `sets` stands side by side."""
 
     sets: tuple[tuple[DrawnTree, ...], ...]
@@ -101,7 +101,7 @@ def draw(
     colours: ByNode = None,
     layout: TreeLayout = "built-in",
     force: bool = False,
-) -> Drawing:
+) -> TreeDrawing:
     """Draw trees and, given a path, save them as SVG, PNG, PDF or DOT, by its suffix.
 
     `after` holds a second program for each model, such as its simplified form, to draw beside it.
@@ -126,7 +126,7 @@ def draw(
         tuple(map(drawn, programs, [f"{name}{stage}" for stage in stages]))
         for name, *programs in zip(names, *columns, strict=True)
     ]
-    drawing = Drawing(tuple(sets), layout)
+    drawing = TreeDrawing(tuple(sets), layout)
     if path is not None:
         drawing.save(path, force=force)
     return drawing
