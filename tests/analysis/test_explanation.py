@@ -142,3 +142,8 @@ def test_a_model_is_told_in_sentences(simon, scanning):
 
 def test_a_model_that_never_responds_explains_nothing(scanning):
     assert explain(behaviour("(NIL)", scanning)).explained["response_time"] == 0
+
+
+def test_conflict_that_costs_only_errors_is_still_conflict(simon):
+    hasty = behaviour(SIMON, simon.experiment, **{"early-stop": 0.05})
+    assert explain(hasty).mechanisms == ("conflict between responses",)

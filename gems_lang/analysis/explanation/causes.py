@@ -20,7 +20,7 @@ from gems_lang.scoring.evidence.totals import Behaviour
 
 DELAY = "an unexplained delay"
 NOISE = "noise that the experiment declares"
-RACE = "the strength of the evidence"
+RACE = "the race of evidence"
 FAILURE_NAMES = {
     "slip": "slips to another key",
     "early-stop": "answering early with what is prepared",
@@ -78,9 +78,11 @@ def time_name(name: str, paths: Paths) -> str:
 
 
 def varying_times(behaviour: Behaviour) -> list[str]:
-    """The times above 0 that some failure-free trials take more often than others."""
+    """The times above 0 that some failure-free responses take more often than others."""
     paths = behaviour.paths
     clean = paths.flawless[[not trial.noise for trial in paths.experiment.trials]]
+    if not len(clean := clean[paths.response[clean] != 0]):
+        return []
     spans = zip(paths.columns, np.ptp(paths.forms[clean], axis=0), strict=True)
     return [name for name, span in spans if span and behaviour.values[name]]
 
@@ -148,7 +150,8 @@ def causes_of(behaviour: Behaviour, read: Callable[[Behaviour], Floats]) -> list
     # Slips are as fast as correct responses. They go last, as the baseline for other errors.
     removals = [one for one in failures if one[0] != slips] + list(_mechanisms(behaviour))
     removals += [one for one in failures if one[0] == slips]
-    return _traced(behaviour, removals, read, "the program’s fixed steps")
+    rest = RACE if behaviour.paths.race.any() else "the program’s fixed steps"
+    return _traced(behaviour, removals, read, rest)
 
 
 def causes_of_errors(behaviour: Behaviour) -> tuple[Cause, ...]:

@@ -31,6 +31,7 @@ _MECHANISMS = {
     effects.SCAN_FROM_FIRST: "a self-terminating scan of memory from the oldest item",
     effects.SEARCH: "a serial, self-terminating search",
     effects.SPOT: "detection at a glance",
+    effects.WITHHOLD: "a response that is prepared and then cancelled",
     effects.RACE: "a race of evidence to a threshold",
     effects.RACE_TWO: "a race driven by the difference of two numbers",
     **dict.fromkeys(effects.LIKENESS_RACES, "a race driven by likeness"),
@@ -59,6 +60,9 @@ def mechanisms(behaviour: Behaviour) -> list[str]:
         names.append("a threshold that depends on what is shown")
     varying = varying_times(behaviour)
     names += [_TIMED[name] for name in varying if name in _TIMED]
+    # A wrong response that is prepared first shows in errors, even if changing it takes no time.
+    changes = paths.forms[paths.flawless, paths.columns.index("switch")]
+    names += [_TIMED["switch"]] * bool(values["early-stop"] and np.ptp(changes))
     causes = {time_name(name, paths) for name in varying}
     if "going through the items" in causes and _MECHANISMS[effects.SEARCH] not in names:
         names.append("a look at every item in turn")
@@ -162,6 +166,8 @@ class _Teller:
                 effects.RACE_TO_UNLIKEST: f"for the place whose item is least like {source}",
             }[op.effect]
             return f"gathers noisy evidence {evidence}, {_UNTIL}"
+        if op.effect == effects.WITHHOLD:
+            return "cancels that response" if self.prepared is not None else "makes no response"
         is_early = self._may_be_replaced(at)
         if op.effect == effects.RESPOND:
             name = f"“{responses[op.response - 1]}”"

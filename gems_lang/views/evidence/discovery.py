@@ -170,29 +170,37 @@ def _others(ladder: Ladder, made: Provenance) -> list[Block]:
     return ["The chosen model beside the others. What differs is marked.", *blocks] * bool(blocks)
 
 
-def _methods(ladder: Ladder, explanation: Explanation, made: Provenance) -> Section:
-    model, experiment = ladder.best, ladder.best.experiment
+def search_methods(made: Provenance) -> list[str]:
+    """How models were found, fitted and compared, in sentences."""
+    experiment = made.experiment
     basis = "a normal likelihood of the condition means"
     if people := observations(experiment):
         what = "outcome and response time" if people.timed else "outcome"
         basis = f"the likelihood of each trial’s {what}, with {CONTAMINANTS:.1%} contaminants"
+    return [
+        f"Candidate models of the task “{experiment.name}” were programs of elementary steps, "
+        f"searched with {SOFTWARE} ({made.evaluations:,} proposed in "
+        f"{counted(made.runs, 'run')}{'' if made.finished else ' before it was stopped'}, seed "
+        f"{made.seed}). The most promising were fitted by maximum likelihood to "
+        f"{theory.data_text(experiment)}, using {basis}. At most one step could fail on a "
+        "trial.",
+        "Models were compared by their negative log likelihood, plus half the logarithm of the "
+        "number of trials for each free parameter, plus the logarithm of the number of "
+        "operators for each node. A more complex model was chosen only if it won by more "
+        f"than {MARGIN:g} nats, with unexplained delays charged extra and declared effects "
+        "required.",
+    ]
+
+
+def _methods(ladder: Ladder, explanation: Explanation, made: Provenance) -> Section:
+    model = ladder.best
     missed = [one.name for one in explanation.missed]
     rivals = [rival_name(one, model) for one in ladder.rivals]
     return methods_section(
         made,
         [
-            f"Candidate models of the task “{experiment.name}” were programs of elementary steps, "
-            f"searched with {SOFTWARE} ({made.evaluations:,} proposed in "
-            f"{counted(made.runs, 'run')}{'' if made.finished else ' before it was stopped'}, seed "
-            f"{made.seed}). The most promising were fitted by maximum likelihood to "
-            f"{theory.data_text(experiment)}, using {basis}. At most one step could fail on a "
-            "trial.",
+            *search_methods(made),
             *map(sentence, theory.assumptions(model)),
-            "Models were compared by their negative log likelihood, plus half the logarithm of the "
-            "number of trials for each free parameter, plus the logarithm of the number of "
-            "operators for each node. A more complex model was chosen only if it won by more "
-            f"than {MARGIN:g} nats, with unexplained delays charged extra and declared effects "
-            "required.",
             f"The chosen model ({counted(model.size, 'node')}, "
             f"{counted(len(model.estimates), 'free parameter')}, log likelihood "
             f"{theory.signed(model.log_likelihood)}) involves {name_of(model)}.",

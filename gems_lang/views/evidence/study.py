@@ -10,9 +10,16 @@ from gems_lang.search.theories.ladder import Ladder
 from gems_lang.views.document.blocks import Block, Document, Facts, Group, Section
 from gems_lang.views.document.tables import Cell, Table
 from gems_lang.views.evidence import theory
+from gems_lang.views.evidence.discovery import search_methods
 from gems_lang.views.evidence.ladder import NO_MODEL, ladder_facts, ladder_table, name_of, warning
 from gems_lang.views.report.models import program_fold, steps_and_tree
-from gems_lang.views.report.provenance import Provenance, cautions, repeat_section, validated
+from gems_lang.views.report.provenance import (
+    Provenance,
+    cautions,
+    methods_section,
+    repeat_section,
+    validated,
+)
 from gems_lang.views.report.study import Searched, setting_changes
 
 
@@ -63,14 +70,22 @@ def ladders_document(
     verdict: str,
 ) -> Document:
     """`table` is `chosen_table`'s, and `verdict` is `ladders_verdict`'s."""
-    changes = Facts(setting_changes(made.experiment, settings))
+    changes = setting_changes(made.experiment, settings)
     meaning = "A setting is the experiment with some values changed:"
-    findings = [*cautions(made), verdict, table, Group(meaning, [changes]), validated(made)]
+    findings = [*cautions(made), verdict, table, Group(meaning, [Facts(changes)]), validated(made)]
     sections = [
         Section(f"Setting {name}", _setting(one, settings[name])) for name, one in ladders.items()
     ]
+    chosen = [
+        f"Under the setting {name} ({changes[name]}), the chosen model involves "
+        f"{name_of(one.best)}."
+        for name, one in ladders.items()
+        if one
+    ]
+    methods = methods_section(made, [*search_methods(made), *chosen])
     return Document(
         f"{counted(len(settings), 'setting')} of {made.experiment.name} compared",
         made.experiment.description,
-        [Section("Findings", findings), *sections, repeat_section(made)],
+        [Section("Findings", findings), *sections, methods, repeat_section(made)],
+        findings,
     )

@@ -30,7 +30,7 @@ _LEAST_AGAINST, _MOSTLY_CANCELLED = -0.15, 2.0
 def theory_name(mechanisms: Sequence[str]) -> str:
     """A model's mechanisms as one phrase."""
     if not mechanisms:
-        return "the same steps on every trial"
+        return "the plain steps of the task"
     return f"{mechanisms[0]}, with {listed(mechanisms[1:])}" if mechanisms[1:] else mechanisms[0]
 
 
@@ -148,8 +148,9 @@ def fit_text(explanation: Explanation) -> str:
     """The share of the reliable differences that a model explains, and of the effects."""
     shares = explanation.explained
     parts = [f"{shares[one]:.0%} in {name}" for one, name in _MEASURES.items() if one in shares]
-    text = f"Of the reliable variance between kinds of trial, it explains {listed(parts or ['–'])}."
-    text = text if parts else "People’s conditions do not differ reliably overall."
+    text = "The data have no reliable variance between conditions to explain."
+    if parts:
+        text = f"Of the reliable variance between kinds of trial, it explains {listed(parts)}."
     if count := len(explanation.effects):
         matched = count - len(explanation.missed)
         text += f" It matches people in {matched} of {counted(count, 'effect')}."

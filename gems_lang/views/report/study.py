@@ -154,6 +154,8 @@ def setting_changes(base: Experiment, settings: Mapping[str, Searched]) -> dict[
 def _changes(base: Experiment, other: Experiment) -> str:
     before, after = (dict(_leaves(one.definition)) for one in (base, other))
     changed = [key for key in before | after if before.get(key) != after.get(key)]
+    # Only the evidence objective fits anything.
+    changed = [key for key in changed if key != "fitted" or other.objective == "evidence"]
     texts = [
         f"{key} = {_value(after.get(key))}" + f" (was {_value(before.get(key))})" * (key in before)
         for key in changed
