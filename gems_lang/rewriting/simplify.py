@@ -14,7 +14,7 @@ from gems_lang.errors import GemsError, closest_or_all
 from gems_lang.experiments.model import Experiment, LoadedContext
 from gems_lang.experiments.operators import operator_named
 from gems_lang.language.program import Context, Program, unchecked
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.machine.backends.backend import PLAIN
 from gems_lang.machine.machine import Machine, check_operators, checked_operator
 from gems_lang.machine.tables import user_operators
@@ -73,7 +73,7 @@ class Merged:
 
 
 def simplify(
-    model: Program | str, experiment: Given = None, level: Level = "full", rules: Rules = None
+    model: ProgramLike, experiment: Given = None, level: Level = "full", rules: Rules = None
 ) -> Program:
     """The model without dead code (`dead`), with masked operators as waits too (`mask`), or in
     its smallest standard form (`full`). `rules` adds the caller's own, each checked as it applies.

@@ -64,7 +64,7 @@ class Strategies(list[StrategyGroup], Result):
         ]
 
 
-def strategies(models: Models | Program, experiment: Given = None) -> Strategies:
+def strategies(models: Models, experiment: Given = None) -> Strategies:
     """Models grouped by how they decide, largest group first.
 
     By default each runs under the experiment it remembers. Models of different settings can share

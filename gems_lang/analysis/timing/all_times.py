@@ -20,7 +20,7 @@ from gems_lang.experiments.effects import RACES
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment, Trial
 from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.results import Result
 from gems_lang.scoring.scores import Given
 
@@ -71,8 +71,8 @@ class AllTimes(Result):
 
 
 def equal_for_all_times(
-    a: Program | str,
-    b: Program | str,
+    a: ProgramLike,
+    b: ProgramLike,
     bounds: Bounds,
     experiment: Given = None,
     *,

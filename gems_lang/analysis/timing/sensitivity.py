@@ -14,8 +14,7 @@ from gems_lang.analysis.timing.linear import Formula
 from gems_lang.analysis.timing.sweeps import Sweep
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment
-from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.results import Result, record_of
 from gems_lang.scoring.scores import Given, Score, score_each
 
@@ -61,7 +60,7 @@ class Sensitivity(Result):
     _rows = _record
 
 
-def sensitivity(model: Program | str, experiment: Given = None) -> Sensitivity:
+def sensitivity(model: ProgramLike, experiment: Given = None) -> Sensitivity:
     """Move each operator time in turn, and run the model at every ms until it stops being good.
 
     Under the evidence objective, good means a total at most 2 nats above the present one.

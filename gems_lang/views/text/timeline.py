@@ -14,7 +14,7 @@ from gems_lang.experiments.model import Experiment, Operator, Trial
 from gems_lang.experiments.operators import operator_named
 from gems_lang.language.formatting import ms, printable, text_table
 from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.machine.kernels import layout
 from gems_lang.machine.kernels.layout import SOURCE_MASK, Event
 from gems_lang.machine.traces import TrialTrace, item_code
@@ -32,7 +32,7 @@ HEADINGS = ("clock", "on screen", "operator", "attended", "STM", "response", "no
 
 
 @dataclass(frozen=True)
-class Step:
+class TimelineStep:
     """The state after one step. `position` is the node's place in prefix order, from 0.
 
     A `routine` step only enters a control node, at no cost in time.
@@ -81,7 +81,7 @@ class Timeline(Result):
     share: float
     stimuli: tuple[Showing, ...]
     response_opens: int
-    steps: tuple[Step, ...]
+    steps: tuple[TimelineStep, ...]
     response: str | None
     correct_response: str | None
     response_time: int
@@ -109,7 +109,7 @@ class Timeline(Result):
 
 
 def timelines(
-    model: Program | str, experiment: Given = None, trials: Sequence[int] | None = None
+    model: ProgramLike, experiment: Given = None, trials: Sequence[int] | None = None
 ) -> list[Timeline]:
     """A model's timeline on each class of trials, or on those with the given indices."""
     trace = trace_of(as_program(model), experiment, with_stm=True)
@@ -134,7 +134,7 @@ def _timeline(program: Program, experiment: Experiment, index: int, trace: Trial
         entered = event.kind == layout.ENTERED
         visible = (own for own in stimuli if own.onset <= event.clock <= own.offset)
         steps.append(
-            Step(
+            TimelineStep(
                 event.clock,
                 tuple(f"{own.stimulus} {' '.join(own.items)}" for own in visible),
                 event.position,
