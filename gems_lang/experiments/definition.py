@@ -194,12 +194,11 @@ class FitnessTable(TypedDict, total=False):
     accuracy: Amount
     time: Amount
     size: Amount
-    pattern: Amount
     time_scale: Positive
     size_target: Annotated[int, Within(ge=0, le=100_000)]
     size_scale: Positive
     good: Amount
-    patterns: list[Measure]
+    time_omissions: bool
 
 
 class LikenessTable(TypedDict, total=False):

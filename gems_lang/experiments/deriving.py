@@ -156,9 +156,7 @@ def with_humans(
     definition = _with_own_trials(experiment) | {"human": human}
     if not reliable_only:
         return _derived(experiment, _rebuilt(experiment, definition), "human")
-    fitness = definition.get("fitness", {}).copy()
-    fitness.pop("patterns", None)
-    built = _with_reliable_effects(_rebuilt(experiment, definition | {"fitness": fitness}))
+    built = _with_reliable_effects(_rebuilt(experiment, definition))
     return _derived(experiment, built, "human", "fitness", "effects")
 
 
@@ -169,8 +167,7 @@ def figures_only(experiment: Experiment, credit: str = "") -> Experiment:
     if credit:
         human["credit"] = credit
     human["conditions"] = {one.name: _figures(one.human) for one in experiment.conditions}
-    fitness = experiment.definition.get("fitness", {}).copy()
-    fitness["patterns"] = list(experiment.fitness.patterns)
+    fitness = experiment.definition.get("fitness", {}) | {"objective": experiment.objective}
     built = _rebuilt(
         experiment, _with_own_trials(experiment) | {"human": human, "fitness": fitness}
     )
@@ -208,7 +205,7 @@ def _with_reliable_effects(experiment: Experiment) -> Experiment:
 
 def with_conditions(experiment: Experiment, names: Iterable[str]) -> Experiment:
     """The experiment with only these conditions, in its own order. The human data of the others
-    are gone, and patterns, effects and the time scale come from what is left."""
+    are gone, and effects and the time scale come from what is left."""
     known = {one.name: one.human for one in experiment.conditions}
     wanted = {choose(name, known, "condition") for name in names}
     kept = [name for name in known if name in wanted]

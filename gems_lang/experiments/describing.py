@@ -27,7 +27,7 @@ def describe(experiment: Experiment) -> str:
     if not has_targets(experiment):
         return f"{lines[0]}\nIt has no human figures: models can be run on it, but not fitted."
     return "\n".join(
-        [*lines, *_targets(experiment), *_provenance(experiment), *_demands(experiment)]
+        [*lines, *_targets(experiment), *_provenance(experiment), *_declared_effects(experiment)]
     )
 
 
@@ -130,18 +130,12 @@ def _tally_table(title: str, tallies: Sequence[TrialCounts]) -> list[str]:
     return indented_table(list(zip(*filled, strict=True)))
 
 
-def _demands(experiment: Experiment) -> list[str]:
+def _declared_effects(experiment: Experiment) -> list[str]:
     fitness = experiment.fitness
-    lines = []
-    if fitness.patterns:
-        measures = " and ".join(one.replace("_", " ") for one in fitness.patterns)
-        lines.append(f"Fitness charges for missing the pattern in {measures}.")
-    elif len(experiment.conditions) > 1:
-        lines.append("Fitness demands no pattern across the conditions.")
-    lines += [_effect(one) for one in fitness.contrasts]
+    lines = [_effect(one) for one in fitness.contrasts]
     for name in experiment.definition.get("effects", {}):
         if all(one.name != name for one in fitness.contrasts):
-            lines.append(f"The effect {name} is not demanded: the human figures do not show it.")
+            lines.append(f"The effect {name} is left out: the human figures do not show it.")
     return lines
 
 
@@ -149,8 +143,8 @@ def _effect(contrast: Contrast) -> str:
     human, margin = (_figure(contrast.measure, v) for v in (contrast.human, contrast.tolerance))
     per = f" per {contrast.per}" if contrast.per else ""
     if not contrast.human:
-        return f"A good model shows no effect {contrast.name}: at most {margin}{per} either way."
-    return f"A good model shows the effect {contrast.name}: {human}{per}, give or take {margin}."
+        return f"People show no effect {contrast.name}: at most {margin}{per} either way."
+    return f"The effect to explain, {contrast.name}: {human}{per}, give or take {margin}."
 
 
 def describe_timeline(experiment: Experiment) -> str:

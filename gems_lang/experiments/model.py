@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import pickle
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -183,7 +183,7 @@ class Likeness:
 
 @dataclass(frozen=True)
 class Contrast:
-    """An effect that a good model must show: a weighted sum of one measure over the conditions.
+    """An effect that the user wants explained: a weighted sum of one measure over the conditions.
 
     The model's sum must have the sign of `human`, and lie within `tolerance` of it. A `human` of 0
     says that people show no such effect. A slope is so much `per` unit of a factor.
@@ -196,20 +196,31 @@ class Contrast:
     tolerance: float
     per: str = ""
 
+    def size(self, figures: Iterable[float]) -> float:
+        """The effect in some figures, one for each condition."""
+        return sum(w * figure for w, figure in zip(self.weights, figures, strict=True) if w)
+
+    def is_shown_by(self, size: float) -> bool:
+        """Whether a model's effect matches people's. One of 0 has no sign to match."""
+        signed = self.human == 0 or size / self.human > 1e-9
+        return signed and abs(size - self.human) <= self.tolerance
+
 
 @dataclass(frozen=True)
 class Fitness:
-    """The weights and scales of the fitness function. `patterns` are the measures in which the
-    human conditions differ reliably, so that missing their pattern is charged for."""
+    """The weights and scales of the papers' fitness, and the declared effects.
+
+    With `time_omissions`, a model's trials without a response are timed too, as in the papers.
+    """
 
     accuracy: float = 0.7
     time: float = 0.2
     size: float = 0.1
-    pattern: float = 0.2
     time_scale: float = 767.0
     size_target: int = 10
     size_scale: float = 50.0
     good: float = 0.1
+    time_omissions: bool = False
     patterns: tuple[Measure, ...] = ()
     contrasts: tuple[Contrast, ...] = ()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 
 from gems_lang.errors import on_one_line
@@ -15,7 +16,7 @@ def percent(share: float | None) -> str:
 
 
 def ms(time: float | None) -> str:
-    return "–" if time is None else f"{time:z.1f}".removesuffix(".0") + " ms"
+    return "–" if time is None or math.isnan(time) else f"{time:z.1f}".removesuffix(".0") + " ms"
 
 
 def counted(number: int, noun: str, plural: str | None = None) -> str:

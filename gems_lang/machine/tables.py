@@ -11,7 +11,7 @@ from gems_lang.experiments.items import TRUE
 from gems_lang.experiments.model import MECHANISM_TIMES, Experiment, Operator, Trial
 from gems_lang.machine.backends.backend import Backend
 from gems_lang.machine.kernels import layout
-from gems_lang.machine.kernels.layout import Constants, Demand, Op, Pair, Run, Show, Tables, Target
+from gems_lang.machine.kernels.layout import Constants, Op, Pair, Run, Show, Tables, Target
 
 _ROUTES = {
     **dict.fromkeys((effects.RESPOND, effects.STORE), layout.PASSING),
@@ -22,8 +22,6 @@ _CONTROL_ROUTES = {
     **dict.fromkeys((effects.WAIT, effects.SEQUENCE), layout.PASSING),
     **dict.fromkeys((effects.BRANCH, effects.LOOP), layout.NESTING),
 }
-# Beside a pattern in time, one in accuracy weighs less: it needs noise that few experiments state.
-_SECOND_PATTERN = 0.1
 
 
 def user_operators(experiment: Experiment) -> list[Operator]:
@@ -130,11 +128,6 @@ def build_tables(experiment: Experiment, backend: Backend) -> Tables:
     shows = [_shows(experiment, trial, items) for trial in experiment.trials]
     _mark_alike(shows)
     runs = _runs(experiment, shows)
-    contrasts, conditions = experiment.fitness.contrasts, len(experiment.conditions)
-    demands = [
-        Demand(int(c.measure == "response_time"), index * conditions, c.human, c.tolerance)
-        for index, c in enumerate(contrasts)
-    ]
     routes = {_route(experiment, op.effect) for op in experiment.operators.values()}
     dispatches = layout.DISPATCHED in routes
     return Tables(
@@ -146,8 +139,6 @@ def build_tables(experiment: Experiment, backend: Backend) -> Tables:
         likeness=backend.floats(_likeness(experiment)),
         race_times=backend.integers(_race_times(experiment)),
         targets=backend.records(Target, _targets(experiment)),
-        demands=backend.records(Demand, demands),
-        weights=backend.floats(weight for contrast in contrasts for weight in contrast.weights),
     )
 
 
@@ -237,7 +228,6 @@ def _measured(figures: Sequence[float | None]) -> int:
 
 def _constants(experiment: Experiment, runs: list[Run]) -> Constants:
     fitness, humans = experiment.fitness, [condition.human for condition in experiment.conditions]
-    on_time, on_accuracy = "response_time" in fitness.patterns, "accuracy" in fitness.patterns
     by_evidence = experiment.objective == "evidence"
     return Constants(
         slots=experiment.stm_slots,
@@ -248,11 +238,10 @@ def _constants(experiment: Experiment, runs: list[Run]) -> Constants:
         strongest=strongest_drive(experiment),
         median=int(experiment.statistic == "median"),
         correct_only=int(experiment.correct_only),
+        time_omissions=int(fitness.time_omissions),
         accuracy_weight=fitness.accuracy / _measured([human.accuracy for human in humans]),
         time_weight=fitness.time / _measured([human.response_time for human in humans]),
         size_weight=fitness.size,
-        accuracy_pattern=fitness.pattern * on_accuracy * (_SECOND_PATTERN if on_time else 1),
-        time_pattern=fitness.pattern * on_time,
         time_scale=fitness.time_scale,
         size_target=fitness.size_target,
         size_scale=fitness.size_scale,

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from gems_lang.errors import GemsError, Place
+from gems_lang.experiments.loading.upgrading import COPY
 from gems_lang.language.saving import patiently, replace_whole
 
 MANIFEST = "manifest.json"
-COPY = f"experiment-{'[0-9a-f]' * 8}.toml"
 _LOCK = ".lock"
 _LEDGER = ".files"
 _DRAFT = ".gems-draft"

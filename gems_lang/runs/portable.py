@@ -21,10 +21,10 @@ from gems_lang.experiments.loading.layers import (
 from gems_lang.experiments.loading.overrides import override_layers
 from gems_lang.experiments.loading.resolving import Resolver
 from gems_lang.experiments.loading.saving import toml_text
+from gems_lang.experiments.loading.upgrading import COPY
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Context
 from gems_lang.machine.tables import user_operators
-from gems_lang.runs.folder import COPY
 
 _NOT_COMPARED = ("name", "description", "origin", "settings", "definition", "search")
 

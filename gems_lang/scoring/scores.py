@@ -16,8 +16,7 @@ from gems_lang.language.limits import MAX_NODES
 from gems_lang.language.program import Program, unchecked
 from gems_lang.language.reading.parsing import ProgramLike, as_program, is_program
 from gems_lang.machine.backends.backend import Backend, compiled
-from gems_lang.machine.kernels.fitness import contrast_holds, contrast_value
-from gems_lang.machine.kernels.layout import Demand, Fit, Mean
+from gems_lang.machine.kernels.layout import Fit, Mean
 from gems_lang.machine.machine import MAX_ROWS, Batch, Machine, check_operators
 from gems_lang.machine.workload import backend_to_run
 from gems_lang.results import Result, record_of
@@ -151,8 +150,8 @@ def _batches(
 
 
 def _effect(contrast: Contrast, means: Sequence[Mean]) -> EffectScore:
-    value = contrast_value(Demand(contrast.measure == "response_time"), contrast.weights, means)
-    matched = contrast_holds(value, contrast.human, contrast.tolerance)
+    value = contrast.size(getattr(mean, contrast.measure) for mean in means)
+    matched = contrast.is_shown_by(value)
     return EffectScore(
         contrast.name, contrast.measure, value, contrast.human, matched, contrast.per
     )

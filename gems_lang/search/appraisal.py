@@ -47,7 +47,7 @@ def total(model: Individual, search: SearchTables) -> float:
 def copy_scores(old: Individual, new: Individual) -> None:
     new.accuracy, new.response_time = old.accuracy, old.response_time
     new.accuracy_term, new.time_term = old.accuracy_term, old.time_term
-    new.effect_term, new.manner = old.effect_term, old.manner
+    new.manner = old.manner
 
 
 @kernel

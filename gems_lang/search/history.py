@@ -12,7 +12,7 @@ from gems_lang.language.program import Program
 class Generation:
     """The state of a run after one generation; 0 is the first population.
 
-    `fitness`, its four weighted terms, `accuracy`, `response_time` and `size` are those of the
+    `fitness`, its three weighted terms, `accuracy`, `response_time` and `size` are those of the
     model that selection ranks first. `best_fitness` is the run's best so far. `phase` counts from
     1, and is always 3 in the archive search. `good` counts the good models held now, and
     `strategies` those seen among good models so far.
@@ -28,7 +28,6 @@ class Generation:
     fitness: float
     accuracy_term: float
     time_term: float
-    effect_term: float
     size_term: float
     accuracy: float
     response_time: float

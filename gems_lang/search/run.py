@@ -151,6 +151,4 @@ class SearchRun:
         self._classify(specimens)
 
 
-_LEADER_FIGURES = (
-    "fitness", "accuracy_term", "time_term", "effect_term", "accuracy", "response_time", "size"
-)  # fmt: skip
+_LEADER_FIGURES = ("fitness", "accuracy_term", "time_term", "accuracy", "response_time", "size")

@@ -8,7 +8,7 @@ from gems_lang.scoring.scores import evaluate
 
 @pytest.mark.parametrize(("model", "name"), [(FIRST, "dmts"), (SCANNER, "sternberg")])
 def test_a_model_is_good_up_to_each_end_and_not_beyond(model, name):
-    base = experiment(name)
+    base = experiment(name, overrides=["fitness.objective=papers"])
     for one in sensitivity(model, base).times:
 
         def score(ms, timing=one.name):

@@ -1,3 +1,4 @@
+import math
 import pickle
 import random
 from fractions import Fraction
@@ -43,9 +44,10 @@ def check_formulas(rng, model, base):
         for one, response in zip(trials, responses, strict=True):
             assert (response, one.formula.at(times)) == run_naive(model, moved, one.trial), times
         score = evaluate(model, moved)
-        assert float(result.mean.at(times)) == pytest.approx(score.response_time, abs=1e-8)
-        for formula, scored in zip(result.conditions, score.conditions, strict=True):
-            assert float(formula.formula.at(times)) == pytest.approx(scored.response_time, abs=1e-8)
+        formulas = [result.mean, *(one.formula for one in result.conditions)]
+        for formula, scored in zip(formulas, [score, *score.conditions], strict=True):
+            if not math.isnan(scored.response_time):
+                assert float(formula.at(times)) == pytest.approx(scored.response_time, abs=1e-8)
 
 
 @pytest.mark.parametrize(

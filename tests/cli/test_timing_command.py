@@ -38,7 +38,7 @@ def test_a_fitted_file_reproduces_its_score():
 
 def test_plots_are_numbered_and_never_overwritten(tmp_path):
     assert gems("timing", FIGURE_5, "--out", tmp_path / "fit.svg").status == 0
-    assert "good: 91 to 139 ms" in (tmp_path / "fit-1.svg").read_text()
+    assert "91 to 139 ms" in (tmp_path / "fit-1.svg").read_text()
     assert "not good now" in (tmp_path / "fit-2.svg").read_text()
     again = gems("timing", FIGURE_5, "--out", tmp_path / "fit.svg")
     assert again.status == 2 and "--force" in again.err

@@ -1,13 +1,15 @@
 import pytest
 from command import gems
 
+from gems_lang.errors import GemsError
 from gems_lang.experiments.loading.layers import bundled_names
 from gems_lang.experiments.loading.load import experiment
-from gems_lang.experiments.obstacles import noise_advice, obstacles
+from gems_lang.experiments.obstacles import obstacles
 from gems_lang.scoring.scores import evaluate
 from gems_lang.views.text.evolution import shortfall_lines
 
 GO = """
+fitness.objective = "papers"
 responses = ["go"]
 factors.kind = ["go", "nogo"]
 stimuli.letter = { onset = 0 }
@@ -42,26 +44,46 @@ def test_conditions_that_look_alike_cannot_differ(write):
     assert obstacles(experiment(write(alike + IS_M))) == []
 
 
-def test_the_noise_that_is_advised_makes_the_plain_model_good(write):
+def test_a_shortfall_advises_no_rates_by_condition(write):
     loaded = experiment(write(GO + PEOPLE + IS_M))
-    score = evaluate(MODEL, loaded)
-    assert not score.good
-    _, lines = shortfall_lines(score, loaded)[-1].split("\n", 1)
-    noisy = evaluate(MODEL, experiment(write(GO + PEOPLE + IS_M + lines)))
-    assert [one.accuracy for one in noisy.conditions] == pytest.approx([0.97, 0.8])
-    assert noisy.good
+    said = "\n".join(shortfall_lines(evaluate(MODEL, loaded), loaded))
+    assert "for accuracy" in said and "objective=evidence" in said
+    assert "noise" not in said
 
 
-def test_a_few_errors_need_no_noise():
-    assert noise_advice(experiment("dmts")) == ""
-    assert "probability = 0.40" in noise_advice(
-        experiment("dmts", overrides=["human.accuracy=0.8"])
-    )
+@pytest.mark.parametrize("objective", ["papers", "evidence"])
+@pytest.mark.parametrize("statistic", ["mean", "median"])
+def test_a_model_is_not_timed_where_it_makes_no_response(write, objective, statistic):
+    text = f"""
+    responses = ["go"]
+    table = [{{ sign = "X", correct = "go" }}]
+    stimuli.sign.onset = 0
+    noise.lapse = {{ missed = "sign", probability = 0.6 }}
+    human = {{ accuracy = 0.4, response_time = 500, statistic = "{statistic}" }}
+    fitness.objective = "{objective}"
+    """
+    model, task = "(IF (INPUT-SIGN) (RESPOND-GO) (WAIT-2740))", experiment(write(text))
+    assert evaluate(model, task).response_time == 100 + 140
+    assert evaluate("(WAIT-500)", task).to_json()["response_time"] is None
+    as_in_the_papers = experiment(write(text + "fitness.time_omissions = true"))
+    assert evaluate(model, as_in_the_papers).response_time > 1000
 
 
-def test_a_missed_time_effect_says_what_could_give_it():
-    loaded = experiment("posner")
-    assert "[operators]" in shortfall_lines(evaluate("(NIL)", loaded), loaded)[-1]
+def test_never_responding_has_the_largest_time_error(write):
+    text = """
+    responses = ["go"]
+    table = [{ sign = "X", correct = "go" }]
+    stimuli.sign.onset = 0
+    human.response_time = 500
+    fitness.size = 0
+    """
+    assert evaluate("(WAIT-500)", experiment(write(text))).fitness == 0.2
+
+
+@pytest.mark.parametrize("key", ["pattern = 0.3", 'patterns = ["accuracy"]'])
+def test_a_removed_key_says_what_to_do(write, key):
+    with pytest.raises(GemsError, match="is gone"):
+        experiment(write(f'extends = "posner"\nfitness.{key}'))
 
 
 def test_false_alarms_give_no_time_to_fit(write):

@@ -1,5 +1,6 @@
 """The compiled kernel, the same code as plain Python and a naive tree-walker agree."""
 
+import math
 import random
 import statistics
 
@@ -26,12 +27,13 @@ def naive_means(program, task):
         trials = [trial for trial in task.trials if trial.condition == index]
         runs = [(trial, *run_naive(program, task, trial)) for trial in trials]
         right = [run for run in runs if run[1] == run[0].correct]
-        answered = [run for run in runs if run[1] or run[0].correct]
-        timed = [run for run in answered if run in right or not task.correct_only] or runs
+        ended = [run for run in runs if run[1] or task.fitness.time_omissions]
+        answered = [run for run in ended if run[1] or run[0].correct]
+        timed = [run for run in answered if run in right or not task.correct_only] or ended
         times, weights = [run[2] for run in timed], [run[0].weight for run in timed]
         average = weighted_median if task.statistic == "median" else statistics.fmean
         accuracy = sum(run[0].weight for run in right) / sum(trial.weight for trial in trials)
-        means += [accuracy, average(times, weights)]
+        means += [accuracy, average(times, weights) if times else math.nan]
     return means
 
 
@@ -55,7 +57,7 @@ def check(programs, folded, unfolded):
     programs = [program for program in programs if is_brief(program, folded)]
     plain, fast = (score_each(programs, folded, backend) for backend in (PLAIN, compiled()))
     for program, one, other in zip(programs, plain, fast, strict=True):
-        expected = pytest.approx(naive_means(program, unfolded), abs=1e-7)
+        expected = pytest.approx(naive_means(program, unfolded), abs=1e-7, nan_ok=True)
         for score in (one, other):
             means = [figure for c in score.conditions for figure in (c.accuracy, c.response_time)]
             assert means == expected, program
@@ -103,7 +105,8 @@ def test_a_trace_outlasts_later_runs(backend):
 
 
 def test_with_python_operators():
-    task, draws = experiment("choice", operators=[same_as_stored, count_up]), random.Random(1)
+    papers, own = ["fitness.objective=papers"], [same_as_stored, count_up]
+    task, draws = experiment("choice", overrides=papers, operators=own), random.Random(1)
     programs = [random_program(task, draws) for _ in range(40)]
     assert sum("COUNT-UP" in p.names and "SAME-AS-STORED" in p.names for p in programs) >= 5
     check(programs, task, task)

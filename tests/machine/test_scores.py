@@ -1,7 +1,8 @@
+import math
 import pickle
 import subprocess
 import sys
-from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 import pytest
@@ -64,19 +65,31 @@ FLAT = {
 
 
 @pytest.mark.parametrize("name, flat", FLAT.items(), ids=FLAT)
-def test_a_flat_model_is_not_good(name, flat):
-    declared = gems.evaluate(flat, name)
+def test_a_flat_model_misses_the_effect_and_pays_only_the_papers_three_terms(name, flat):
+    task = gems.experiment(name, overrides=["fitness.objective=papers"])
+    declared = gems.evaluate(flat, task)
     assert declared.accuracy > 0.8
     assert len({round(condition.response_time) for condition in declared.conditions}) == 1
-    assert not declared.good
     assert not declared.effects[0].matched
-    task = gems.experiment(name)
-    undeclared = replace(task, fitness=replace(task.fitness, contrasts=()))
-    assert not gems.evaluate(flat, undeclared).good
-    papers = replace(
-        task, fitness=replace(task.fitness, contrasts=(), patterns=(), time_scale=767.0)
-    )
-    assert gems.evaluate(flat, papers).good
+    conditions, scale = declared.conditions, task.fitness.time_scale
+    accuracy = [abs(one.accuracy / one.human_accuracy - 1) for one in conditions]
+    time = [math.tanh(abs(c.response_time - c.human_response_time) / scale / 2) for c in conditions]
+    size = math.tanh(abs(declared.size - 10) / 50 / 2)
+    assert declared.fitness == pytest.approx(0.7 * fmean(accuracy) + 0.2 * fmean(time) + 0.1 * size)
+
+
+@pytest.mark.parametrize(
+    ("name", "overrides", "objective"),
+    [
+        ("dmts", [], "papers"),
+        ("dmts-lapses", [], "papers"),
+        ("dmts-delays", [], "evidence"),
+        ("posner", [], "evidence"),
+        ("posner", ["fitness.time=0.3"], "papers"),
+    ],
+)
+def test_the_default_objective(name, overrides, objective):
+    assert gems.experiment(name, overrides=overrides).objective == objective
 
 
 def test_flat_programs_take_an_experiment_by_its_name():

@@ -25,12 +25,13 @@ def search_for(task=DMTS, seed=1, **options):
 @SEARCHES
 @pytest.mark.parametrize("name", ["dmts", "posner", "dmts-delays"])
 def test_every_kept_score_is_the_programs_own(search, name):
-    population = finished(
-        SearchRun(gems.experiment(name), SearchOptions(search, 500, 40), 2)
-    ).population
+    task = gems.experiment(name, overrides=["fitness.objective=papers"])
+    population = finished(SearchRun(task, SearchOptions(search, 500, 40), 2)).population
     scores = gems.evaluate(map(population.program, range(len(population.models))))
     for figure in ("fitness", "accuracy", "response_time", "size"):
-        assert population.models[figure] == pytest.approx(getattr(scores, figure), abs=1e-12)
+        assert population.models[figure] == pytest.approx(
+            getattr(scores, figure), abs=1e-12, nan_ok=True
+        )
 
 
 @pytest.mark.parametrize(

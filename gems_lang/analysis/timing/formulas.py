@@ -23,7 +23,7 @@ from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment, Trial
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
-from gems_lang.machine.kernels.fitness import is_timed
+from gems_lang.machine.kernels.fitness import NO_RESPONSE, timing_rank
 from gems_lang.results import Result
 from gems_lang.scoring.scores import Given
 
@@ -144,7 +144,9 @@ def derive(program: Program, experiment: Experiment) -> Derivation:
     """A program's formulas under an experiment's own times."""
     names, times = list(experiment.timings), list(experiment.timings.values())
     edges: dict[Form, str] = {}
-    conditions, weighted = [], []
+    conditions = []
+    weighted: list[tuple[Exact, float]] = []
+    silent: list[tuple[Exact, float]] = []
     residual = _fraction(experiment.parameters.get("residual", 0))
 
     def formula(form: Form | Exact) -> Formula:
@@ -152,7 +154,7 @@ def derive(program: Program, experiment: Experiment) -> Derivation:
 
     for index, group in groupby(trial_paths(program, experiment), lambda p: p.trial.condition):
         paths, condition = list(group), experiment.conditions[index]
-        counted = _counted(paths, experiment.correct_only)
+        counted, rank = _counted(paths, experiment)
         if experiment.statistic == "median":
             counted, order = _middle(counted, times)
             edges |= dict.fromkeys(order, f"the same trials give the median of {condition.name}")
@@ -162,16 +164,21 @@ def derive(program: Program, experiment: Experiment) -> Derivation:
         formulas = {form: formula(form) for form in {path.form for path in paths}}
         trials = (TrialTiming(p.trial, experiment.share(p.trial), formulas[p.form]) for p in paths)
         conditions.append(ConditionTiming(condition.name, formula(mean), tuple(trials)))
-        weighted.append((mean, condition.weight))
-    return Derivation(formula(_mean(weighted)), tuple(conditions), edges)
+        (silent if rank == NO_RESPONSE else weighted).append((mean, condition.weight))
+    return Derivation(formula(_mean(weighted or silent)), tuple(conditions), edges)
 
 
-def _counted(paths: Sequence[TrialPath], correct_only: bool) -> list[tuple[Form, float]]:
-    """The forms and weights of the trials that count. If none is timed, all do."""
-    timed = [
-        p for p in paths if p.trial.weight and is_timed(p.response, p.trial.correct, correct_only)
+def _counted(
+    paths: Sequence[TrialPath], experiment: Experiment
+) -> tuple[list[tuple[Form, float]], int]:
+    """The forms and weights of the trials that count, and their rank. Where the model never
+    responds, they say when it stops."""
+    rules = experiment.correct_only, experiment.fitness.time_omissions
+    ranked = [
+        (timing_rank(p.response, p.trial.correct, *rules), p) for p in paths if p.trial.weight
     ]
-    return [(path.form, path.trial.weight) for path in timed or paths]
+    best = max(rank for rank, _ in ranked)
+    return [(path.form, path.trial.weight) for rank, path in ranked if rank == best], best
 
 
 def _middle(

@@ -48,6 +48,7 @@ _FAMILY_EXAMPLES = ("IF", "PROG2", "DOTIMES-2", "WAIT-100")
 
 # Under the papers' scale, the whole human time, a model twice as slow as people can be good.
 _TIME_SCALE = 0.25
+_NOT_FLOATS = ("size_target", "time_omissions")
 
 
 def build(
@@ -128,12 +129,12 @@ def _repertoire(definition: Definition) -> Repertoire:
 
 
 def _objective(definition: Definition) -> Objective:
-    return definition.get("fitness", {}).get("objective", "papers")
+    return definition.get("fitness", {}).get("objective") or default_objective(definition)
 
 
 def default_objective(definition: Definition) -> Objective:
     """The objective of a definition that names none."""
-    has_weights = definition.get("fitness", {}).keys() & {"accuracy", "time", "size", "pattern"}
+    has_weights = definition.get("fitness", {}).keys() & {"accuracy", "time", "size"}
     has_more = "trials" in definition.get("human", {}) or len(design(definition)) > 1
     return "evidence" if has_more and not has_weights else "papers"
 
@@ -205,13 +206,12 @@ def _fitness(
         for measure in MEASURES
     }
     table.pop("objective", None)
-    wanted = table.pop("patterns", patterns)
     if figures["response_time"]:
         table.setdefault("time_scale", max(1.0, _TIME_SCALE * fmean(figures["response_time"])))
-    table |= {name: float(value) for name, value in table.items() if name != "size_target"}
+    table |= {name: float(value) for name, value in table.items() if name not in _NOT_FLOATS}
     return Fitness(
         **table,
-        patterns=tuple(one for one in MEASURES if one in wanted and len(set(figures[one])) > 1),
+        patterns=tuple(one for one in MEASURES if one in patterns and len(set(figures[one])) > 1),
         contrasts=build_contrasts(definition, conditions),
     )
 

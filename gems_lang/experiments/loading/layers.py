@@ -12,6 +12,7 @@ from typing import Any
 
 from gems_lang.errors import GemsError, Place, on_one_line
 from gems_lang.experiments.keys import Key, Mistake, Table, choose, dotted, holds, suggestion
+from gems_lang.experiments.loading.upgrading import COPY, COPY_HEADING, from_format_1
 from gems_lang.experiments.people.figures import FIGURES
 from gems_lang.language.locations import UNPLACED
 from gems_lang.language.text import read_text
@@ -160,11 +161,14 @@ def read_layers(path: Path) -> list[Layer]:
 def _read(path: Path) -> Layer:
     text = text_of(path)
     try:
-        return Layer(tomllib.loads(text), str(path), path.parent, text)
+        values = tomllib.loads(text)
     except RecursionError:
         raise GemsError("this is nested too deeply to be read", Place(str(path))) from None
     except ValueError as error:
         raise _syntax_error(str(error), str(path), text) from None
+    if path.match(COPY) and COPY_HEADING not in text:
+        values = from_format_1(values)
+    return Layer(values, str(path), path.parent, text)
 
 
 def _syntax_error(message: str, file: str, text: str) -> GemsError:

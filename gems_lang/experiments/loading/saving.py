@@ -10,10 +10,10 @@ from typing import Any
 from gems_lang.experiments.definition import Definition, Saved
 from gems_lang.experiments.deriving import derived_tables, marked_as_derived
 from gems_lang.experiments.keys import Table
-from gems_lang.experiments.limits import MOST_TRIALS
 from gems_lang.experiments.loading.build import STANDARD_TIMINGS, default_objective
 from gems_lang.experiments.loading.layers import Layer, bundled_names
 from gems_lang.experiments.loading.resolving import Resolver
+from gems_lang.experiments.loading.upgrading import COPY_HEADING, from_format_1
 from gems_lang.experiments.model import Experiment, Operator
 from gems_lang.experiments.people.figures import saveable
 from gems_lang.experiments.trials.folding import FEWEST_CLASSES
@@ -21,8 +21,6 @@ from gems_lang.language.program import Context
 
 _FORMAT = 2
 _NAME = "the saved experiment"
-# What format 1 took for granted: the papers' objective, and every class of trials listed.
-_FORMAT_1 = Layer({"fitness": {"objective": "papers"}, "most_classes": MOST_TRIALS}, _NAME)
 
 
 def to_dict(experiment: Experiment) -> Table:
@@ -47,9 +45,9 @@ def from_dict(
 
     saved = validated_saved(data, _FORMAT)
     origin = Context(saved["experiment"], saved["setting"], tuple(saved["overrides"]))
-    layers = [_FORMAT_1] * (saved["format"] == 1) + [Layer(saved["definition"], _NAME)]
+    values = from_format_1(saved["definition"]) if saved["format"] == 1 else saved["definition"]
     given = {one.name: one for one in operators}
-    built = Resolver(layers, saved=True).experiment(
+    built = Resolver([Layer(values, _NAME)], saved=True).experiment(
         origin, (*saved["settings"],), given, allow_code
     )
     if saved["format"] == 1:
@@ -65,8 +63,6 @@ def _upgraded(built: Experiment, saved: Saved) -> Experiment:
     if default_objective(definition) == built.objective:
         definition["fitness"] = definition["fitness"].copy()
         del definition["fitness"]["objective"]
-        if "fitness" not in saved["definition"]:
-            del definition["fitness"]
     if saved["experiment"] in bundled_names() and "timings" in definition:
         times = definition["timings"].items()
         definition["fitted"] = [name for name, ms in times if STANDARD_TIMINGS.get(name) == ms]
@@ -79,7 +75,8 @@ def toml_text(definition: Definition, settings: Mapping[str, Table]) -> str:
     import tomli_w
 
     own = {"settings": {name: _with_long_draws(one) for name, one in settings.items()}}
-    return tomli_w.dumps(_with_long_draws(saveable(definition)) | (own if settings else {}))
+    whole = _with_long_draws(saveable(definition)) | (own if settings else {})
+    return COPY_HEADING + tomli_w.dumps(whole)
 
 
 def _with_long_draws(values: Table) -> Table:

@@ -13,6 +13,7 @@ from typing_extensions import is_typeddict
 from gems_lang.errors import GemsError, did_you_mean
 from gems_lang.experiments.definition import Definition, Saved
 from gems_lang.experiments.keys import Key, Mistake, Table, dotted, holds, listing, required
+from gems_lang.experiments.loading.upgrading import REMOVED_FITNESS_KEYS
 
 _EXPECTED = {
     "string_type": "text in quotes",
@@ -91,6 +92,11 @@ def _shown(value: object) -> str:
 
 def _cause(error: Any, key: Key) -> str:
     kind, value, context = error["type"], error["input"], error.get("ctx", {})
+    if kind == "extra_forbidden" and key[-2:] in [("fitness", k) for k in REMOVED_FITNESS_KEYS]:
+        return (
+            "this key is gone. Delete it: the evidence objective, which is the default for several "
+            "conditions, scores their differences."
+        )
     if kind == "extra_forbidden":
         return f"unknown key.{_key_hint(key)}"
     if kind == "missing":

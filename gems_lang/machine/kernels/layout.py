@@ -144,16 +144,6 @@ class Target:
 
 
 @dataclass
-class Demand:
-    """A contrast that a good model must show. Its weights start at `Tables.weights[weights]`."""
-
-    on_time: int = 0
-    weights: int = 0
-    human: float = 0.0
-    tolerance: float = 0.0
-
-
-@dataclass
 class Constants:
     """An experiment's single values. Up to the clock `shared`, trials differ only in stimuli.
 
@@ -171,11 +161,10 @@ class Constants:
     strongest: float = 0.0
     median: int = 0
     correct_only: int = 0
+    time_omissions: int = 0
     accuracy_weight: float = 0.0
     time_weight: float = 0.0
     size_weight: float = 0.0
-    accuracy_pattern: float = 0.0
-    time_pattern: float = 0.0
     time_scale: float = 0.0
     size_target: float = 0.0
     size_scale: float = 0.0
@@ -297,7 +286,6 @@ class Fit:
     response_time: float = 0.0
     accuracy_term: float = 0.0
     time_term: float = 0.0
-    effect_term: float = 0.0
 
 
 class Tables(NamedTuple):
@@ -316,8 +304,6 @@ class Tables(NamedTuple):
     likeness: Sequence[float]
     race_times: Sequence[int]
     targets: Sequence[Target]
-    demands: Sequence[Demand]
-    weights: Sequence[float]
 
 
 class Scratch(NamedTuple):

@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 
 from gems_lang.experiments.model import MEASURES, Experiment
-from gems_lang.machine.kernels.fitness import contrast_holds
 from gems_lang.machine.races import Floats
 from gems_lang.scoring.evidence.grids import condition_grid, figures
 from gems_lang.scoring.evidence.likelihood import likelihood_of
@@ -97,7 +96,7 @@ class Selection:
         own = dict(zip(MEASURES, figures(tables[0], self._by_condition.grid), strict=True))
         sizes = [float(np.nan_to_num(own[one.measure]) @ one.weights) for one in contrasts]
         pairs = zip(sizes, contrasts, strict=True)
-        return sum(contrast_holds(size, one.human, one.tolerance) for size, one in pairs)
+        return sum(one.is_shown_by(size) for size, one in pairs)
 
     def _undetermined(self, point: Point) -> Mask:
         found = np.zeros(len(point.free), bool)

@@ -21,7 +21,6 @@ _EXACT_SIZES = 16
 _SIZE_STEP = 4
 _CLOCK_STEP = 250
 _ACCURACY_STEP = 0.01
-_EFFECT_STEP = 0.025
 _TIME_GRADES = 80
 
 _RETIME_PERCENT = 25
@@ -58,9 +57,8 @@ def classify(model: Individual, archive: ArchiveTables, tables: Tables, scratch:
     """
     outcomes = scratch.outcomes
     model.manner = manner_of(outcomes)
-    effect = int(model.effect_term / _EFFECT_STEP)
     if model.accuracy_term <= archive.standard[0].able or model.fitness <= tables.constants[0].good:
-        model.family = mix(model.manner, effect << 32 | int(model.accuracy_term / _ACCURACY_STEP))
+        model.family = mix(model.manner, int(model.accuracy_term / _ACCURACY_STEP))
         size = min(model.size, _EXACT_SIZES + (model.size - _EXACT_SIZES) // _SIZE_STEP)
         nearness = int(math.sqrt(model.time_term) * _TIME_GRADES)
         slow = model.response_time > archive.standard[0].human_time
@@ -74,7 +72,7 @@ def classify(model: Individual, archive: ArchiveTables, tables: Tables, scratch:
             other |= outcomes[trial].timed << 32 | 1 << (outcomes[trial].response & 31)
         tenths = int(model.accuracy * 10 + 0.25)
         model.family = mix(mix(stored | tenths, tested), other)
-        model.niche = mix(model.family, effect << 32 | outcomes[0].clock // _CLOCK_STEP)
+        model.niche = mix(model.family, outcomes[0].clock // _CLOCK_STEP)
 
 
 @kernel

@@ -23,7 +23,6 @@ _TERMS = {
     "accuracy_term": ("Accuracy term", style.BLUE, "--"),
     "time_term": ("Time term", style.VERMILION, "-."),
     "size_term": ("Size term", style.GREEN, ":"),
-    "effect_term": ("Effects term", style.PURPLE, (0, (5, 1))),
 }
 # Fitness is drawn on a scale that is linear up to here and logarithmic beyond.
 _LINEAR_FITNESS = 0.03

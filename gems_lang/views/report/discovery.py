@@ -93,8 +93,6 @@ def methods(made: Provenance, outcome: str) -> Section:
     where = f"in {where} of" if len(experiment.conditions) > 1 else "in"
     trials = "correct" if experiment.correct_only else "all"
     bounds = [f"{name} {low} to {high} ms" for name, low, high in made.options.time_bounds]
-    effects = ", ".join(one.name for one in fitness.contrasts)
-    patterns = " and ".join(one.replace("_", " ") for one in fitness.patterns)
     times, noise = _fixed_times(made), "; ".join(rates(experiment))
     return methods_section(
         made,
@@ -104,9 +102,7 @@ def methods(made: Provenance, outcome: str) -> Section:
             f"{trials} responses {where} the task {experiment.name}. Fitness was a weighted sum of "
             f"the misfit in accuracy ({fitness.accuracy:g}), the misfit in response time "
             f"({fitness.time:g}) and a term for program size ({fitness.size:g}).",
-            patterns and f"It also charged for missing the pattern in {patterns}.",
-            f"A model counted as good at a fitness of {fitness.good:g} or less"
-            + (f", if it also matched these effects: {effects}." if effects else "."),
+            f"A model counted as good at a fitness of {fitness.good:g} or less.",
             times and f"Operator times were fixed in advance ({times}).",
             f"Some times evolved with the programs ({', '.join(bounds)})." if bounds else "",
             noise and f"Noise was fixed in advance: {noise}.",

@@ -92,21 +92,6 @@ def test_bundled_experiments_load_no_heavy_library():
 
 
 ANSWER = "(IF (COMPARE-1-2) (RESPOND-LEFT) (RESPOND-RIGHT))"
-FLAT = {
-    "posner": "(WAIT-630) (INPUT-LEFT) (IF (IS-PROBE) (RESPOND-LEFT) (RESPOND-RIGHT))",
-    "sternberg": "(FOR-EACH-DIGIT (PUT-STM)) (WAIT-FOR-PROBE) (INPUT-PROBE) "
-    "(IF (SCAN-AT-ONCE) (RESPOND-PRESENT) (RESPOND-ABSENT))",
-    "choice": "(INPUT-RIGHT) (PUT-STM) (INPUT-LEFT) (PUT-STM) "
-    + ANSWER.replace("COMPARE", "GREATER"),
-}
-
-
-@pytest.mark.parametrize("name", FLAT)
-def test_an_accurate_flat_model_is_not_good_at_any_speed(name):
-    task = experiment(name)
-    scores = evaluate([f"(PROGN {FLAT[name]} (WAIT-{ms}))" for ms in range(0, 1500, 25)], task)
-    assert scores.accuracy.min() > 0.85
-    assert scores.fitness.min() > task.fitness.good
 
 
 def test_the_plain_strategy_errs_like_people():

@@ -9,6 +9,16 @@ from gems_lang.experiments.loading.load import experiment
 from gems_lang.experiments.loading.saving import from_dict, to_dict
 from gems_lang.experiments.loading.starting import starter_text
 
+ADDED = """
+[operators]
+WAIT-FOR-ARROWS = { effect = "wait-for", stimulus = "middle" }
+RESPOND-WITH = { effect = "respond-with" }
+[timings]
+output = 140
+[noise.lapse]
+missed = "middle"
+probability = 0.04
+"""
 MISTAKES = [
     ("deadline = 2000", "dedline = 2000", "dedline: unknown key. Did you mean deadline?"),
     ("deadline = 2000", "deadline = 2.5", "expected a whole number"),
@@ -34,7 +44,7 @@ MISTAKES = [
 
 @pytest.mark.parametrize(("old", "new", "message"), MISTAKES)
 def test_a_mistake_is_shown_at_its_line(write, old, new, message):
-    text = starter_text()
+    text = starter_text().replace("# output = 140", "") + ADDED
     path = write(text.replace(old, new))
     with pytest.raises(GemsError) as caught:
         experiment(path)
