@@ -7,7 +7,7 @@ from heapq import heappop, heappush
 
 from gems_lang.language.nodes import Node
 from gems_lang.language.program import Program
-from gems_lang.rewriting.engine import Limits, RuleSet, Sweep, Verifier
+from gems_lang.rewriting.engine import Limits, RulePass, RuleSet, Verifier
 from gems_lang.rewriting.steps import Progress, Rejection, Step, Stop
 
 Cost = Callable[[Node], float]
@@ -36,7 +36,7 @@ def cheapest(
         if price < least:
             best, least, last_gain = Progress(program, steps), price, len(seen)
         # A sweep whose verifier refuses everything lists each single step.
-        sweep = Sweep(rules, None, Limits(limits.size, limits.work - work), lambda other: other)
+        sweep = RulePass(rules, None, Limits(limits.size, limits.work - work), lambda other: other)
         sweep.run(program.node)
         for listed in sweep.rejected:
             if isinstance(other := listed.counterexample, Program) and other not in seen:

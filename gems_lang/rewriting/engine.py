@@ -75,7 +75,7 @@ def _in_two_parts(rule: Rule) -> tuple[list[Any], tuple[Any, ...]]:
     return asked, rule.guards[len(asked) :]
 
 
-class Sweep:
+class RulePass:
     """One pass over a program. Each node is rewritten until no rule fits, and then its children.
 
     Guards and functions get the `scene`, which describes the program as it was at the start. So

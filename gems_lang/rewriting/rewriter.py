@@ -13,7 +13,7 @@ from gems_lang.language.program import Program, unchecked
 from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.results import Result, as_json
 from gems_lang.rewriting.cheapest import Cost, cheapest
-from gems_lang.rewriting.engine import LIMITS, Limits, Sweep
+from gems_lang.rewriting.engine import LIMITS, Limits, RulePass
 from gems_lang.rewriting.notation import ANY_SEQUENCE
 from gems_lang.rewriting.own_rules import rules_for
 from gems_lang.rewriting.patterns import Form
@@ -66,7 +66,7 @@ def rewrite(
 
     def advance(program: Program) -> Progress:
         nonlocal limits
-        sweep = Sweep(rule_set, None, limits, objection if check else None)
+        sweep = RulePass(rule_set, None, limits, objection if check else None)
         changed = sweep.run(program.node) or program
         limits = replace(limits, work=limits.work - sweep.work - program.size)
         for rejection in sweep.rejected:

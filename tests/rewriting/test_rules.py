@@ -13,7 +13,7 @@ from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.reading.parsing import parse
 from gems_lang.machine.backends.backend import PLAIN
 from gems_lang.machine.machine import Machine
-from gems_lang.rewriting.engine import LIMITS, Limits, RuleSet, Sweep
+from gems_lang.rewriting.engine import LIMITS, Limits, RulePass, RuleSet
 from gems_lang.rewriting.notation import ModelNotation
 from gems_lang.rewriting.patterns import matches
 from gems_lang.rewriting.reading import bundled_rules, parse_rules
@@ -47,7 +47,7 @@ def test_each_bundled_rule_has_a_reason_and_does_what_its_examples_show(rule):
         name, *overrides = example.setting or ["dmts"]
         task = experiment(name, overrides=overrides)
         scene = Scene(Catalogue(Machine(task, PLAIN)), example.before)
-        sweep = Sweep(RuleSet([rule], ModelNotation(scene.catalogue.wait_time)), scene, LIMITS)
+        sweep = RulePass(RuleSet([rule], ModelNotation(scene.catalogue.wait_time)), scene, LIMITS)
         assert sweep.run(scene.nodes[0]) == example.after
         verdict = equal(example.before, example.after, task)
         assert verdict and verdict.same_strategy

@@ -12,7 +12,7 @@ from gems_lang.analysis.equivalence import Conduct, disagreement
 from gems_lang.errors import GemsError
 from gems_lang.language.limits import broken_limit
 from gems_lang.language.program import Program
-from gems_lang.rewriting.engine import LIMITS, Limits, RuleSet, Sweep
+from gems_lang.rewriting.engine import LIMITS, Limits, RulePass, RuleSet
 from gems_lang.rewriting.notation import ModelNotation
 from gems_lang.rewriting.reading import bundled_rules
 from gems_lang.rewriting.rules import Rule
@@ -186,7 +186,7 @@ class Simplifier:
         self, rules: RuleSet, scene: Scene, limits: Limits, verified: bool, places: Places | None
     ) -> tuple[Progress, int]:
         verifier = self._objection if verified else None
-        sweep = Sweep(rules, scene, limits, verifier, rules is self.own_rules)
+        sweep = RulePass(rules, scene, limits, verifier, rules is self.own_rules)
         changed = sweep.run(scene.nodes[0], places)
         # Where steps can fail, a sound step may still change the odds, and is left out in silence.
         expected = self.catalogue.fallible and rules is not self.own_rules
