@@ -7,6 +7,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from gems_lang.experiments.definition import RowCounts
+from gems_lang.experiments.effects import RACES
 from gems_lang.experiments.keys import Table, listing
 from gems_lang.experiments.model import Condition, Contrast, Experiment, Measure, Operator, Time
 from gems_lang.language.formatting import counted, indented_table, percent, printable, text_table
@@ -196,7 +197,7 @@ def describe_trials(experiment: Experiment, everything: bool = False) -> str:
     lines = [title, *aligned(rows if several else [row[1:] for row in rows])]
     if sampled := sorted({one.condition for one in experiment.trials if one.sampled}):
         names = listing(experiment.conditions[index].name for index in sampled)
-        lines.append(f"A balanced sample stands for the many trials of: {names}.")
+        lines.append(f"These are sampled or grouped, from too many classes, in: {names}.")
     return "\n".join(lines)
 
 
@@ -209,7 +210,8 @@ def describe_operators(experiment: Experiment) -> str:
         )
 
     def row(one: Operator) -> tuple[str, str, str]:
-        each = f"; {ms(one.item_time)} for each item" if one.item_time else ""
+        counts_items = one.item_time and one.effect not in RACES
+        each = f"; {ms(one.item_time)} for each item" if counts_items else ""
         return one.name, ms(one.time), one.description + each
 
     lines = [f"Operators (STM slots: {experiment.stm_slots})"]

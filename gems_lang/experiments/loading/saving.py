@@ -32,7 +32,7 @@ def to_dict(experiment: Experiment) -> Table:
         "setting": origin.setting,
         "overrides": list(origin.overrides),
         "settings": list(experiment.settings),
-        "definition": copy.deepcopy(saveable(experiment.definition)),
+        "definition": saveable(copy.deepcopy(experiment.definition)),
     }
 
 
