@@ -20,6 +20,7 @@ RIGHT = [
 ]
 WRONG = [
     'gems.discover(seed="1")',
+    'gems.simplify("(NIL)", level="ful")',
     'gems.study(search="phasd")',
     "gems.evolve(population=2.5)",
     "gems.evolve().modles",

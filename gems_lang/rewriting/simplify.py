@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import gc
 import threading
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -84,6 +86,19 @@ def simplify(
     return result.program
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Nodes form no cycles, and looking for cycles among them is a tenth of the work."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+@_without_collecting()
 def simplify_all(
     models: Models,
     experiment: Given = None,

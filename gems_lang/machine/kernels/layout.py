@@ -242,8 +242,9 @@ class Event:
     `row` is the node's row in the operator table. `idle` is 1 if it wrote nothing after all: it
     fell outside its window, or its mapping lacks the attended item. `stimulus` is the one looked
     or waited for, seen or not, or -1. `items` counts the item times added; for a user's operator
-    or a race it is the extra ms. `moved` is 1 if attention changed its place. `changed` is 1 if
-    another response had been prepared, and -1 if the same one had.
+    or a race it is the extra ms. `moved` is 1 if attention changed its place at the cost of a
+    shift, and -1 if it took its first place or an empty one. `changed` is 1 if another response had
+    been prepared, and -1 if the same one had.
 
     `earliest` and `latest` log the edges of windows that the step tested. Had it acted at any
     clock between them, which is the clock before any extra time, it would have done the same.
