@@ -22,7 +22,7 @@ from gems_lang.analysis.timing.regions import essential, span_of
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import Experiment, Trial
 from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.machine.kernels.fitness import NO_RESPONSE, timing_rank
 from gems_lang.results import Result
 from gems_lang.scoring.scores import Given
@@ -126,7 +126,7 @@ class Derivation:
     edges: dict[Form, str]
 
 
-def timing(model: Program | str, experiment: Given = None) -> Timing:
+def timing(model: ProgramLike, experiment: Given = None) -> Timing:
     """A model's response time as formulas in the operator times."""
     program = as_program(model)
     found = experiment_for(program, experiment)
