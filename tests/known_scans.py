@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from gems_lang.analysis.validation.simulation import Sample, simulate
+from gems_lang.analysis.validation.simulation import Sample, plain_behaviour, simulate_study
 from gems_lang.experiments.deriving import with_humans
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.files import read
@@ -10,8 +10,13 @@ from gems_lang.language.files import read
 EXAMPLES = Path(__file__).parents[1] / "examples"
 FILES = [EXAMPLES / f"{name}.gems" for name in ("exhaustive", "self-terminating", "constant-time")]
 EXHAUSTIVE, SELF_TERMINATING, CONSTANT = (read(file)[0] for file in FILES)
-PROBES = experiment(EXAMPLES / "sternberg-probes.toml")
-STERNBERG = experiment("sternberg")
+EVIDENCE, PAPERS = ({"fitness.objective": name} for name in ("evidence", "papers"))
+PROBES = experiment(EXAMPLES / "sternberg-probes.toml", overrides=EVIDENCE)
+STERNBERG = experiment("sternberg", overrides=EVIDENCE)
+
+
+def simulate(model, task, sample, seed):
+    return simulate_study(plain_behaviour(model, task), sample, seed)
 
 
 def trials(participants=6, each=12, seed=0):
@@ -27,7 +32,7 @@ def saved_study(folder, data, options=""):
     data.assign(size=data.condition.str[-1]).to_csv(folder / "trials.csv", index=False)
     path = folder / "scan.toml"
     path.write_text(
-        'extends = "sternberg"\nfitness.good = 5\neffects.set-size = false\n'
+        'extends = "sternberg"\nfitness.objective = "evidence"\neffects.set-size = false\n'
         '[human.data]\nfile = "trials.csv"\n'
         'participant = "participant"\ncorrect = "correct"\nresponse_time = "response_time"\n'
         + options

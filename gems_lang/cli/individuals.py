@@ -20,6 +20,6 @@ def command(
     ] = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Show who is fitted by which strategy, and who by none. Each person gets 50 generations."""
+    """Show who is fitted by which mechanism, and who by none."""
     with call.searching() as (experiment, keywords):
         print_outcome(individuals(experiment, participants=participants, **keywords), as_json)

@@ -46,10 +46,7 @@ def command(
     ] = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Count how often known models are found again in simulated data, with a shuffled control.
-
-    Each study gets 50 generations.
-    """
+    """Count how often known models are found again in simulated data, with a shuffled control."""
     known = named_models(files) if files else None
     with call.searching(list((known or {}).values())) as (experiment, keywords):
         recovery = recover(

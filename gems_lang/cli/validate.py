@@ -35,7 +35,7 @@ def command(
     ] = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Test whether discovered models predict held-out data. Each fold gets 100 generations."""
+    """Test whether discovered models predict held-out data. Each fold has its own search."""
     with call.searching(out=results and str(Path(results, VALIDATION))) as (experiment, keywords):
         unit = cast(Any, hold_out)
         validation = validate(experiment, hold_out=unit, folds=folds, results=results, **keywords)

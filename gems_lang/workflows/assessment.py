@@ -3,75 +3,116 @@
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
+
+import numpy as np
 
 from gems_lang.analysis.strategy.groups import strategies
-from gems_lang.analysis.strategy.mechanism import mechanism_name, mechanism_of
+from gems_lang.errors import GemsError
+from gems_lang.experiments.deriving import with_overrides
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
 from gems_lang.runs.evolution import Evolution, check_begun
 from gems_lang.runs.session import Session
+from gems_lang.scoring.evidence.fitting import Fitted
+from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.scores import Score, evaluate
 from gems_lang.views.document.reported import Reported
 from gems_lang.views.document.tables import Table
+from gems_lang.views.report.assessment import mechanism_in
 from gems_lang.views.report.provenance import repeat_section
 from gems_lang.workflows.outcome import REPORT, write_report
 from gems_lang.workflows.provenance import provenance
 from gems_lang.workflows.saved_validation import RESULT
 
-if TYPE_CHECKING:
-    pass
-
 NO_GOOD = "no good model"
-MECHANISM_NOTE = (
-    "A mechanism names the scans and loops that make response time depend on what was shown. "
-    "Many strategies share one. The report describes each numbered strategy."
-)
+
 _TIE = 1e-12
 
 
 @dataclass(frozen=True)
-class Fitted:
-    """The model that stands for a search: its fittest, and among equals the smallest.
+class Winner:
+    """The model that stands for a search: its chosen one, or under the papers' objective its
+    fittest, and among equals the smallest.
 
-    `score` is against the data that were searched. `strategy` is a number in a list of
-    descriptions.
+    `score` is against the data that were searched, and `strategy` is a number in a list of
+    descriptions. Under the evidence objective, `fit` has the estimates, and `rivals` are the other
+    mechanisms that those data cannot tell from this one. `equals` are those among them that
+    predict the same, as a scan from either end does if the probe's position was not recorded.
     """
 
     name: str
     score: Score
     mechanism: str
     strategy: int
+    rivals: tuple[str, ...] = ()
+    equals: tuple[str, ...] = ()
+    fit: Fitted | None = None
+
+    def counted_as(self, mechanism: str) -> str:
+        """That mechanism if it is this one's equal, since a toss then chose between them."""
+        return mechanism if mechanism in self.equals else self.mechanism
+
+    @property
+    def good(self) -> bool:
+        """A chosen model counts as good, being the best that there is."""
+        return self.score.good is not False
 
 
-def fitted_models(
+def without_demands(experiment: Experiment) -> Experiment:
+    """The experiment for other people's trials: under the same objective, and with no declared
+    effect, which a search would have to show whether those people do or not."""
+    effects = dict.fromkeys(experiment.definition.keys() & {"effects"}, False)
+    return with_overrides(experiment, {"fitness.objective": experiment.objective, **effects})
+
+
+def winners(
     evolutions: Sequence[Evolution], experiment: Experiment, known: Sequence[Program] = ()
-) -> tuple[dict[str, Fitted], list[int], tuple[str, ...]]:
-    """Each begun arm's model by name, the strategy numbers of `known`, and their descriptions."""
+) -> tuple[dict[str, Winner], list[int], tuple[str, ...]]:
+    """Each arm's model by name, the strategy numbers of `known`, and their descriptions."""
     check_begun(evolutions)
-    scores = {one.name: _winner(one) for one in evolutions if one.runs}
+    scores = {one: _best(one, one.closest) for one in evolutions if one.closest}
+    if not scores:
+        raise GemsError("no search has found a model that does this task. Give a larger budget.")
     groups = strategies([*known, *(score.program for score in scores.values())], experiment)
     groups.sort(key=lambda group: min(*group.members, len(known)))
     numbers = {index: number for number, one in enumerate(groups, 1) for index in one.members}
-    fitted = {
-        name: Fitted(
-            name, score, mechanism_name(mechanism_of(score.program, experiment)), numbers[i]
-        )
-        for i, (name, score) in enumerate(scores.items(), len(known))
+    found = {
+        one.name: _winner(one, score, numbers[index])
+        for index, (one, score) in enumerate(scores.items(), len(known))
     }
-    return fitted, [numbers[i] for i in range(len(known))], tuple(g.description for g in groups)
+    return found, [numbers[i] for i in range(len(known))], tuple(g.description for g in groups)
 
 
-def _winner(evolution: Evolution) -> Score:
+def _best(evolution: Evolution, closest: Score) -> Score:
+    if evolution.ladder or not evolution.models:
+        return closest
     ranked = zip(evolution.models, evolution.fitness, strict=True)
     tied = [model for model, fitness in ranked if fitness <= evolution.fitness[0] + _TIE]
-    if tied:
-        return evaluate(min(tied, key=lambda model: model.size), evolution.experiment)
-    assert evolution.closest
-    return evolution.closest
+    return evaluate(min(tied, key=lambda model: model.size), evolution.experiment)
+
+
+def _winner(evolution: Evolution, score: Score, strategy: int) -> Winner:
+    own = mechanism_in(score.program, evolution.experiment)
+    if (ladder := evolution.ladder) is None:
+        return Winner(evolution.name, score, own, strategy)
+    best, others = ladder.best, defaultdict(list)
+    for one in ladder.good:
+        others[mechanism_in(one.program, one.experiment)].append(one.program)
+    rivals = tuple(name for name in others if name != own)
+    equals = tuple(name for name in rivals if any(_is_twin(one, best) for one in others[name]))
+    return Winner(evolution.name, score, own, strategy, rivals, equals, best)
+
+
+def _is_twin(program: Program, model: Fitted) -> bool:
+    """Whether a program, given a model's values, predicts the data just as that does."""
+    twin = program.with_values(dict(model.program.times), dict(model.program.parameters))
+    same = np.allclose(behaviour_of(twin, model.experiment).features, model.behaviour.features)
+    return program.size == model.size and same
 
 
 class Tabulated(Reported):
@@ -82,6 +123,12 @@ class Tabulated(Reported):
 
     def _rows(self) -> Any:
         return self.table()._rows()
+
+
+def table_of(title: str, rows: Sequence[dict[str, Any]]) -> Table:
+    """A table with a column for every key that any of the rows has."""
+    header = list(dict.fromkeys(key for row in rows for key in row))
+    return Table(title, header, [[row.get(key) for key in header] for row in rows])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -101,20 +148,24 @@ class Assessment(Tabulated):
         return all(one.finished for one in self.evolutions)
 
     @property
-    def caveat(self) -> str:
-        """A sentence to end the finding with, if the search was cut short."""
-        return "" if self.finished else " The search was stopped early; --resume finishes it."
+    def finding(self) -> str:
+        """The outcome in a few sentences."""
+        stopped = " The search was stopped early; --resume finishes it." * (not self.finished)
+        return " ".join(filter(None, self._sentences())) + stopped
+
+    def _sentences(self) -> Sequence[str]:
+        raise NotImplementedError
 
     def _record(self) -> dict[str, Any]:
         return {
-            "finding": self.document().lead,
+            "finding": self.finding,
             "strategies": list(self.descriptions),
             "seed": self.evolutions[0].seed,
             "finished": self.finished,
             "report": self.report,
         }
 
-    def saved(self, session: Session, fitted: dict[str, Fitted], arguments: Sequence[str]) -> Self:
+    def saved(self, session: Session, found: dict[str, Winner], arguments: Sequence[str]) -> Self:
         """Write the page, the table, the JSON and each search's model. `arguments` are the
         command's own options."""
         if session.path is None:
@@ -122,18 +173,16 @@ class Assessment(Tabulated):
         plan, result = session.plan, replace(self, report=session.path / REPORT)
         folders = {arm.name: folder for arm, folder in zip(plan.arms, plan.folders, strict=True)}
         notes = [
-            f"Fitted to the data of {one.name}, with fitness {one.score.fitness:.4f}"
-            f"{'' if one.score.good else ' (not good)'}.\nThis file scores it against all the "
+            f"Fitted to the data of {name}, with fitness {one.score.fitness:.4f}"
+            f"{'' if one.good else ' (not good)'}.\nThis file scores it against all the "
             f"human data; {folders[name]} has the data that it was fitted to."
-            for name, one in fitted.items()
+            for name, one in found.items()
         ]
-        programs = [one.score.program for one in fitted.values()]
+        programs = [one.score.program for one in found.values()]
         session.write_models("fitted.gems", programs, plan.experiment, notes)
         session.write_text("result.csv", result.table().to_csv())
-        session.write_text(
-            RESULT,
-            json.dumps(result.to_json() | {"report": REPORT}, indent=1, allow_nan=False) + "\n",
-        )
+        record = result.to_json() | {"report": REPORT}
+        session.write_text(RESULT, json.dumps(record, indent=1, allow_nan=False) + "\n")
         budget = ["--runs", str(plan.arms[0].runs)] if plan.arms[0].runs > 1 else []
         page, made = result.document(), provenance(session, self.evolutions, [*arguments, *budget])
         write_report(session, replace(page, sections=[*page.sections, repeat_section(made)]))

@@ -3,78 +3,86 @@
 from __future__ import annotations
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
+from gems_lang.analysis.explanation.explain import explain
 from gems_lang.analysis.validation.prediction import Error, error_of, human_figures, model_figures
 from gems_lang.errors import GemsError
-from gems_lang.experiments.deriving import figures_only, human_trials, with_humans
-from gems_lang.experiments.keys import choose, listing
+from gems_lang.experiments.deriving import human_trials, with_humans
+from gems_lang.experiments.keys import choose
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
 from gems_lang.language.text import File
+from gems_lang.results import record_of
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.manifest import reading
 from gems_lang.runs.options import Options
 from gems_lang.runs.plan import Arm
 from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session, open_session
+from gems_lang.scoring.evidence.fitting import Fitted
+from gems_lang.search.theories.ladder import ladder_of, standing
 from gems_lang.views.document.blocks import Block, Document, Section
-from gems_lang.views.document.tables import Cell, Table
+from gems_lang.views.document.tables import Table
 from gems_lang.views.report.assessment import (
     ERROR_HEADER,
-    ERROR_NOTE,
     error_cells,
     legend,
     model_beside,
 )
 from gems_lang.workflows.assessment import (
-    MECHANISM_NOTE,
     NO_GOOD,
     Assessment,
-    Fitted,
-    fitted_models,
+    Winner,
+    table_of,
+    winners,
+    without_demands,
 )
 
 GENERATIONS = 50
 KEY = "participant-key.json"
 _PREFIX = "person "
+_MOST_TRIED = 12
 
 
 @dataclass(frozen=True)
 class Person:
-    """A participant, their own figures as an experiment, and their best model, good or not.
+    """A participant, their own trials as an experiment, and their best model.
 
     `participant` is their label, where that is known. The results folder gives only `number`.
+    Under the evidence objective, a model is `good` unless it reliably misses a condition.
     """
 
     number: int
     participant: str
     experiment: Experiment
-    fitted: Fitted
+    fitted: Winner
+    good: bool
 
     @property
     def error(self) -> Error:
         return error_of(model_figures(self.fitted.score), human_figures(self.experiment))
 
-    def row(self) -> dict[str, Cell]:
+    def row(self) -> dict[str, Any]:
         fitted, error = self.fitted, self.error
         return {
-            "participant": self.participant,
-            "number": self.number,
-            "good": fitted.score.good,
-            "mechanism": fitted.mechanism,
-            "strategy": fitted.strategy,
+            **record_of(self, "participant", "number", "good"),
+            **record_of(fitted, "mechanism", "strategy"),
+            "rivals": "; ".join(fitted.rivals),
             "fitness": fitted.score.fitness,
             "error": error.overall,
             "accuracy_error": error.accuracy,
             "response_time_error": error.response_time,
-            "reliable_patterns": " ".join(self.experiment.fitness.patterns),
             "program": str(fitted.score.program),
         }
+
+    @property
+    def parameters(self) -> dict[str, float]:
+        return self.fitted.fit.parameters if self.fitted.fit else {}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -83,65 +91,70 @@ class Individuals(Assessment):
 
     people: tuple[Person, ...]
 
+    def _groups(self) -> dict[str, list[Person]]:
+        groups = defaultdict(list)
+        usual = Counter(one.fitted.mechanism for one in self.people).most_common(1)[0][0]
+        for one in self.people:
+            groups[one.fitted.counted_as(usual) if one.good else NO_GOOD].append(one)
+        return dict(sorted(groups.items(), key=lambda pair: (pair[0] == NO_GOOD, -len(pair[1]))))
+
     @property
     def mechanisms(self) -> dict[str, list[str]]:
         """Whom each mechanism fits, commonest first; last, those fitted by none."""
-        groups = defaultdict(list)
-        for one in self.people:
-            groups[one.fitted.mechanism if one.fitted.score.good else NO_GOOD].append(
-                one.participant
-            )
-        return dict(sorted(groups.items(), key=lambda pair: (pair[0] == NO_GOOD, -len(pair[1]))))
+        return {name: [one.participant for one in own] for name, own in self._groups().items()}
 
     def table(self) -> Table:
-        rows = [one.row() for one in self.people]
-        return Table("Participants", list(rows[0]), [list(row.values()) for row in rows])
+        return table_of("Participants", [one.row() | one.parameters for one in self.people])
 
     def _record(self) -> dict[str, Any]:
-        people = [one.row() | {"score": one.fitted.score} for one in self.people]
+        people = [
+            one.row() | {"score": one.fitted.score, "parameters": one.parameters}
+            for one in self.people
+        ]
         return {"participants": people, "mechanisms": self.mechanisms} | super()._record()
 
     def document(self) -> Document:
         details = [
-            model_beside(f"Participant {one.participant}", one.fitted.score, one.experiment)
+            model_beside(f"Participant {one.participant}", one.fitted.score, one.fitted.fit)
             for one in self.people
         ]
         caution = (
-            "One person's figures are noisy, and noise alone can change the best model or keep "
-            "it from being good. Before reading these groups as kinds of people, see how often a "
-            "known model comes back from one person's trials: gems recover --participants 1."
+            "One person's trials are few, so a real effect may go unseen, and noise "
+            "alone can change the model. Before reading these groups as kinds of people, see how "
+            "often a known model comes back from that many trials: gems recover --participants 1."
         )
         parts: dict[str, Sequence[Block]] = {
-            "Who is fitted by what": [self._groups(), self._each(), caution],
-            "Strategies": [legend(self.descriptions)],
+            "Who is fitted by what": [self._counts(), self._each(), caution],
             "Each model beside its participant": details,
+            "Strategies": [legend(self.descriptions)],
         }
         sections = [Section(*part) for part in parts.items()]
-        return Document(f"Individual fits of {self.experiment.name}", self._finding(), sections)
+        return Document(f"Individual fits of {self.experiment.name}", self.finding, sections)
 
-    def _finding(self) -> str:
-        groups = self.mechanisms
+    def _sentences(self) -> list[str]:
+        groups = self._groups()
         unfitted = len(groups.pop(NO_GOOD, ()))
-        text = (
+        shares = [f"{name} ({len(own):,})" for name, own in groups.items()]
+        unsure = sum(one.good and bool(one.fitted.rivals) for one in self.people)
+        return [
             f"Of {counted(len(self.people), 'participant')}, a good model was found for "
-            f"{len(self.people) - unfitted:,}, and none for {unfitted:,}."
-        )
-        if shares := [f"{name} ({len(people):,})" for name, people in groups.items()]:
-            text += f" The good models' mechanisms are: {listing(shares)}."
-        return text + self.caveat
+            f"{len(self.people) - unfitted:,}, and none for {unfitted:,}.",
+            f"The commonest is {shares[0]}." if shares else "",
+            f"For {unsure:,}, their own trials cannot rule out another mechanism." * bool(unsure),
+        ]
 
-    def _groups(self) -> Table:
-        rows = [(name, len(people)) for name, people in self.mechanisms.items()]
-        return Table("By mechanism", ("mechanism", "participants"), rows, MECHANISM_NOTE)
+    def _counts(self) -> Table:
+        rows = [(name, len(own)) for name, own in self._groups().items()]
+        return Table("By mechanism", ("mechanism", "people"), rows)
 
     def _each(self) -> Table:
         rows = []
         for one in self.people:
-            kind = f"{one.fitted.mechanism}, strategy {one.fitted.strategy}"
-            kind = kind if one.fitted.score.good else f"none (closest: {kind})"
-            rows.append((one.participant, kind, one.fitted.score.fitness, *error_cells(one.error)))
-        header = ("participant", "fitted by", "fitness", *ERROR_HEADER)
-        return Table("Each participant", header, rows, ERROR_NOTE, left=2)
+            kind = one.fitted.mechanism if one.good else f"none (closest: {one.fitted.mechanism})"
+            rows.append((one.participant, kind, *error_cells(one.error)[1:]))
+        header = ("participant", "fitted by", *ERROR_HEADER[1:])
+        note = "The figures are the root mean square miss over conditions."
+        return Table("Each participant", header, rows, note, left=2)
 
 
 def individuals(
@@ -150,11 +163,10 @@ def individuals(
     participants: Iterable[str] | None = None,
     **options: Unpack[Options],
 ) -> Individuals:
-    """Search for each participant's own model. An effect is demanded only of those who show a
-    reliable pattern.
+    """Search for each participant's own model. No declared effect is demanded of anyone.
 
     participants  only these, as the data name them
-    generations   is 50 for each participant unless a limit is given
+    generations   is at most 50 for each participant unless a limit is given
     options       the search, its budget and its folder: see help(gems.Options)
     """
     request = Request.of(options)
@@ -171,11 +183,10 @@ def individuals(
     chosen, arms = request.parameter("numbers", numbers or None), list[Arm]()
     if old := request.parameter("participants", None):
         chosen = [labels.index(one) + 1 for one in old]
-    everyone = dict(list(trials.groupby("participant")))
+    everyone, task = dict(list(trials.groupby("participant"))), without_demands(whole)
     for number in chosen or range(1, len(labels) + 1):
         request.watcher.advanced("Reading participants", len(arms) / len(chosen or labels))
-        own = with_humans(whole, everyone[_labels(whole)[number - 1]], reliable_only=True)
-        own = figures_only(own, f"participant {number} of {whole.name}")
+        own = with_humans(task, everyone[_labels(whole)[number - 1]])
         arms.append(request.arm(f"{_PREFIX}{number}", own, generations=GENERATIONS))
     request.watcher.ended()
     request.watcher.note(f"Each of {counted(len(arms), 'participant')} gets a search of their own.")
@@ -199,19 +210,37 @@ def _labels(experiment: Experiment, folder: Path | None = None) -> Sequence[str]
 def conclude(session: Session, evolutions: Sequence[Evolution]) -> Individuals:
     """Group the participants by their best models, and write the report."""
     plan = session.plan
-    fitted, _, descriptions = fitted_models(evolutions, plan.experiment)
+    judged = {one.name: _adequate(one) if one.ladder else one for one in evolutions}
+    found, _, descriptions = winners([judged[e.name] or e for e in evolutions], plan.experiment)
     labels = _labels(plan.experiment, session.path)
     numbers = {arm.name: _number(arm.name, labels) for arm in plan.arms}
     people = [
-        Person(numbers[arm.name], str(numbers[arm.name]), arm.experiment, fitted[arm.name])
+        Person(numbers[arm.name], str(numbers[arm.name]), arm.experiment, own, good)
         for arm in plan.arms
-        if arm.name in fitted
+        if (own := found.get(arm.name))
+        for good in [own.good and judged[arm.name] is not None]
     ]
     some = numbers.values() if len(numbers) < len(labels) else ()
     chosen = [word for number in some for word in ("--participant", str(number))]
     numbered = Individuals(plan.experiment, tuple(evolutions), descriptions, tuple(people))
     named = tuple(replace(one, participant=labels[one.number - 1]) for one in people)
-    return replace(numbered.saved(session, fitted, chosen), people=named)
+    return replace(numbered.saved(session, found, chosen), people=named)
+
+
+def _adequate(evolution: Evolution) -> Evolution | None:
+    """A search with the best model that misses no condition reliably as its answer, if it has one.
+
+    One person's trials seldom pay for a mechanism's steps, even where they clearly show its effect.
+    """
+    assert evolution.ladder
+    if not explain(evolution.ladder.best.behaviour).misfits:
+        return evolution
+    records = (record for run in evolution.runs for record in run.fits)
+    models = sorted((Fitted.from_json(one, evolution.experiment) for one in records), key=standing)
+    if kept := [one for one in models[:_MOST_TRIED] if not explain(one.behaviour).misfits]:
+        ladder = ladder_of(kept)
+        return replace(evolution, ladder=ladder, models=tuple(one.program for one in ladder.good))
+    return None
 
 
 def _number(arm: str, labels: Sequence[str]) -> int:

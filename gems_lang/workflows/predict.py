@@ -6,25 +6,31 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from gems_lang.analysis.models import Models, under_one_experiment
+from gems_lang.analysis.validation.held_out import Attempt, HeldOut, held_out
+from gems_lang.analysis.validation.outcomes import outcomes
 from gems_lang.analysis.validation.prediction import (
     Error,
     error_of,
     flat_figures,
     human_figures,
     model_figures,
-    trial_endings,
 )
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import with_overrides
 from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.people.observed import observations
 from gems_lang.experiments.trials.blocks import WITHHOLD
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
 from gems_lang.language.text import File
+from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.scores import Given, Score, score_each
 from gems_lang.views.document.blocks import Block, Document, Section
 from gems_lang.views.document.tables import Cell, Table
+from gems_lang.views.evidence.theory import signed
 from gems_lang.views.report.assessment import ERROR_HEADER, ERROR_NOTE, error_cells
 from gems_lang.views.report.fit import FIT_HEADER, fit_rows
 from gems_lang.workflows.assessment import Tabulated
@@ -54,7 +60,7 @@ class Prediction(Tabulated):
         return error_of(flat_figures(humans, humans.shape[1]), humans)
 
     def table(self) -> Table:
-        """A row for each model and class of trials. `weight` is its share of its condition."""
+        """A row for each model, class of trials and response. `weight` is within its condition."""
         own = self.experiment
         factors = [f"factor_{name}" for name, _ in own.conditions[0].levels]
         stimuli = [f"stimulus_{one.name}" for one in own.stimuli]
@@ -64,22 +70,21 @@ class Prediction(Tabulated):
 
     def _trials(self) -> Iterator[tuple[Cell, ...]]:
         own = self.experiment
-        responses = (WITHHOLD, *own.responses)
+        responses = (WITHHOLD, *own.responses, "another")
         settings = [
             (
                 own.conditions[trial.condition].name,
                 *(level for _, level in own.conditions[trial.condition].levels),
                 *(one[0] if len(one) == 1 else " ".join(map(str, one)) for one in trial.shown),
                 trial.noise,
-                own.share(trial),
-                responses[trial.correct],
             )
             for trial in own.trials
         ]
-        programs = [score.program for score in self.scores]
-        for number, endings in zip(self.numbers, trial_endings(programs, own), strict=True):
-            for setting, trial, (given, time) in zip(settings, own.trials, endings, strict=True):
-                yield (number, *setting, responses[given], int(given == trial.correct), time)
+        for number, score in zip(self.numbers, self.scores, strict=True):
+            for at, given, weight, time in outcomes(score.program, own):
+                due = own.trials[at].correct
+                answers = responses[due], responses[given], int(given == due)
+                yield (number, *settings[at], weight, *answers, time)
 
     def _record(self) -> dict[str, Any]:
         models = [
@@ -104,12 +109,27 @@ class Prediction(Tabulated):
             blocks.append("--model N shows another model in full; --json and --out cover them all.")
         return Document(f"Predictions for {name}", lead, [Section("Predictions", blocks)])
 
+    def _likelihood(self, score: Score) -> HeldOut:
+        own, people = self.experiment, observations(self.experiment)
+        everything = np.ones(len(people.time if people else own.conditions), bool)
+        return held_out(own, [Attempt(behaviour_of(score.program, own), everything, everything)])
+
     def _errors(self) -> Table:
         listed = zip(self.numbers, self.errors[:_MOST_LISTED], strict=False)
-        rows = [(f"model {number}", *error_cells(error)) for number, error in listed]
+        rows = [[f"model {number}", *error_cells(error)] for number, error in listed]
         note = f"{ERROR_NOTE} The flat model is the mean of these same human figures."
-        rows.append(("best flat model", *error_cells(self.flat)))
-        return Table("Error against the human figures", ("predictor", *ERROR_HEADER), rows, note)
+        rows.append(["best flat model", *error_cells(self.flat)])
+        header = ["predictor", *ERROR_HEADER]
+        if self.experiment.objective == "evidence":
+            scored = [self._likelihood(one) for one in self.scores[:_MOST_LISTED]]
+            flat = max(one.flat[0] for one in scored)
+            gains = [*(signed(one.model[0] - flat) for one in scored), signed(0)]
+            rows = [[*row, gain] for row, gain in zip(rows, gains, strict=True)]
+            header += ["gain (nats)"]
+            note += " The gain is in log likelihood, over the flat model."
+            if (most := scored[0].ceiling[0] - flat) > 0:
+                note += f" The true model would gain about {most:,.0f}."
+        return Table("Against the human data", header, rows, note)
 
 
 def predict(

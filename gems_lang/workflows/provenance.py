@@ -30,7 +30,7 @@ def provenance(
     plan, first = session.plan, session.plan.arms[0]
     experiment, space = plan.experiment, first.experiment.search
     context, definition = session.save_experiment(experiment)
-    rules = plan.parameters.get("rules", {})
+    rules, ladder = plan.parameters.get("rules", {}), evolutions[0].ladder
     files = {
         # People's trials stay in the results folder.
         context.experiment: None if _has_trials(experiment) else definition,
@@ -51,7 +51,7 @@ def provenance(
         finished=all(one.finished for one in evolutions),
         repeat=command_line(["gems", plan.command, *shared, *own, "--seed", str(plan.seed)]),
         validate=command_line(["gems", "validate", *shared]),
-        validation=validation_finding(session.path),
+        validation=validation_finding(session.path, ladder.best if ladder else None),
         files={name: text for name, text in files.items() if text},
     )
 

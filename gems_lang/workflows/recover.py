@@ -10,11 +10,20 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from gems_lang.analysis.models import shared_experiment
-from gems_lang.analysis.strategy.mechanism import mechanism_name, mechanism_of
-from gems_lang.analysis.validation.controls import claimed_effects, control_source, has_effects
-from gems_lang.analysis.validation.simulation import Sample, sample_of, shuffled, simulate
+from gems_lang.analysis.validation.controls import (
+    claimed_effects,
+    control_source,
+    effect_sizes,
+    shuffled,
+)
+from gems_lang.analysis.validation.simulation import (
+    Sample,
+    plain_behaviour,
+    sample_of,
+    simulate_study,
+)
 from gems_lang.errors import GemsError, whole_number
-from gems_lang.experiments.deriving import figures_only, human_trials, with_humans
+from gems_lang.experiments.deriving import human_trials, with_humans
 from gems_lang.experiments.model import Experiment
 from gems_lang.experiments.people.figures import FASTEST_PLAUSIBLE_MS
 from gems_lang.language.files import read
@@ -27,7 +36,8 @@ from gems_lang.runs.options import Options
 from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.scores import evaluate
-from gems_lang.workflows.assessment import Fitted, fitted_models
+from gems_lang.views.report.assessment import mechanism_in
+from gems_lang.workflows.assessment import Winner, winners, without_demands
 from gems_lang.workflows.recovery_result import SHUFFLED, Recovery, Shuffle, Truth
 
 if TYPE_CHECKING:
@@ -79,7 +89,7 @@ def recover(
     trial_spread, participant_spread, condition_spread, error_spread
                   its noise, as in `Sample`. Size and noise are by default those of the
                   experiment's trial-level data, if it has any
-    generations   is 50 for each study unless a limit is given
+    generations   is at most 50 for each study unless a limit is given
     options       the search, its budget and its folder: see help(gems.Options)
     """
     request = Request.of(options)
@@ -95,10 +105,9 @@ def recover(
     parameters: dict[str, Any] = {name: request.parameter(name, one) for name, one in asked.items()}
     sample, count = sample_of(whole, **parameters), request.parameter("repeats", repeats, _REPEATS)
     whole_number("repeats", count, 1, _MOST_REPEATS)
-    arms = []
+    arms, task = [], without_demands(whole)
     for name, data in _studies(known, whole, sample, count, request.seed):
-        own = figures_only(with_humans(whole, data, reliable_only=True), f"simulated: {name}")
-        arms.append(request.arm(name, own, generations=GENERATIONS))
+        arms.append(request.arm(name, with_humans(task, data), generations=GENERATIONS))
         request.watcher.advanced("Simulating", len(arms) / (count * (len(known) + 1)))
     request.watcher.ended()
     request.watcher.note(
@@ -126,7 +135,12 @@ def _known(
         experiment = shared_experiment(known.values(), allow_code=request.allow_code)
     whole = request.experiment(experiment)
     for name, model in known.items():
-        quickest = min(one.response_time for one in evaluate(model, whole).conditions)
+        times = [one.response_time for one in evaluate(model, whole).conditions]
+        if np.isnan(times).all():
+            raise GemsError(
+                f"{name} never responds, so it has no times to simulate.", model.place()
+            )
+        quickest = np.nanmin(times)
         if quickest < FASTEST_PLAUSIBLE_MS * 2:
             cause = (
                 f"{name} ends {quickest:g} ms after response time starts, too soon for a person."
@@ -142,19 +156,16 @@ def _study(source: str, repeat: int) -> str:
 def _studies(
     known: Mapping[str, Program], whole: Experiment, sample: Sample, repeats: int, seed: int
 ) -> Iterator[tuple[str, pd.DataFrame]]:
-    models = list(known.values())
-    for index, name in enumerate(known, 1):
+    behaviours = [plain_behaviour(model, whole) for model in known.values()]
+    for index, name in enumerate(known):
         for repeat in range(repeats):
-            random = np.random.default_rng([seed, index, repeat])
-            yield _study(name, repeat), simulate(known[name], whole, sample, random)
-    source, unshuffled = control_source(whole, models)
-    for repeat in range(repeats * has_effects(unshuffled)):
-        random = np.random.default_rng([seed, len(known) + 1, repeat])
-        data = (
-            human_trials(whole)
-            if source is None
-            else simulate(models[source], whole, sample, random)
-        )
+            random = np.random.default_rng([seed, index + 1, repeat])
+            yield _study(name, repeat), simulate_study(behaviours[index], sample, random)
+    source, unshuffled = control_source(whole, list(known.values()))
+    for repeat in range(repeats if effect_sizes(unshuffled).any() else 0):
+        random, data = np.random.default_rng([seed, len(known) + 1, repeat]), human_trials(whole)
+        if source is not None:
+            data = simulate_study(behaviours[source], sample, random)
         yield _study(SHUFFLED, repeat), shuffled(data, random)
 
 
@@ -165,23 +176,21 @@ def conclude(session: Session, evolutions: Sequence[Evolution]) -> Recovery:
     models = list(known.values())
     options = [f"--{k.replace('_', '-')}={v}" for k, v in parameters.items() if v is not None]
     repeats = parameters.pop("repeats")
-    fitted, numbers, descriptions = fitted_models(evolutions, whole, models)
+    found, numbers, descriptions = winners(evolutions, whole, models)
 
-    def found(source: str) -> tuple[Fitted, ...]:
-        return tuple(filter(None, (fitted.get(_study(source, one)) for one in range(repeats))))
+    def studies(source: str) -> tuple[Winner, ...]:
+        return tuple(filter(None, (found.get(_study(source, one)) for one in range(repeats))))
 
     truths = tuple(
-        Truth(name, model, mechanism_name(mechanism_of(model)), number, found(name))
+        Truth(name, model, mechanism_in(model, whole), number, studies(name))
         for (name, model), number in zip(known.items(), numbers, strict=True)
     )
     source, unshuffled = control_source(whole, models)
-    patterns = {one.name: one.experiment.fitness.patterns for one in evolutions}
     shuffles = tuple(
-        Shuffle(one, patterns[one.name], tuple(claimed_effects(one.score, unshuffled)))
-        for one in found(SHUFFLED)
+        Shuffle(one, claimed_effects(one.score, unshuffled) * one.good) for one in studies(SHUFFLED)
     )
     whose = "the real trials" if source is None else f"trials simulated from {[*known][source]}"
     sample = sample_of(whole, **parameters)
     session.write_models(_KNOWN, models, whole, known)
     recovery = Recovery(whole, tuple(evolutions), descriptions, truths, sample, shuffles, whose)
-    return recovery.saved(session, fitted, [_KNOWN, *options])
+    return recovery.saved(session, found, [_KNOWN, *options])

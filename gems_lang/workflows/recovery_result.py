@@ -12,10 +12,11 @@ from gems_lang.analysis.validation.simulation import Sample
 from gems_lang.analysis.wording import listed
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
+from gems_lang.results import record_of
 from gems_lang.views.document.blocks import Block, Document, Section
 from gems_lang.views.document.tables import Table
 from gems_lang.views.report.assessment import legend
-from gems_lang.workflows.assessment import MECHANISM_NOTE, NO_GOOD, Assessment, Fitted
+from gems_lang.workflows.assessment import NO_GOOD, Assessment, Winner, table_of
 
 SHUFFLED = "shuffled labels"
 GRAINS = ("mechanism", "strategy")
@@ -29,22 +30,23 @@ class Truth:
     program: Program
     mechanism: str
     strategy: int
-    found: tuple[Fitted, ...]
+    found: tuple[Winner, ...]
 
 
 @dataclass(frozen=True)
 class Shuffle:
-    """What was discovered with shuffled labels. `patterns` passed as reliable by chance."""
+    """What was discovered with shuffled labels. `claimed` are the measures with an effect."""
 
-    fitted: Fitted
-    patterns: tuple[str, ...]
+    fitted: Winner
     claimed: tuple[str, ...]
 
 
-def _kind(one: Truth | Fitted, grain: str) -> str:
-    if isinstance(one, Fitted) and not one.score.good:
+def _kind(one: Truth | Winner, grain: str, true: str = "") -> str:
+    if isinstance(one, Winner) and not one.good:
         return NO_GOOD
-    return one.mechanism if grain == "mechanism" else f"strategy {one.strategy}"
+    if grain != "mechanism":
+        return f"strategy {one.strategy}"
+    return one.counted_as(true) if isinstance(one, Winner) else one.mechanism
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,7 +61,9 @@ class Recovery(Assessment):
     def confusion(self, grain: str = "mechanism") -> dict[str, dict[str, int]]:
         """For each known model, how often each "mechanism" or "strategy" was discovered."""
         return {
-            truth.name: dict(Counter(_kind(one, grain) for one in truth.found).most_common())
+            truth.name: dict(
+                Counter(_kind(one, grain, truth.mechanism) for one in truth.found).most_common()
+            )
             for truth in self.truths
         }
 
@@ -74,83 +78,78 @@ class Recovery(Assessment):
         return sum(bool(one.claimed) for one in self.shuffles)
 
     def table(self) -> Table:
-        studies: list[tuple[tuple[Any, ...], Fitted, str]] = [
-            ((truth.name, truth.mechanism, truth.strategy), one, "")
-            for truth in self.truths
-            for one in truth.found
-        ]
-        studies += [((SHUFFLED, None, None), s.fitted, ", ".join(s.claimed)) for s in self.shuffles]
-        rows = [
-            (
-                one.name,
-                *source,
-                one.mechanism,
-                one.strategy,
-                one.score.good,
-                one.score.fitness,
-                claimed,
-                str(one.score.program),
-            )
-            for source, one, claimed in studies
-        ]
-        header = ["study", "source", "true_mechanism", "true_strategy", *GRAINS, "good", "fitness"]
-        return Table("Studies", [*header, "claimed", "program"], rows)
+        def row(one: Winner, truth: Truth | None, claimed: Sequence[str] = ()) -> dict[str, Any]:
+            source: dict[str, Any] = {
+                "study": one.name,
+                "source": truth.name if truth else SHUFFLED,
+            }
+            source |= {f"true_{grain}": getattr(truth, grain, None) for grain in GRAINS}
+            found = record_of(one, *GRAINS, "good") | {"fitness": one.score.fitness}
+            rest = {"claimed": ", ".join(claimed), "program": str(one.score.program)}
+            return source | found | rest | (one.fit.parameters if one.fit else {})
+
+        rows = [row(one, truth) for truth in self.truths for one in truth.found]
+        return table_of("Studies", rows + [row(s.fitted, None, s.claimed) for s in self.shuffles])
 
     def _record(self) -> dict[str, Any]:
-        known = [
-            vars(one) | {"program": str(one.program), "found": one.found} for one in self.truths
-        ]
-        shuffles = self.shuffles
         return {
             "recovered": {grain: self.recovered(grain) for grain in GRAINS},
             "confusion": {grain: self.confusion(grain) for grain in GRAINS},
             "false_claims": self.false_claims if self.shuffles else None,
-            "known": known,
-            "shuffles": shuffles,
+            "known": self.truths,
+            "shuffles": self.shuffles,
             "sample": {name: value for name, value in vars(self.sample).items() if name != "cells"},
         } | super()._record()
 
     def document(self) -> Document:
         exact = "A strategy also fixes the order of tests and responses, on every kind of trial."
-        tables = self._confusion("mechanism", MECHANISM_NOTE), self._confusion("strategy", exact)
         models = [(one.name, str(one.program)) for one in self.truths]
         parts: dict[str, Sequence[Block]] = {
-            "Recovery": [self._method(), *tables, self._control()],
-            "Strategies": [legend(self.descriptions)],
+            "Recovery": [self._confusion("mechanism"), self._method(), self._control()],
+            "Strategies": [exact, self._confusion("strategy"), legend(self.descriptions)],
             "Known models": [Table("Known models", ("name", "program"), models, left=2)],
         }
         sections = [Section(*part) for part in parts.items()]
-        return Document(f"Recovery in {self.experiment.name}", self._finding(), sections)
+        return Document(f"Recovery in {self.experiment.name}", self.finding, sections)
 
-    def _finding(self) -> str:
-        def counts(grain: str) -> str:
-            right = self.recovered(grain)
-            return listed(f"{right[t.name]} of {len(t.found)} for {t.name}" for t in self.truths)
-
-        text = (
-            f"In simulated studies, the true mechanism came back in {counts('mechanism')}. "
-            f"The exact strategy came back in {counts('strategy')}."
+    def _sentences(self) -> list[str]:
+        right, truths = self.recovered(), self.truths
+        counts = listed(f"{right[one.name]} of {len(one.found)} for {one.name}" for one in truths)
+        tied = sum(
+            truth.mechanism in {*one.rivals} - {*one.equals}
+            for truth in truths
+            for one in truth.found
         )
-        if len({one.mechanism for one in self.truths}) < len(self.truths):
-            text += " Some known models share a mechanism, so only the strategy can part them."
-        if self.shuffles:
-            text += f" With shuffled labels, an effect was claimed in {self.false_claims} of "
-            text += f"{len(self.shuffles)}."
-        return text + self.caveat
+        claims = f"{self.false_claims} of {len(self.shuffles)}"
+        return [
+            f"In simulated studies, the true mechanism came back in {counts}.",
+            f"In {tied} more, it was a rival that the data could not rule out." * bool(tied),
+            "Some known models share a mechanism, so only the strategy can part them."
+            * (len({one.mechanism for one in truths}) < len(truths)),
+            f"With shuffled labels, an effect was claimed in {claims}." * bool(self.shuffles),
+        ]
 
     def _method(self) -> str:
         sample = self.sample
+        own = [one.name for one in self.truths if "spread" in dict(one.program.parameters)]
+        own *= sample.own_spread
+        times = (
+            f"Times vary by {sample.trial_spread:.0%} between trials, "
+            f"{sample.participant_spread:.0%} between people and {sample.condition_spread:.0%} "
+            "between one person's conditions"
+        )
+        if len(own) == len(self.truths):
+            times = "Times spread as each model was fitted"
+        elif own:
+            times += f", but for the fitted spread of {listed(own)}"
         return (
             f"Each study has {counted(sample.participants, 'participant')}, with "
             f"{'as many trials as the real ones, about ' if sample.cells else ''}"
-            f"{counted(sample.trials, 'trial')} in each condition. Times vary by "
-            f"{sample.trial_spread:.0%} between trials, {sample.participant_spread:.0%} between "
-            f"people and {sample.condition_spread:.0%} between one person's conditions; rates of "
-            f"error vary by {sample.error_spread:.0%} between people. What counts as discovered is "
-            "the search's fittest model, if that is good."
+            f"{counted(sample.trials, 'trial')} in each condition. {times}. Rates of error vary by "
+            f"{sample.error_spread:.0%} between people."
         )
 
-    def _confusion(self, grain: str, note: str) -> Table:
+    def _confusion(self, grain: str) -> Table:
         """Discovered kinds run down the side, since there can be many and their names are long."""
         counts = self.confusion(grain).values()
         true = [_kind(one, grain) for one in self.truths]
@@ -166,7 +165,7 @@ class Recovery(Assessment):
             )
             for kind in kinds
         ]
-        note = f"Each column is a known model, and brackets mark its own {grain}. {note}"
+        note = f"Each column is a known model, and brackets mark its own {grain}."
         header = ("discovered", *(one.name for one in self.truths))
         return Table(f"Confusion by {grain}", header, rows, note)
 
@@ -175,12 +174,8 @@ class Recovery(Assessment):
             return f"No control was run with the labels of {self.shuffled_source} shuffled. " + (
                 "They show no effect for shuffling to remove." if self.finished else ""
             )
-        chance = sum(bool(one.patterns) for one in self.shuffles)
-        good = sum(bool(one.fitted.score.good) for one in self.shuffles)
         return (
-            f"The control shuffles the condition labels of {self.shuffled_source}. Of "
-            f"{counted(len(self.shuffles), 'shuffle')}, a pattern passed as reliable by chance in "
-            f"{chance}, a good model was found in {good}, and an effect was claimed in "
-            f"{self.false_claims}. An effect counts as claimed if the fittest model is good, and "
-            f"either matches a chance effect or shows {CLAIMED_SHARE:.0%} or more of the real one."
+            f"The control shuffles the condition labels of {self.shuffled_source}. An effect "
+            f"counts as claimed if the model's conditions differ by {CLAIMED_SHARE:.0%} or more of "
+            "what they did before."
         )

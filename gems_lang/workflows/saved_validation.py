@@ -5,9 +5,13 @@ from __future__ import annotations
 import hashlib
 import json
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from gems_lang.errors import GemsError
 from gems_lang.runs.manifest import Manifest, reading
+
+if TYPE_CHECKING:
+    from gems_lang.scoring.evidence.fitting import Fitted
 
 VALIDATION = "validation"
 RESULT = "result.json"
@@ -19,15 +23,37 @@ def fingerprint(manifest: Manifest) -> str:
     return hashlib.sha256(json.dumps(searched).encode()).hexdigest()[:16]
 
 
-def validation_finding(folder: Path | None) -> str | None:
-    """What the validation of a folder's search found, if there is a finished one."""
+def validation_finding(folder: Path | None, chosen: Fitted | None = None) -> str | None:
+    """Whether a folder's search is validated, and why, if it holds a finished validation.
+
+    A `chosen` model is validated only if most folds choose its mechanism too, or tie with it.
+    """
     if folder is None:
         return None
     try:
         validates = Manifest.read(folder / VALIDATION).data["parameters"].get("validates")
         with reading(path := folder / VALIDATION / RESULT):
             result = json.loads(path.read_bytes())
-            current = result["finished"] and validates == fingerprint(Manifest.read(folder))
-            return str(result["finding"]) if current else None
+            if not result["finished"] or validates != fingerprint(Manifest.read(folder)):
+                return None
+            return f"{_verdict(result, chosen)} {result['finding']}"
     except GemsError:
         return None
+
+
+def _verdict(result: dict[str, Any], chosen: Fitted | None) -> str:
+    subject = "The chosen model" if chosen else "This search"
+    if "validated" not in result:
+        return "This search was tested on held-out data."
+    if not result["validated"]:
+        return f"{subject} is not validated."
+    if chosen and not _recurs(chosen, result["folds"]):
+        return f"{subject} is not validated: with part of the data left out, others are chosen."
+    return f"{subject} is validated."
+
+
+def _recurs(chosen: Fitted, folds: list[dict[str, Any]]) -> bool:
+    from gems_lang.views.report.assessment import mechanism_in
+
+    own = mechanism_in(chosen.program, chosen.experiment)
+    return 2 * sum(own in (fold["mechanism"], *fold["rivals"]) for fold in folds) > len(folds)

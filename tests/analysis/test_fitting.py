@@ -5,13 +5,17 @@ import pytest
 from readable_models import FIRST, SCANNER
 
 from gems_lang.analysis.timing.fitting import fit_times
+from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import with_humans, with_overrides
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.scoring.scores import evaluate
+from gems_lang.workflows.simulate import simulate
 
+BY_EVIDENCE = {"fitness.objective": "evidence"}
 TASK = """
 responses = ["go"]
 stimuli.cue = { onset = 0 }
+fitness.objective = "papers"
 factors.kind = ["a", "b", "c", "d"]
 trials = [{ show = { cue = "$kind" }, correct = "go" }]
 noise.lapse = { missed = "cue", probability = 0.1 }
@@ -84,7 +88,8 @@ def test_one_mean_determines_one_time():
 
 
 def test_a_slope_determines_the_scan_time_alone():
-    data = synthetic(SCANNER, experiment("sternberg"), {"timings": {"scan": 38, "input": 80}})
+    task = experiment("sternberg", overrides={"fitness.objective": "papers"})
+    data = synthetic(SCANNER, task, {"timings": {"scan": 38, "input": 80}})
     fit = fit_times(SCANNER, "50%", data)
     assert fit.values["scan"] == 38
     assert fit.undetermined == ("input", "output", "cognitive", "stm")
@@ -109,3 +114,28 @@ def test_a_rate_alone():
 def test_a_time_that_the_model_never_takes_is_left_alone():
     fit = fit_times("(WAIT-2000)", "stm=20%")
     assert (fit.values, fit.undetermined) == ({"stm": 50}, ("stm",))
+
+
+def test_by_evidence_the_trials_give_a_time_and_a_rate():
+    task, key = experiment("sternberg", overrides=BY_EVIDENCE), "noise.lapse.probability"
+    true = with_overrides(task, {"timings.scan": 41, key: 0.3})
+    data = with_humans(task, simulate(SCANNER, true, trials=3000, seed=1))
+    fit = fit_times(SCANNER, ["scan=10:60", f"{key}=0:0.5"], data)
+    assert fit.values == pytest.approx({"scan": 41, key: 0.3}, rel=0.05)
+    assert fit.identifiable
+    assert evaluate(fit.model).fitness == fit.score.fitness < fit.before.fitness
+    for scan in (fit.values["scan"] - 1, fit.values["scan"] + 1):
+        assert evaluate(fit.model.with_values({"scan": scan})).fitness > fit.score.fitness
+
+
+def test_by_evidence_times_that_add_up_stay_near_their_own_values():
+    fit = fit_times(SCANNER, "30%", experiment("sternberg", overrides=BY_EVIDENCE))
+    assert fit.values["scan"] == pytest.approx(28, abs=3)
+    assert [str(one.formula) for one in fit.combinations] == ["input + output + cognitive"]
+    assert fit.values["stm"] == 50
+
+
+def test_by_evidence_a_rate_for_one_condition_is_not_fitted():
+    task = experiment("sternberg", overrides=BY_EVIDENCE | {"noise.lapse.when.size": 6})
+    with pytest.raises(GemsError, match="only some conditions"):
+        fit_times(SCANNER, "noise.lapse.probability=0:0.5", task)

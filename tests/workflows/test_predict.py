@@ -2,10 +2,20 @@
 
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 from command import gems
-from known_scans import CONSTANT, EXHAUSTIVE, FILES, SELF_TERMINATING, STERNBERG, study, trials
+from known_scans import (
+    CONSTANT,
+    EXHAUSTIVE,
+    FILES,
+    PAPERS,
+    SELF_TERMINATING,
+    STERNBERG,
+    study,
+    trials,
+)
 
 from gems_lang.experiments.deriving import with_overrides
 from gems_lang.experiments.loading.load import experiment
@@ -25,6 +35,18 @@ def test_weighted_trials_add_up_to_each_models_figures():
         assert right.weight.sum() == pytest.approx(condition["accuracy"])
         time = (right.weight * right.response_time).sum() / right.weight.sum()
         assert time == pytest.approx(condition["response_time"])
+
+
+def test_a_fitted_models_trials_hold_its_failures_and_its_own_rates():
+    values = {"slip": 0.1, "residual": 30, "noise.lapse.probability": 0.4}
+    result = predict(EXHAUSTIVE.with_values(parameters=values), STERNBERG)
+    rows = result.to_frame().query("condition == 'size-2'")
+    right, two = rows[rows.correct == 1], result.scores[0].conditions[1]
+    assert rows.weight.sum() == pytest.approx(1)
+    assert rows.weight[rows.noise != ""].sum() == pytest.approx(0.4)
+    assert right.weight.sum() == pytest.approx(two.accuracy)
+    assert right.weight @ right.response_time / two.accuracy == pytest.approx(two.response_time)
+    assert "gain (nats)" in result.summary()
 
 
 def test_new_conditions_are_predicted_without_human_figures():
@@ -68,13 +90,23 @@ def test_items_stay_text_in_a_spreadsheet_and_no_file_is_replaced(tmp_path):
     assert "--force" in gems(*arguments, stdin="(RESPOND-GO)").err
 
 
-def test_present_probes_in_long_lists_part_the_two_scans_best():
+@pytest.mark.parametrize("objective", [{}, PAPERS])
+def test_present_probes_in_long_lists_part_the_two_scans_best(objective):
     stopping = parse(str(SELF_TERMINATING).replace("365", "350"))
-    result = design([EXHAUSTIVE, stopping], "pool=[]", STERNBERG, all_strategies=True)
+    task = with_overrides(STERNBERG, objective)
+    result = design([EXHAUSTIVE, stopping], "pool=[]", task, all_strategies=True)
     assert result.candidates[0].condition == "size-6-present with pool=[]"
     assert result.candidates[0].told_apart == 1
     absent = [one.disagreement for one in result.candidates if "absent" in one.condition]
     assert absent == pytest.approx([0] * 6)
+
+
+def test_the_trials_needed_follow_from_the_distance_between_two_models():
+    task = with_overrides(STERNBERG, {"noise.lapse": False})
+    [seven] = design([EXHAUSTIVE, CONSTANT], "size=7", task, all_strategies=True).candidates
+    # Each is log-normal with a spread of 0.2.
+    nats = (np.diff(np.log(seven.response_time)).item() / 0.2) ** 2 / 2
+    assert seven.trials == pytest.approx(4 / nats, abs=1.5)
 
 
 def test_only_surviving_strategies_are_compared():
@@ -102,7 +134,16 @@ def test_offers_are_levels_values_or_files(tmp_path):
         (["design", *FILES, "--all"], "offer some conditions"),
         (["design", *FILES, "--all", "--offer=sise=7"], "Did you mean size?"),
         (["design", *FILES, "--all", "--offer=size="], "has no values"),
-        (["design", FILES[2], "--offer=size=7"], "none of these models is good"),
+        (
+            [
+                "design",
+                FILES[2],
+                "--set=fitness.objective=papers",
+                "--set=fitness.good=0",
+                "--offer=size=7",
+            ],
+            "none of these models is good",
+        ),
         (["predict", "-"], "no models"),
         (["predict", *FILES, "--out=a.txt"], ".csv"),
         (["predict", *FILES, "--data=missing.csv"], "missing.csv"),

@@ -5,27 +5,44 @@ import shutil
 import pandas as pd
 import pytest
 from command import gems
-from known_scans import CONSTANT, EXAMPLES, EXHAUSTIVE, FILES, STERNBERG, saved_study, study, trials
-from searches import TINY, TINY_OPTIONS
+from known_scans import (
+    CONSTANT,
+    EXAMPLES,
+    EXHAUSTIVE,
+    FILES,
+    PAPERS,
+    PROBES,
+    STERNBERG,
+    saved_study,
+    simulate,
+    study,
+    trials,
+)
+from readable_models import FIRST
+from searches import TINY
 
-from gems_lang.analysis.validation.simulation import Sample, simulate
+from gems_lang.analysis.validation.simulation import Sample
+from gems_lang.experiments.deriving import with_overrides
+from gems_lang.experiments.loading.load import experiment
 from gems_lang.workflows.individuals import individuals
 from gems_lang.workflows.recover import recover
 
+ONCE, ONCE_OPTIONS = {"seed": 1, "jobs": 1}, ["--seed=1", "--jobs=1"]
+
 
 def test_each_scan_comes_back_and_shuffled_labels_give_no_effect():
-    result = recover(FILES, repeats=1, participants=60, generations=25, seed=1, jobs=1)
+    result = recover(FILES, PROBES, repeats=1, participants=60, **ONCE)
     assert result.confusion() == {
-        "exhaustive": {"SCAN-ALL": 1},
-        "self-terminating": {"SCAN-TO-MATCH": 1},
-        "constant-time": {"no scan or loop": 1},
+        "exhaustive": {"an exhaustive scan of memory": 1},
+        "self-terminating": {"a self-terminating scan of memory from the newest item": 1},
+        "constant-time": {"a parallel match against memory": 1},
     }
     assert (len(result.shuffles), result.false_claims) == (1, 0)
     assert "1 of 1 for exhaustive" in result.summary()
 
 
 def test_a_search_that_finds_nothing_recovers_nothing():
-    result = recover({"<b>": EXHAUSTIVE}, study(), repeats=2, **TINY)
+    result = recover({"<b>": EXHAUSTIVE}, with_overrides(study(), PAPERS), repeats=2, **TINY)
     assert result.confusion("strategy") == {"<b>": {"no good model": 2}}
     assert result.recovered() == {"<b>": 0}
     assert (result.sample.participants, result.shuffled_source) == (6, "the real trials")
@@ -33,14 +50,21 @@ def test_a_search_that_finds_nothing_recovers_nothing():
 
 
 def test_there_is_no_control_without_an_effect():
-    result = recover(CONSTANT, STERNBERG, repeats=1, **TINY)
+    result = recover(CONSTANT, STERNBERG, repeats=1, **ONCE)
     assert result.to_json()["false_claims"] is None
     assert "no effect for shuffling to remove" in " ".join(result.summary().split())
 
 
+def test_simulated_trials_leave_dmts_under_the_papers_objective():
+    result = recover(FIRST, experiment("dmts"), repeats=1, participants=5, **TINY)
+    [own] = (one.experiment for one in result.evolutions)
+    assert own.objective == "papers"
+    assert own.conditions[0].human.response_time == pytest.approx(750, abs=150)
+
+
 def test_a_recovery_resumes_without_its_files(tmp_path):
     copy, out = shutil.copytree(EXAMPLES, tmp_path / "examples"), tmp_path / "out"
-    options = ["--repeats=1", "--trials=5", "--set", "timings.scan=40", *TINY_OPTIONS]
+    options = ["--repeats=1", "--trials=5", "--set", "fitness.objective=evidence", *ONCE_OPTIONS]
     first = gems("recover", copy / "exhaustive.gems", *options, "--out", out, "--json").json
     shutil.rmtree(copy)
     assert first["sample"]["trials"] == 5
@@ -74,21 +98,22 @@ def test_people_are_sorted_by_their_own_mechanisms():
     erratic.loc[erratic.condition.isin(["size-2", "size-5"]), "response_time"] += 333
     erratic["correct"] = erratic.index % 4 > 0
     data = pd.concat([person("ana", EXHAUSTIVE), person("ben", CONSTANT), erratic])
-    result = individuals(study(data), generations=25, seed=1, jobs=1)
+    result = individuals(study(data), **ONCE)
     groups = {name: kind for kind, names in result.mechanisms.items() for name in names}
-    assert groups["ana"].startswith("SCAN-")
-    assert (groups["ben"], groups["cy"]) == ("no scan or loop", "no good model")
+    assert "scan" in groups["ana"]
+    assert (groups["ben"], groups["cy"]) == ("a parallel match against memory", "no good model")
+    assert result.to_frame().scan[0] > 20
 
 
 def test_individual_fits_resume_to_the_same_result(tmp_path):
     data = trials(3).replace({"participant": {"1": "=1+1", "2": "../b"}})
     task, out = saved_study(tmp_path, data), tmp_path / "out"
-    whole = individuals(task, **TINY)
-    stopped = individuals(task, out=out, callback=lambda one: one.arm == "person 2", **TINY)
+    whole = individuals(task, **ONCE)
+    stopped = individuals(task, out=out, callback=lambda one: one.arm == "person 3", **ONCE)
     assert "stopped early" in stopped.summary()
     assert len(stopped.people) == 2
     resumed = gems("individuals", "--resume", "--out", out, "--jobs=1", "--json").json
     assert resumed["participants"] == whole.to_json()["participants"]
     assert {one["participant"] for one in resumed["participants"]} == {"=1+1", "../b", "3"}
-    one = gems("individuals", "-e", task, "--participant=3", *TINY_OPTIONS, "--out", out, "--force")
+    one = gems("individuals", "-e", task, "--participant=3", *ONCE_OPTIONS, "--out", out, "--force")
     assert "Of 1 participant," in one.out

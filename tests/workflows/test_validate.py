@@ -6,15 +6,25 @@ import pickle
 import numpy as np
 import pytest
 from command import gems
-from known_scans import STERNBERG, saved_study, study, trials
-from searches import TINY, TINY_OPTIONS
+from known_scans import CONSTANT, EVIDENCE, PAPERS, STERNBERG, saved_study, simulate, study, trials
 
 from gems_lang.analysis.validation.prediction import human_figures
+from gems_lang.analysis.validation.simulation import Sample
 from gems_lang.analysis.validation.splits import splits, usual_unit
 from gems_lang.errors import GemsError
-from gems_lang.experiments.deriving import human_trials, with_conditions, with_overrides
+from gems_lang.experiments.deriving import (
+    human_trials,
+    with_conditions,
+    with_humans,
+    with_overrides,
+)
 from gems_lang.experiments.loading.load import experiment
+from gems_lang.workflows.evolve import evolve
+from gems_lang.workflows.predict import predict
 from gems_lang.workflows.validate import validate
+
+ONCE, ONCE_OPTIONS = {"seed": 1, "jobs": 1}, ["--seed=1", "--jobs=1"]
+POSNER = ["-e", "posner", "--set=fitness.objective=evidence"]
 
 
 def found(validation, fold):
@@ -31,18 +41,18 @@ def test_changing_held_out_data_leaves_the_discovered_models_the_same(
 ):
     data = trials(people)
     task = saved_study(tmp_path, data, options)
-    before = validate(task, hold_out=unit, folds=2, **TINY)
+    before = validate(task, hold_out=unit, folds=2, **ONCE)
     test = human_trials(before.folds[0].split.test)
     held = data.participant.isin(test.participant) & data.condition.isin(test.condition)
     if unit == "trials":
-        held = data.response_time.round(6).isin(test.response_time.round(6))
+        held = before.folds[0].split.rows
     data.loc[held, "response_time"] = 3000 - data.response_time * 1.5
     data.loc[held, "correct"] = np.arange(held.sum()) % 3 > 0
-    after = validate(saved_study(tmp_path, data, options), hold_out=unit, folds=2, **TINY)
+    after = validate(saved_study(tmp_path, data, options), hold_out=unit, folds=2, **ONCE)
 
     assert before.evolutions[0].models
     assert found(after, 0) == found(before, 0)
-    assert after.evolutions[0].experiment.definition == before.evolutions[0].experiment.definition
+    assert after.evolutions[0].experiment == before.evolutions[0].experiment
     assert after.folds[0].prediction.conditions != before.folds[0].prediction.conditions
     assert found(after, 1) != found(before, 1)
 
@@ -80,7 +90,7 @@ def test_the_unit_is_the_first_that_there_are_several_of():
 
 
 def test_the_references_come_from_the_training_part():
-    result = validate(study(trials(2)), **TINY)
+    result = validate(study(trials(2)), **ONCE)
     one, other = (human_figures(fold.split.test)[1] for fold in result.folds)
     flat = np.concatenate([one - other.mean(), other - one.mean()])
     data = result.to_json()
@@ -88,21 +98,64 @@ def test_the_references_come_from_the_training_part():
     assert data["ceiling_response_time_error"] == pytest.approx(
         np.sqrt(((one - other) ** 2).mean())
     )
-    assert "no better than a flat model" in result.summary()
     assert pickle.loads(pickle.dumps(result)).held_out_error == result.held_out_error
 
 
 def test_models_of_the_bundled_means_predict_better_than_a_flat_one(tmp_path):
-    options = ["--folds", 2, "--generations", 30, "--seed", 1, "--jobs", 1, "--json"]
+    options = ["--folds", 2, "--set=fitness.objective=evidence", *ONCE_OPTIONS, "--json"]
     result = gems("validate", "-e", "sternberg", *options, "--out", tmp_path).json
+    assert result["validated"]
     assert result["held_out_error"] < result["flat_error"]
+    assert result["held_out_log_likelihood"] > result["flat_log_likelihood"] + 50
     assert gems("report", tmp_path, "--json").json == result
-    assert "better than a flat model" in (tmp_path / "report.html").read_text()
+    assert "conditions better than a flat model" in (tmp_path / "report.html").read_text()
+
+
+def test_the_papers_objective_is_validated_by_its_errors():
+    result = validate(with_overrides(STERNBERG, PAPERS), folds=2, generations=30, **ONCE)
+    assert result.likelihood is None
+    assert result.validated
+    assert result.held_out_error < result.flat_error
+
+
+def test_each_fold_has_its_own_estimates_and_flat_people_validate_nothing():
+    result = validate(study(simulate(CONSTANT, STERNBERG, Sample(12, 20), 1)), folds=3, **ONCE)
+    assert len({fold.fitted.fit.parameters["base-time"] for fold in result.folds}) == 3
+    assert not result.validated
+    assert "no better than a flat model" in result.finding
+
+
+def test_a_model_of_set_sizes_1_2_and_4_predicts_size_6():
+    few = with_conditions(STERNBERG, ["size-1", "size-2", "size-4"])
+    [six] = predict(evolve(few, **ONCE).models[0], with_conditions(STERNBERG, ["size-6"])).scores
+    # People took 828 ms, with a standard error of 20; their mean at the three sizes is 725.
+    assert six.response_time == pytest.approx(828, abs=30)
+
+
+@pytest.mark.parametrize("objective", [EVIDENCE, PAPERS])
+def test_a_rate_set_for_each_condition_predicts_no_held_out_one(objective):
+    errors = {"size-1": 0.05, "size-2": 0.3, "size-3": 0.15}
+    changes = {"noise.lapse": False, "effects": False, **objective}
+    for name, error in errors.items():
+        when = {"size": int(name[-1])}
+        changes[f"noise.{name}"] = {"missed": "probe", "probability": 2 * error, "when": when}
+    figures = {name: {"accuracy": 1 - e, "response_time": 700} for name, e in errors.items()}
+    task = with_humans(with_overrides(with_conditions(STERNBERG, errors), changes), figures)
+    result = validate(task, generations=10, **ONCE)
+    assert result.to_json()["held_out_accuracy_error"] > 0.1
+    assert not result.validated
+    assert "[noise.size-1]" in result.finding
+
+
+def test_people_are_dealt_out_alike_once_their_labels_are_gone(tmp_path):
+    data = trials(4).replace({"participant": {"1": "zoe", "2": "ana", "3": "max", "4": "bo"}})
+    result = validate(saved_study(tmp_path, data), folds=4, out=tmp_path / "out", **ONCE)
+    assert gems("report", tmp_path / "out", "--json").json == result.to_json()
 
 
 def test_a_folds_model_file_scores_as_it_did_in_the_search(tmp_path):
     task, out = saved_study(tmp_path, trials()), tmp_path / "out"
-    result = gems("validate", "-e", task, "--folds=2", *TINY_OPTIONS, "--out", out, "--json").json
+    result = gems("validate", "-e", task, "--folds=2", *ONCE_OPTIONS, "--out", out, "--json").json
     task.unlink()
     again = gems("run", out / "arms" / "1-fold-1" / "models.gems", "--json").json[0]
     assert again["fitness"] == result["folds"][0]["score"]["fitness"]
@@ -113,26 +166,30 @@ def test_a_folds_model_file_scores_as_it_did_in_the_search(tmp_path):
 
 
 def test_a_discover_report_shows_its_own_validation_and_no_other(tmp_path):
-    search = [
-        "-e",
-        "posner",
-        "--set=fitness.good=5",
-        "--set=effects=false",
-        "--runs=1",
-        "--population=40",
-    ]
-    search += ["--generations=1", "--jobs=1", "--out", tmp_path]
-    page = tmp_path / "report.html"
-    assert gems("discover", *search, "--seed=1").status == 0
-    assert "have not been validated" in page.read_text()
-    result = gems("validate", tmp_path, "--jobs=1", "--json").json
-    assert result["finding"] in page.read_text()
-    assert "have not been validated" not in page.read_text()
-    manifest = json.loads((tmp_path / "validation" / "manifest.json").read_text())
-    assert manifest["arms"][0]["options"]["population"] == 40
-    assert gems("validate", tmp_path, "--resume", "--json").json == result
-    assert gems("discover", *search, "--seed=2", "--force").status == 0
-    assert "have not been validated" in page.read_text()
+    search = ["-e", saved_study(tmp_path, trials(20, 20)), "--evaluations=90000", "--jobs=1"]
+    out = tmp_path / "out"
+    assert gems("discover", *search, "--seed=1", "--out", out).status == 0
+    assert "have not been validated" in (out / "report.html").read_text()
+    result = gems("validate", out, "--folds=2", *ONCE_OPTIONS, "--json").json
+    assert (
+        f"The chosen model is validated. {result['finding']}" in (out / "report.html").read_text()
+    )
+    manifest = json.loads((out / "validation" / "manifest.json").read_text())
+    assert manifest["arms"][0]["options"]["evaluations"] == 90000
+    assert gems("validate", out, "--resume", "--json").json == result
+
+    other = [fold | {"mechanism": "another", "rivals": []} for fold in result["folds"]]
+    (out / "validation" / "result.json").write_text(json.dumps(result | {"folds": other}))
+    assert "others are chosen" in " ".join(gems("report", out).out.split())
+    assert gems("discover", *search, "--seed=2", "--force", "--out", out).status == 0
+    assert "have not been validated" in (out / "report.html").read_text()
+
+
+def test_a_model_that_does_not_predict_is_not_called_validated(tmp_path):
+    # Either condition alone says nothing of the difference between them.
+    assert gems("discover", *POSNER, *ONCE_OPTIONS, "--out", tmp_path).status == 0
+    assert not gems("validate", tmp_path, "--jobs=1", "--json").json["validated"]
+    assert "The chosen model is not validated." in (tmp_path / "report.html").read_text()
 
 
 @pytest.mark.parametrize(

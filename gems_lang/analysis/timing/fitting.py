@@ -1,42 +1,50 @@
-"""Fit a model's operator times, and its experiment's noise rates, to the human data."""
+"""Fit some of a model's operator times, and its experiment's noise rates, within given bounds."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
 from itertools import product
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from gems_lang.analysis.models import experiment_of, with_times
 from gems_lang.analysis.timing.identifiability import determined_sums, misses, slopes
 from gems_lang.analysis.timing.linear import Formula
 from gems_lang.analysis.timing.sweeps import Sweep
+from gems_lang.errors import GemsError
 from gems_lang.experiments.bounds import Bounds, parse_fit_bounds
 from gems_lang.experiments.deriving import with_overrides
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.model import MECHANISM_TIMES, Experiment
+from gems_lang.experiments.trials.rates import rate_weights
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import as_program
+from gems_lang.machine.races import Floats
 from gems_lang.results import Result
+from gems_lang.scoring.evidence.likelihood import Likelihood, likelihood_of
+from gems_lang.scoring.evidence.optimiser import Problem, climb
+from gems_lang.scoring.evidence.prediction import Predictor
+from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.scores import Given, Score, score_each
 
-if TYPE_CHECKING:
-    import numpy as np
+Features = Callable[[Floats], Floats]
 
 _TIE = 1e-12
-_ROUNDS = 4
-_GENERATIONS = 150
-_MEMBERS_PER_TIME = 40
-_NEIGHBOURS = 20_000
+_ROUNDS = 3
+_SURVEYED = 20_000
+# How many whole-ms points around a peak are scored.
+_NEIGHBOURS = {"papers": 20_000, "evidence": 250}
 _WIDEST_NEIGHBOURHOOD = 50
 _RATE_DECIMALS = 6
-_RATE_UNIT = 1e-3
-# Among equally good times, this faint pull chooses those nearest to the model's present ones.
-_PULL = 1e-3
+_RATE_UNIT = 1e-4
+# Among equally good values, this faint pull chooses those nearest to the model's present ones.
+_PULL = 0.2
 
 
 @dataclass(frozen=True)
-class Fitted:
+class FittedValue:
     """A time in ms, or a noise rate. Unless it is `determined`, other values fit as well."""
 
     name: str
@@ -65,7 +73,7 @@ class TimeFit(Result):
     model: Program
     score: Score
     before: Score
-    parameters: tuple[Fitted, ...]
+    parameters: tuple[FittedValue, ...]
     combinations: tuple[Combination, ...]
 
     @property
@@ -102,186 +110,182 @@ class TimeFit(Result):
 
 
 def fit_times(model: Program | str, bounds: Bounds, experiment: Given = None) -> TimeFit:
-    """The times and noise rates within `bounds` that give a model its best fitness.
+    """The times and noise rates within `bounds` that give a model its best fitness. Its other
+    values stay as they are; `fit` moves them all.
 
     The search is seeded, so it repeats. Percentages are of the experiment's own values.
     """
     program = as_program(model)
-    problem = _Problem(program, experiment_of(program.context, experiment), bounds)
-    best = problem.best_times(problem.first_rates, problem.usual, widely=True)
-    for _ in range(_ROUNDS if problem.rates else 0):
-        earlier = best
-        for propose in (problem.best_rates, problem.linear_rates):
-            best = _better(best, problem.best_times(propose(best), best.times, widely=False))
-        if best is earlier:
-            break
-        best = _better(problem.best_times(best.rates, best.times, widely=True), best)
-    return problem.result(best)
+    box = _Box(program, experiment_of(program.context, experiment), bounds)
+    return box.result(min(map(box.settled, box.starts()), key=lambda one: round(one.cost, 9)))
+
+
+class _Peak(NamedTuple):
+    """Values, their cost, and each one's range over the equally good points that were seen."""
+
+    at: Floats
+    cost: float
+    spread: Floats
 
 
 @dataclass(frozen=True)
-class _Candidate:
-    """Free times and all rates. `spread` is each time's range over the equally good ones seen."""
+class _Penalised:
+    """A likelihood of the first `width` features, less half the squares of the others."""
 
-    times: np.ndarray
-    rates: dict[str, float]
-    fitness: float
-    spread: np.ndarray
+    likelihood: Likelihood | None = None
+    width: int = 0
+
+    def log_likelihood(self, features: Floats) -> Floats:
+        own, rest = np.split(features, [self.width], axis=-1)
+        return (self.likelihood.log_likelihood(own) if self.likelihood else 0) - (rest**2).sum(
+            -1
+        ) / 2
+
+    def gradient_and_information(self, features: Floats, slopes: Floats) -> tuple[Floats, Floats]:
+        own, rest = np.split(slopes, [self.width], axis=1)
+        gradient, information = -rest @ features[self.width :], rest @ rest.T
+        if not self.likelihood:
+            return gradient, information
+        more = self.likelihood.gradient_and_information(features[: self.width], own)
+        return gradient + more[0], information + more[1]
 
 
-def _better(holder: _Candidate, challenger: _Candidate) -> _Candidate:
-    return challenger if challenger.fitness < holder.fitness - _TIE else holder
-
-
-class _Problem:
-    """One model's free times and rates. A time that no operator takes cannot be fitted."""
+class _Box:
+    """One model's free times, and then its free rates. A time that it never takes is not free."""
 
     def __init__(self, program: Program, experiment: Experiment, bounds: Bounds) -> None:
-        import numpy as np
-
         self.original, self.experiment = program, experiment
-        self.time_bounds, self.rate_bounds = parse_fit_bounds(bounds, experiment)
-        self.own = experiment_for(program, experiment).timings
-        first = {n: min(max(self.own[n], low), high) for n, low, high in self.time_bounds}
-        self.program, uses = with_times(program, first), Sweep(program, experiment).uses
-        free = {n: (low, high) for n, low, high in self.time_bounds if low < high and uses(n)}
-        self.names, self.box = list(free), np.array([*free.values()], np.int64).reshape(-1, 2)
-        self.usual = np.array([first[name] for name in free], np.int64)
-        self.first_rates = {r.key: min(max(r.value, r.lowest), r.highest) for r in self.rate_bounds}
-        self.rates = [rate for rate in self.rate_bounds if rate.lowest < rate.highest]
-        self.rate_box = np.array([(rate.lowest, rate.highest) for rate in self.rates])
+        times, rates = parse_fit_bounds(bounds, experiment)
+        self.bounds = [*times, *((rate.key, rate.lowest, rate.highest) for rate in rates)]
+        own = dict(program.parameters)
+        self.before = {**experiment_for(program, experiment).timings, **experiment.rates, **own}
+        self.first = {n: min(max(self.before[n], low), high) for n, low, high in self.bounds}
+        self.program = program.with_values(
+            parameters={n: own[n] for n in own if n not in self.first}
+        )
+        uses = Sweep(program, experiment).uses
+        self.times = [
+            n for n, low, high in times if low < high and (uses(n) or n in MECHANISM_TIMES)
+        ]
+        self.rates = [rate for rate in rates if rate.lowest < rate.highest]
+        self.names = [*self.times, *(rate.key for rate in self.rates)]
+        ends = {name: (low, high) for name, low, high in self.bounds}
+        self.lowest, self.highest = np.reshape([ends[name] for name in self.names], (-1, 2)).T
+        self.usual = np.array([self.first[name] for name in self.names], float)
+        self.widths = self.highest - self.lowest
 
-    def model(self, times: np.ndarray) -> Program:
-        return with_times(self.program, dict(zip(self.names, times.tolist(), strict=True)))
+    def values(self, at: Floats) -> dict[str, Any]:
+        pairs = zip(self.names, at.tolist(), strict=True)
+        return self.first | {name: round(x) if name in self.times else x for name, x in pairs}
 
-    def best_times(self, rates: dict[str, float], start: np.ndarray, *, widely: bool) -> _Candidate:
-        """The best times under these rates: near where the formulas point, or all over the box."""
-        import numpy as np
-
+    def model(self, at: Floats) -> tuple[Program, Experiment]:
+        """The model with the times at a point, and the experiment with the rates."""
+        times = self.values(at)
+        rates = {name: times.pop(name) for name in self.experiment.rates if name in times}
         noisy = with_overrides(self.experiment, rates)
-        sweep = Sweep(self.program, experiment_for(self.program, noisy))
-        tried, scores = [], []
+        return with_times(self.program, times).with_context(noisy.context), noisy
 
-        def fitness(points: np.ndarray) -> np.ndarray:
-            tried.append(points.round().astype(np.int64))
-            scores.append(sweep.fitness(self.names, tried[-1]))
-            return scores[-1]
+    def starts(self) -> list[Floats]:
+        """The present values, and the best of many, at which the model may take another path."""
+        points = np.tile(self.usual, (_SURVEYED, 1))
+        drawn = np.random.default_rng(0).uniform(self.lowest, self.highest, points.shape).round()
+        points[1:, : len(self.times)] = drawn[1:, : len(self.times)]
+        best = self._fitness(points).argmin()
+        return [self.usual, points[best]] if best else [self.usual]
 
-        fitness(start[None])
-        if self.names:
-            for centre in [start, self._evolved(fitness, start)] if widely else [start]:
-                fitness(self._around(centre + self._step(centre, rates, with_rates=False)))
-        points, values = np.concatenate(tried), np.concatenate(scores)
-        ties = points[values <= values.min() + _TIE]
-        distances = (((ties - self.usual) / np.ptp(self.box, axis=1)) ** 2).sum(axis=1)
-        return _Candidate(ties[distances.argmin()], rates, values.min(), np.ptp(ties, axis=0))
+    def _fitness(self, points: Floats) -> Floats:
+        """The papers' fitness, at points that share their rates."""
+        model, _ = self.model(points[0])
+        times = points[:, : len(self.times)].astype(np.int64)
+        return Sweep(model, experiment_for(model)).fitness(self.times, times)
 
-    def _evolved(self, fitness: Any, start: np.ndarray) -> np.ndarray:
-        from scipy.optimize import differential_evolution
+    def settled(self, start: Floats) -> _Peak:
+        """The best point on the way from a start to its peak, and so on from there."""
+        best = _Peak(start, np.inf, 0 * start)
+        for _ in range(_ROUNDS if self.names else 0):
+            by_evidence = self.experiment.objective == "evidence"
+            features, likelihood, costs = (self._by_paths if by_evidence else self._linear)(best.at)
+            peak = self._climbed(features, likelihood, best.at)
+            stay, move = (
+                self._nearest(self._around(best.at, one), costs) for one in (best.at, peak)
+            )
+            found = stay if stay.cost < move.cost - _TIE else move
+            if (found.at == best.at).all():
+                return found
+            best = found
+        return best
 
-        found = differential_evolution(
-            lambda columns: fitness(columns.T),
-            self.box,
-            strategy="rand1bin",
-            maxiter=_GENERATIONS,
-            popsize=_MEMBERS_PER_TIME,
-            recombination=0.9,
-            tol=0,
-            seed=0,
-            polish=False,
-            x0=start,
-            updating="deferred",
-            integrality=True,
-            vectorized=True,
-        )
-        return found.x.round().astype(start.dtype)
+    def _climbed(self, features: Features, likelihood: _Penalised, start: Floats) -> Floats:
+        def pulled(points: Floats) -> Floats:
+            pull = _PULL * (points - self.usual / self.widths)
+            return np.hstack([features(points * self.widths), pull])
 
-    def _around(self, centre: np.ndarray) -> np.ndarray:
-        """The whole-ms points of the box that lie near a real one."""
-        import numpy as np
+        problem = Problem(pulled, likelihood, self.lowest / self.widths, self.highest / self.widths)
+        return climb(problem, start / self.widths, self.widths > 0, 1e-9).at * self.widths
 
-        reach = min(_WIDEST_NEIGHBOURHOOD, int((_NEIGHBOURS ** (1 / len(centre)) - 1) / 2))
-        steps = np.array(list(product(range(-reach, reach + 1), repeat=len(centre))))
-        return np.clip(centre.round() + steps, *self.box.T)
+    def _around(self, start: Floats, peak: Floats) -> Floats:
+        """Points with a peak's rates and with whole ms: near it, and on the way there."""
+        count, most = len(self.times), _NEIGHBOURS[self.experiment.objective]
+        reach = min(_WIDEST_NEIGHBOURHOOD, int((most ** (1 / max(1, count)) - 1) / 2))
+        steps = np.array(list(product(range(-reach, reach + 1), repeat=count)))
+        way = np.linspace(start[:count], peak[:count], _WIDEST_NEIGHBOURHOOD)
+        times = np.unique(np.vstack([peak[:count] + steps, way]).round(), axis=0)
+        rates = np.tile(peak[count:].round(_RATE_DECIMALS), (len(times), 1))
+        return np.clip(np.hstack([times, rates]), self.lowest, self.highest)
 
-    def _step(self, times: np.ndarray, rates: dict[str, float], *, with_rates: bool) -> np.ndarray:
-        """The change within bounds that best meets the data, if the figures were linear."""
-        import numpy as np
-        from scipy.optimize import lsq_linear
+    def _nearest(self, points: Floats, costs: Features) -> _Peak:
+        own = costs(points)
+        ties = points[own <= own.min() + _TIE]
+        distances = (((ties - self.usual) / self.widths) ** 2).sum(axis=1)
+        return _Peak(ties[distances.argmin()], own.min(), np.ptp(ties, axis=0))
 
-        model, free = self.model(times), self.rates if with_rates else []
-        now = np.append(times, [rates[rate.key] for rate in free])
-        usual = np.append(self.usual, [rates[rate.key] for rate in free])
-        box = np.vstack([self.box, self.rate_box]) if free else self.box
-        widths = np.ptp(box, axis=1)
-        matrix = slopes(model, self.experiment, self.names, free, rates) * widths
-        goals = -misses(model, with_overrides(self.experiment, rates))
-        solved = lsq_linear(
-            np.vstack([matrix, _PULL * np.eye(len(now))]),
-            np.append(goals, _PULL * (usual - now) / widths),
-            bounds=tuple((box.T - now) / widths),
-            method="bvls",
-        )
-        return solved.x * widths
+    def _slopes(self, at: Floats) -> Floats:
+        return slopes(*self.model(at), self.times, self.rates)
 
-    def _rates(self, values: Iterable[float]) -> dict[str, float]:
-        return self.first_rates | {
-            rate.key: min(max(round(float(value), _RATE_DECIMALS), rate.lowest), rate.highest)
-            for rate, value in zip(self.rates, values, strict=True)
-        }
+    def _linear(self, at: Floats) -> tuple[Features, _Penalised, Features]:
+        """The papers' fitness has corners, so the climb is on the figures' misses instead."""
+        now, matrix = misses(*self.model(at)), self._slopes(at)
+        return lambda points: now + (points - at) @ matrix.T, _Penalised(), self._fitness
 
-    def linear_rates(self, best: _Candidate) -> dict[str, float]:
-        """The rates of a step in rates and times together, which neither could take alone."""
-        steps = self._step(best.times, best.rates, with_rates=True)[len(self.names) :]
-        return self._rates(
-            best.rates[r.key] + step for r, step in zip(self.rates, steps, strict=True)
-        )
+    def _by_paths(self, at: Floats) -> tuple[Features, _Penalised, Features]:
+        """The likelihood, for as long as the model keeps the paths that it takes at a point."""
+        model, noisy = self.model(at)
+        behaviour, likelihood = behaviour_of(model, noisy), likelihood_of(self.experiment)
+        free = replace(behaviour.paths.experiment, fixed=frozenset())
+        for name in {rate.key for rate in self.rates} - {*rate_weights(free)[0]}:
+            raise GemsError(f"{name} cannot be fitted: it holds in only some conditions, or none.")
+        paths = replace(behaviour.paths, experiment=free)
+        predictor = Predictor(paths, likelihood.grid)
 
-    def best_rates(self, best: _Candidate) -> dict[str, float]:
-        """The best rates under the candidate's times."""
-        import numpy as np
-        from scipy.optimize import minimize
+        def values(points: Floats) -> dict[str, Floats]:
+            held = {name: np.full(len(points), value) for name, value in behaviour.values.items()}
+            return held | dict(zip(self.names, points.T, strict=True))
 
-        model, (lowest, highest) = self.model(best.times), self.rate_box.T
+        def features(points: Floats) -> Floats:
+            return likelihood.features(predictor(values(points)))
 
-        def fitness(values: Iterable[float]) -> float:
-            noisy = with_overrides(self.experiment, self._rates(values))
-            return score_each([model], noisy)[0].fitness
+        def costs(points: Floats) -> Floats:
+            times = np.column_stack([values(points)[name] for name in paths.columns])
+            holds = (times @ paths.edges.T + paths.slack >= 0).all(axis=1)
+            return np.where(holds, -likelihood.log_likelihood(features(points)).round(7), np.inf)
 
-        starts = [np.array([best.rates[rate.key] for rate in self.rates])]
-        start = min([*starts, *np.linspace(lowest, highest, 7)], key=fitness)
-        inward = np.where(start > (lowest + highest) / 2, -0.2, 0.2) * (highest - lowest)
-        simplex = np.vstack([start, start + np.diag(inward)])
-        settings = {"initial_simplex": simplex, "xatol": 10**-_RATE_DECIMALS, "fatol": 1}
-        found = minimize(
-            fitness, start, method="Nelder-Mead", bounds=self.rate_box, options=settings
-        )
-        return self._rates(found.x)
+        return features, _Penalised(likelihood, features(at[None]).shape[1]), costs
 
-    def result(self, best: _Candidate) -> TimeFit:
-        noisy = with_overrides(self.experiment, best.rates)
-        model = self.model(best.times).with_context(noisy.context)
-        values: dict[str, Any] = {**dict(model.times), **best.rates}
-        sums = self._sums(best)
+    def result(self, best: _Peak) -> TimeFit:
+        model, values = self.model(best.at)[0], self.values(best.at)
+        units = np.array([1.0] * len(self.times) + [_RATE_UNIT] * len(self.rates))
+        rows = determined_sums(self._slopes(best.at), units)
+        sums = [Formula.of(self.names, [*row, 0]) for row in rows]
         # Whole ms alone can leave two neighbours equally good.
         rivalled = {n for n, spread in zip(self.names, best.spread, strict=True) if spread > 1}
         fixed = {one.terms[0][0] for one in sums if len(one.terms) == 1} - rivalled
-        bounds = [*self.time_bounds, *((r.key, r.lowest, r.highest) for r in self.rate_bounds)]
-        before: Mapping[str, float] = {**self.own, **{r.key: r.value for r in self.rate_bounds}}
         return TimeFit(
             model,
             score_each([model])[0],
             score_each([self.original], self.experiment)[0],
             tuple(
-                Fitted(n, before[n], values[n], low, high, n in fixed) for n, low, high in bounds
+                FittedValue(n, self.before[n], values[n], low, high, n in fixed)
+                for n, low, high in self.bounds
             ),
             tuple(Combination(one, float(one.at(values))) for one in sums if len(one.terms) > 1),
         )
-
-    def _sums(self, best: _Candidate) -> list[Formula]:
-        import numpy as np
-
-        matrix = slopes(self.model(best.times), self.experiment, self.names, self.rates, best.rates)
-        units = np.array([1.0] * len(self.names) + [_RATE_UNIT] * len(self.rates))
-        names = [*self.names, *(rate.key for rate in self.rates)]
-        return [Formula.of(names, [*row, 0]) for row in determined_sums(matrix, units)]

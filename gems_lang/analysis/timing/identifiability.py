@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from gems_lang.analysis.timing.formulas import derive
 from gems_lang.experiments.bounds import RateBounds
@@ -15,11 +16,8 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
 from gems_lang.scoring.scores import score_each
 
-if TYPE_CHECKING:
-    import numpy as np
-
-# A thousandth of accuracy counts as one ms, which puts both kinds of figure on a like scale.
-_MS_PER_ACCURACY = 1000
+# The papers' fitness minds a miss in accuracy about this much more than one of a ms.
+_MS_PER_ACCURACY = 50_000
 _RATE_STEP = 1e-4
 _NEGLIGIBLE = 1e-6
 _LARGEST_FACTOR = 1000
@@ -27,13 +25,11 @@ _LARGEST_FACTOR = 1000
 
 def misses(program: Program, experiment: Experiment) -> np.ndarray:
     """Model less human, for each measured response time and then each measured accuracy."""
-    import numpy as np
-
     conditions = score_each([program], experiment)[0].conditions
     times = [(c.response_time, c.human_response_time, 1) for c in conditions]
     accuracies = [(c.accuracy, c.human_accuracy, _MS_PER_ACCURACY) for c in conditions]
     figures = times + accuracies
-    return np.array([scale * (own - human) for own, human, scale in figures if human is not None])
+    return np.nan_to_num([k * (own - human) for own, human, k in figures if human is not None])
 
 
 def slopes(
@@ -41,16 +37,12 @@ def slopes(
     experiment: Experiment,
     names: Sequence[str],
     rates: Sequence[RateBounds],
-    values: Mapping[str, float],
 ) -> np.ndarray:
     """The change in each of `misses` for each named time, and then for each rate at its value.
 
     While a model's path stays the same, times move its response times alone, as its formulas say.
     """
-    import numpy as np
-
-    noisy = with_overrides(experiment, values)
-    formulas = derive(program, experiment_for(program, noisy)).conditions
+    formulas = derive(program, experiment_for(program, experiment)).conditions
     humans = [condition.human for condition in experiment.conditions]
     timed = [
         c.formula for c, h in zip(formulas, humans, strict=True) if h.response_time is not None
@@ -58,9 +50,11 @@ def slopes(
     accuracies = [0.0 for human in humans if human.accuracy is not None]
     columns = [[float(formula.factor(name)) for formula in timed] + accuracies for name in names]
     for rate in rates:
-        value = values[rate.key]
+        value = experiment.rates[rate.key]
         low, high = max(rate.lowest, value - _RATE_STEP), min(rate.highest, value + _RATE_STEP)
-        below, above = (misses(program, with_overrides(noisy, {rate.key: x})) for x in (low, high))
+        below, above = (
+            misses(program, with_overrides(experiment, {rate.key: x})) for x in (low, high)
+        )
         columns.append(list((above - below) / (high - low)))
     return np.array(columns).reshape(len(columns), len(timed) + len(accuracies)).T
 
@@ -70,8 +64,6 @@ def determined_sums(matrix: np.ndarray, units: np.ndarray) -> list[list[Fraction
 
     `units` holds a small change in each parameter. A sum of one parameter means that it is fixed.
     """
-    import numpy as np
-
     if not matrix.size:
         return []
     _, strengths, directions = np.linalg.svd(matrix * units)

@@ -3,64 +3,68 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from gems_lang.analysis.validation.prediction import (
+    Figures,
     error_of,
     flat_figures,
     human_figures,
     model_figures,
 )
-from gems_lang.experiments.deriving import human_trials, with_humans
-from gems_lang.experiments.model import MEASURES, Contrast, Experiment, Human
+from gems_lang.experiments.model import MEASURES, Experiment
+from gems_lang.experiments.people.observed import observations
 from gems_lang.language.program import Program
 from gems_lang.scoring.scores import Score, evaluate
 
-# A model shows an effect if it has at least this share of the unshuffled one, in either direction.
+if TYPE_CHECKING:
+    import pandas as pd
+
 CLAIMED_SHARE = 0.25
+"""A model shows an effect if its conditions differ by this share of what they did unshuffled."""
+
+_OUTCOMES = ["participant", "correct", "response_time"]
+# Differences between conditions that are below 1 ms, or a tenth of a point, are rounding.
+_NOTHING = np.array([0.001, 1.0])
 
 
-def control_source(
-    experiment: Experiment, known: Sequence[Program]
-) -> tuple[int | None, Experiment]:
-    """Whose trials to shuffle, and an experiment with their figures before shuffling.
+def control_source(experiment: Experiment, known: Sequence[Program]) -> tuple[int | None, Figures]:
+    """Whose trials to shuffle, and their figures before shuffling.
 
-    They are the real people's (None) if there are any, and else those of the known model whose
-    times are least flat.
+    They are the real people's (None) if there are any, and else those of the known model that is
+    least flat.
     """
-    if human_trials(experiment) is not None:
-        return None, experiment
-    scores = [evaluate(model, experiment) for model in known]
-    figures = [model_figures(score) for score in scores]
-    bends = [error_of(flat_figures(own, own.shape[1]), own) for own in figures]
-    index = max(range(len(known)), key=lambda i: (bends[i].response_time, bends[i].accuracy))
-    humans = {one.name: Human(one.accuracy, one.response_time) for one in scores[index].conditions}
-    return index, with_humans(experiment, humans)
+    if observations(experiment):
+        return None, human_figures(experiment)
+    figures = [model_figures(evaluate(model, experiment)) for model in known]
+    bends = [error_of(flat_figures(own, own.shape[1]), own).overall or 0 for own in figures]
+    return int(np.argmax(bends)), figures[np.argmax(bends)]
 
 
-def _effects(experiment: Experiment) -> list[Contrast]:
-    return [one for one in experiment.fitness.contrasts if one.human]
+def effect_sizes(figures: Figures) -> np.ndarray:
+    """For each measure, the standard deviation over conditions; 0 where they do not differ."""
+    sizes = np.ma.masked_invalid(figures).std(axis=1).filled(0)
+    return sizes * (sizes > _NOTHING)
 
 
-def has_effects(experiment: Experiment) -> bool:
-    return bool(_effects(experiment) or experiment.fitness.patterns)
+def claimed_effects(score: Score, unshuffled: Figures) -> tuple[str, ...]:
+    """The measures in which a model of shuffled data shows an effect."""
+    sizes = zip(MEASURES, effect_sizes(model_figures(score)), effect_sizes(unshuffled), strict=True)
+    return tuple(name for name, own, real in sizes if own and own >= CLAIMED_SHARE * real)
 
 
-def claimed_effects(score: Score, unshuffled: Experiment) -> list[str]:
-    """The effects that a good model of shuffled data shows or is said to match.
-
-    They are those that the experiment declares, or else its patterns across conditions.
-    """
-    if not score.good:
-        return []
-    model = dict(zip(MEASURES, model_figures(score), strict=True))
-    human = dict(zip(MEASURES, human_figures(unshuffled), strict=True))
-    declared, patterns = _effects(unshuffled), unshuffled.fitness.patterns
-    shares = {one.name: np.dot(one.weights, model[one.measure]) / one.human for one in declared}
-    shares = shares or {
-        f"{one} pattern": model[one].std() / np.nanstd(human[one]) for one in patterns
-    }
-    shown = [name for name, share in shares.items() if abs(share) >= CLAIMED_SHARE]
-    matched = [one.name for one in score.effects if one.matched and one.human]
-    return list(dict.fromkeys([*shown, *matched]))
+def shuffled(trials: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
+    """The trials with their conditions, and what those showed, dealt out afresh: within each
+    person, or between people where each did one condition."""
+    trials = trials.drop(columns="response", errors="ignore").reset_index(drop=True)
+    people, source = trials.groupby("participant", sort=False), np.arange(len(trials))
+    if people.condition.nunique().max() > 1:
+        for rows in people.indices.values():
+            source[rows] = random.permutation(rows)
+    else:
+        everyone = list(people.indices.values())
+        for rows, other in zip(everyone, random.permutation(len(everyone)), strict=True):
+            source[rows] = random.choice(everyone[other], len(rows))
+    return trials.assign(**{c: trials[c].to_numpy()[source] for c in trials if c not in _OUTCOMES})

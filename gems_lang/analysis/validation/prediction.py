@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from gems_lang.analysis.machines import machines_for
 from gems_lang.experiments.model import MEASURES, Experiment
-from gems_lang.language.program import Program
-from gems_lang.machine.traces import response_time_of
 from gems_lang.scoring.scores import Score
 
 Figures = np.ndarray
@@ -44,16 +41,6 @@ def human_figures(experiment: Experiment) -> Figures:
 
 def standard_errors(experiment: Experiment) -> Figures:
     return _figures([one.human for one in experiment.conditions], "_error")
-
-
-def trial_endings(
-    programs: Sequence[Program], experiment: Experiment
-) -> Iterator[list[tuple[int, int]]]:
-    """For each model, its response and response time on each class of trials."""
-    for program, machine in zip(programs, machines_for(programs, experiment), strict=True):
-        own = machine.experiment
-        pairs = zip(machine.endings(program), own.trials, strict=True)
-        yield [(ending.response, response_time_of(ending, trial, own)) for ending, trial in pairs]
 
 
 def row_means(figures: Figures) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Simulated participants: a known model's trials, with the noise that real people add."""
+"""Simulated studies: a known model's trials, from people who differ as real ones do."""
 
 from __future__ import annotations
 
@@ -8,19 +8,24 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gems_lang.analysis.machines import trace_of
 from gems_lang.errors import GemsError
-from gems_lang.experiments.deriving import human_trials
-from gems_lang.experiments.loading.load import experiment_for
+from gems_lang.experiments.deriving import human_trials, with_overrides
 from gems_lang.experiments.model import Experiment
-from gems_lang.language.reading.parsing import ProgramLike, as_program
-from gems_lang.scoring.scores import Given
+from gems_lang.experiments.people.observed import observations
+from gems_lang.experiments.trials.blocks import WITHHOLD
+from gems_lang.language.program import Program
+from gems_lang.scoring.evidence.paths import FAILURES
+from gems_lang.scoring.evidence.simulation import draw_trials
+from gems_lang.scoring.evidence.spread import PEOPLE_SHARE, SPREAD
+from gems_lang.scoring.evidence.totals import Behaviour, behaviour_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
 _MOST_TRIALS = 5_000_000
 _WIDEST_SPREAD = 2
+_KINDS_OF_PEOPLE = 10
+_HIGHEST_RATE = 0.95
 
 
 @dataclass(frozen=True)
@@ -29,8 +34,9 @@ class Sample:
 
     `trials` is for each person in each condition. The spreads are standard deviations as shares
     of the mean: of time between trials, between people, and between one person's conditions; and
-    of the rate of the experiment's noise between people. `cells` holds a real design, as
-    (participant, condition, trials), which then stands in for the two counts.
+    of the rates of failure between people. A model with a fitted spread of times keeps it, if
+    `own_spread`. `cells` holds a real design, as (participant, condition, trials), which then
+    stands in for the two counts.
     """
 
     participants: int = 30
@@ -39,6 +45,7 @@ class Sample:
     participant_spread: float = 0.2
     condition_spread: float = 0.05
     error_spread: float = 0.8
+    own_spread: bool = True
     cells: tuple[tuple[str, str, int], ...] = ()
 
     def __post_init__(self) -> None:
@@ -66,14 +73,17 @@ def sample_of(experiment: Experiment, **given: float | None) -> Sample:
     """The size and spreads of the experiment's trial-level data, or else the defaults; with any
     that are `given` in their place."""
     chosen: dict = {name: value for name, value in given.items() if value is not None}
+    chosen["own_spread"] = chosen.keys().isdisjoint({"trial_spread", "participant_spread"})
     trials = human_trials(experiment)
     if trials is None:
         return Sample(**chosen)
-    counts = trials.groupby(["participant", "condition"]).size()
+    counts = trials.groupby(["participant", "condition"], sort=False).size()
     resized = chosen.keys() & {"participants", "trials"}
     cells = () if resized else tuple((who, name, int(n)) for (who, name), n in counts.items())
     measured = {name: value for name, value in _spreads(trials).items() if math.isfinite(value)}
-    spreads = {name: min(math.sqrt(max(0, v)), _WIDEST_SPREAD) for name, v in measured.items()}
+    spreads: dict = {
+        name: min(math.sqrt(max(0, v)), _WIDEST_SPREAD) for name, v in measured.items()
+    }
     real = Sample(trials.participant.nunique(), round(counts.mean()), **spreads, cells=cells)
     return replace(real, **chosen)
 
@@ -99,79 +109,73 @@ def _spreads(trials: pd.DataFrame) -> dict[str, float]:
     }
 
 
-def simulate(
-    model: ProgramLike,
-    experiment: Given = None,
-    sample: Sample | None = None,
-    seed: int | np.random.Generator | None = None,
-) -> pd.DataFrame:
-    """Trials of people who all follow a model, as a table like that of `human_trials`.
+def plain_behaviour(model: Program, experiment: Experiment) -> Behaviour:
+    """A model's paths under either objective."""
+    if experiment.objective != "evidence":
+        changes = {"fitness.objective": "evidence", "stm_slots": experiment.stm_slots}
+        experiment = with_overrides(experiment, changes)
+    return behaviour_of(model, experiment)
 
-    Times are the model's, multiplied by log-normal factors that leave the experiment's statistic
-    (the mean or the median) where it was.
-    """
+
+def simulate_study(
+    behaviour: Behaviour, sample: Sample, seed: int | np.random.Generator | None = None
+) -> pd.DataFrame:
+    """Trials of people who all follow a model, as a table like that of `human_trials`. They are
+    trimmed as the experiment's own trials were."""
     import pandas as pd
 
-    program, random = as_program(model), np.random.default_rng(seed)
-    own = experiment_for(program, experiment)
-    sample = sample or sample_of(own)
+    own, random = behaviour.experiment, np.random.default_rng(seed)
     frame = pd.DataFrame(sample.design(own), columns=["participant", "condition", "count"])
     cell = np.repeat(np.arange(len(frame)), frame.pop("count"))
     frame = frame.iloc[cell].reset_index(drop=True)
     person = pd.factorize(frame.participant)[0]
+    condition = frame.condition.map({c.name: at for at, c in enumerate(own.conditions)}).to_numpy()
+    spreads = np.array([sample.participant_spread, sample.condition_spread]) + 1e-9
+    draws = [random.standard_normal(one.max() + 1)[one] for one in (person, cell)]
+    slowness = spreads @ draws / np.linalg.norm(spreads)
+    kind = random.permutation(max(person.max() + 1, _KINDS_OF_PEOPLE))[person] % _KINDS_OF_PEOPLE
+    trial, response, time = np.zeros(len(cell), int), np.zeros(len(cell), int), np.zeros(len(cell))
+    for index, one in enumerate(_kinds_of_people(behaviour, sample)):
+        if (rows := kind == index).any():
+            drawn = draw_trials(one, condition[rows], slowness[rows], random)
+            trial[rows], response[rows], time[rows] = drawn.trial, drawn.response, drawn.time
 
-    def factors(spread: float, owner: np.ndarray) -> np.ndarray:
-        variance = math.log1p(spread**2)
-        centre = -variance / 2 if own.statistic == "mean" else 0
-        return random.lognormal(centre, math.sqrt(variance), owner.max() + 1)[owner]
-
-    traces = list(trace_of(program, own))
-    drawn = _drawn_classes(own, frame.condition.to_numpy(), person, sample.error_spread, random)
-    times = np.array(
-        [one.response_time if one.response or one.trial.correct else math.nan for one in traces]
-    )[drawn]
-    times = times * factors(sample.participant_spread, person)
-    times *= factors(sample.condition_spread, cell)
-    times *= factors(sample.trial_spread, np.arange(len(frame)))
-    correct = np.array([one.response == one.trial.correct for one in traces])[drawn]
-    return frame.assign(correct=correct, response_time=times)
-
-
-def _drawn_classes(
-    experiment: Experiment,
-    conditions: np.ndarray,
-    person: np.ndarray,
-    spread: float,
-    random: np.random.Generator,
-) -> np.ndarray:
-    """Each trial's class. Some people meet the experiment's noise more often than others."""
-    from scipy.special import betaincinv
-
-    ranks, drawn = random.random(person.max() + 1), np.zeros(len(person), int)
-    home = np.array([trial.condition for trial in experiment.trials])
-    noisy = np.array([bool(trial.noise) for trial in experiment.trials])
-    for index, condition in enumerate(experiment.conditions):
-        rows = np.flatnonzero(conditions == condition.name)
-        weights = np.array([trial.weight for trial in experiment.trials]) * (home == index)
-        rate = weights[noisy].sum() / weights.sum()
-        rates = np.full(len(ranks), rate)
-        if spread and 0 < rate < 1:
-            # A beta distribution keeps the mean rate, however wide the spread.
-            weight = max((1 - rate) / (rate * spread**2) - 1, 0.1)
-            rates = betaincinv(rate * weight, (1 - rate) * weight, ranks)
-        hit = random.random(len(rows)) < rates[person[rows]]
-        for some, odds in ((rows[hit], weights * noisy), (rows[~hit], weights * ~noisy)):
-            if len(some):
-                drawn[some] = random.choice(len(odds), len(some), p=odds / odds.sum())
-    return drawn
+    time = np.rint(time)
+    due = np.array([one.correct for one in own.trials])[trial]
+    frame = frame.assign(correct=response == due, response_time=time)
+    if (people := observations(own)) is None:
+        return frame
+    if own.display_trials:
+        names = np.array([WITHHOLD, *own.responses])
+        frame = frame.assign(response=names[response], correct_response=names[due])
+        shown = [own.trials[one.presented].shown for one in own.trials]
+        for at, stimulus in enumerate(own.stimuli):
+            frame[stimulus.name] = np.array([" ".join(map(str, one[at])) for one in shown])[trial]
+    frame.attrs["kept"] = shortest, longest = people.kept
+    return frame[((shortest <= time) & (time <= longest)) | (np.isnan(time) & people.has_misses)]
 
 
-def shuffled(trials: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
-    """The trials with their condition labels dealt out afresh: within each person, or between
-    people where each did one condition."""
-    people = trials.groupby("participant").condition
-    if people.nunique().max() > 1:
-        return trials.assign(condition=people.transform(lambda own: random.permutation(own)))
-    groups = people.first()
-    dealt = dict(zip(groups.index, random.permutation(groups), strict=True))
-    return trials.assign(condition=trials.participant.map(dealt))
+def _kinds_of_people(behaviour: Behaviour, sample: Sample) -> list[Behaviour]:
+    """The model with the sample's spread of times, from careful to careless."""
+    from scipy.special import gammaincinv
+
+    values = behaviour.values
+    if not (sample.own_spread and "spread" in dict(behaviour.paths.program.parameters)):
+        spreads = [sample.trial_spread, sample.participant_spread, sample.condition_spread]
+        variances = np.log1p(np.square(spreads)) + 1e-9
+        spread = {"spread": math.sqrt(variances.sum())}
+        values = values | SPREAD | spread | {PEOPLE_SHARE: 1 - variances[0] / variances.sum()}
+    levels = (np.arange(100 * _KINDS_OF_PEOPLE) + 0.5) / (100 * _KINDS_OF_PEOPLE)
+    factors = gammaincinv(1 / max(sample.error_spread, 1e-3) ** 2, levels)
+    factors = factors.reshape(_KINDS_OF_PEOPLE, -1).mean(axis=1) / factors.mean()
+    experiment = replace(behaviour.experiment, fixed=frozenset())
+    return [
+        replace(
+            behaviour,
+            experiment=experiment,
+            values=values
+            | {name: factor * values[name] for name in FAILURES.values()}
+            | {name: min(factor * values[name], _HIGHEST_RATE) for name in experiment.rates},
+        )
+        for factor in factors
+    ]

@@ -3,33 +3,35 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.deriving import figures_only, human_trials, with_conditions, with_humans
+from gems_lang.experiments.deriving import human_trials, with_humans, with_overrides
 from gems_lang.experiments.keys import listing
-from gems_lang.experiments.model import Experiment
-
-if TYPE_CHECKING:
-    import pandas as pd
+from gems_lang.experiments.model import Experiment, Human
+from gems_lang.experiments.people.observed import observations
 
 UNITS = ("participants", "conditions", "trials")
 
 _USUAL_FOLDS = {"participants": 5, "conditions": 6, "trials": 5}
 # These filters judge a row by other rows, which may be held out.
-_LEAKS = {"participants": (), "conditions": ("min_accuracy",), "trials": ("trim_sd",)}
+_LEAKS = {"conditions": ("min_accuracy",), "trials": ("trim_sd", "min_accuracy")}
 
 
 @dataclass(frozen=True)
 class Split:
-    """`held_out` names the participants or conditions of `test`; it is empty for trials."""
+    """The same task twice, each with its part of the data.
+
+    `held_out` names the conditions of `test`, or numbers its participants; it is empty for trials.
+    `rows` marks its trials among all, or its conditions if the figures were typed.
+    """
 
     held_out: tuple[str, ...]
     training: Experiment
     test: Experiment
+    rows: np.ndarray = field(repr=False, compare=False)
 
 
 def possible_units(experiment: Experiment) -> list[str]:
@@ -48,18 +50,33 @@ def usual_unit(experiment: Experiment) -> str:
     )
 
 
-def _members(experiment: Experiment, unit: str) -> list[str] | list[int]:
+def noise_by_condition(experiment: Experiment) -> list[str]:
+    """The [noise] tables that hold in some conditions only. Such a rate restates those conditions'
+    data, and would hand a fold its answer."""
+    tables = experiment.definition.get("noise", {})
+    return [name for name, table in tables.items() if table.get("when")]
+
+
+def without_leaks(experiment: Experiment) -> Experiment:
+    """The experiment as every fold has it."""
+    return with_overrides(experiment, {f"noise.{n}": False for n in noise_by_condition(experiment)})
+
+
+def _members(experiment: Experiment, unit: str) -> Sequence[int]:
     if unit == "conditions":
-        humans = ((one.name, one.human) for one in experiment.conditions)
-        return [name for name, one in humans if (one.accuracy, one.response_time) != (None, None)]
-    trials = human_trials(experiment)
-    if trials is None:
-        return []
-    return sorted(trials.participant.unique()) if unit == "participants" else list(trials.index)
+        return [at for at, one in enumerate(experiment.conditions) if one.human != Human()]
+    if (people := observations(experiment)) is None:
+        return ()
+    return range(people.person.max() + 1 if unit == "participants" else len(people.person))
 
 
-def splits(experiment: Experiment, unit: str, folds: int | None, seed: int) -> list[Split]:
-    """Each member is held out once. Who goes where depends on the seed, never on the results."""
+def splits(
+    experiment: Experiment, unit: str, folds: int | None, seed: int, *, by_label: bool = False
+) -> list[Split]:
+    """Each member is held out once. Who goes where depends on the seed, never on the results.
+
+    People are dealt out by their numbers, or `by_label`, as in a folder of format 1.
+    """
     members = _members(experiment, unit)
     if len(members) < 2:
         raise GemsError(
@@ -72,40 +89,42 @@ def splits(experiment: Experiment, unit: str, folds: int | None, seed: int) -> l
             f"folds must be from 2 to {len(members):,}, the number of {unit}, not {folds}."
         )
     _refuse_leaks(experiment, unit)
-    order = np.random.default_rng(seed).permutation(len(members))
-    trials = human_trials(experiment)
-    if unit == "conditions" or trials is None:
+    if by_label and unit == "participants":
+        members = sorted(members, key=experiment.definition["human"]["trials"].labels.__getitem__)
+    order = np.random.default_rng(seed).permutation(members).tolist()
+    experiment, people = without_leaks(experiment), observations(experiment)
+    names = [one.name for one in experiment.conditions]
+    if unit == "conditions" or people is None:
+        keys = people.condition if people else np.arange(len(names))
         parts = sorted(sorted(order[fold::folds]) for fold in range(folds))
-        return [_by_conditions(experiment, members, [members[i] for i in one]) for one in parts]
-    keys = trials.participant if unit == "participants" else trials.index.to_series()
+        return [_split(experiment, np.isin(keys, one), [names[at] for at in one]) for one in parts]
+    keys = people.person if unit == "participants" else np.arange(len(people.person))
+    done: list[set[str]] = [set() for _ in order]
+    for key, condition in zip(keys.tolist(), people.condition.tolist(), strict=True):
+        done[key].add(names[condition])
     # Dealing out each group in turn gives every fold its share of every condition.
-    groups = trials.condition.groupby(keys).agg(lambda own: "\n".join(sorted(set(own))))
-    dealt = sorted((members[index] for index in order), key=groups.__getitem__)
-    return [
-        _by_rows(experiment, trials, keys.isin(dealt[fold::folds]), unit) for fold in range(folds)
-    ]
+    order.sort(key=lambda member: sorted(done[member]))
+    parts = [sorted(order[fold::folds]) for fold in range(folds)]
+    named = unit == "participants"
+    return [_split(experiment, np.isin(keys, p), [str(n + 1) for n in p if named]) for p in parts]
 
 
 def _refuse_leaks(experiment: Experiment, unit: str) -> None:
     options = experiment.definition.get("human", {}).get("data", {})
-    leaks = _LEAKS[unit] + (_LEAKS["conditions"] if unit == "trials" else ())
-    if used := [key for key in leaks if options.get(key)]:
+    if used := [key for key in _LEAKS.get(unit, ()) if options.get(key)]:
         raise GemsError(
             f"{listing(used)} under [human.data] would let held-out {unit} decide which rows are "
             "fitted. Use a fixed rule instead: trim for times, and exclude for participants."
         )
 
 
-def _by_conditions(experiment: Experiment, names: Sequence, held: Sequence) -> Split:
-    training = with_conditions(experiment, [name for name in names if name not in held])
-    source = f"{experiment.name} without {listing(held)}"
-    return Split(tuple(held), figures_only(training, source), with_conditions(experiment, held))
+def _split(experiment: Experiment, held: np.ndarray, names: Sequence[str]) -> Split:
+    trials = human_trials(experiment)
 
+    def part(rows: np.ndarray) -> Experiment:
+        if trials is not None:
+            return with_humans(experiment, trials[rows])
+        pairs = zip(experiment.conditions, rows, strict=True)
+        return with_humans(experiment, {one.name: one.human for one, kept in pairs if kept})
 
-def _by_rows(experiment: Experiment, trials: pd.DataFrame, held: pd.Series, unit: str) -> Split:
-    labels = experiment.definition["human"]["trials"].labels if unit == "participants" else ()
-    out = set(trials.participant[held])
-    people = tuple(str(number) for number, label in enumerate(labels, 1) if label in out)
-    source = f"{experiment.name} without the held-out {unit}"
-    training = figures_only(with_humans(experiment, trials[~held]), source)
-    return Split(people, training, with_humans(experiment, trials[held]))
+    return Split(tuple(names), part(~held), part(held), held)

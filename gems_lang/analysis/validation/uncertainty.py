@@ -37,18 +37,28 @@ class Rival:
     distance: float | None
 
 
-def rivals(models: Models | Program, experiment: Given = None) -> list[Rival]:
-    """The models' strategies, closest to the data first, numbered as `strategies` orders them."""
+def rivals(
+    models: Models | Program, experiment: Given = None, tied: Sequence[bool] | None = None
+) -> list[Rival]:
+    """The models' strategies, closest to the data first, numbered as `strategies` orders them.
+
+    `tied` says which models the data cannot tell from the best, if their likelihoods settle that.
+    """
     programs, own = under_one_experiment(models, experiment)
     members = [(one.description, one.members) for one in strategies(programs)]
-    return rivals_among(score_each(programs), members, own)
+    return rivals_among(score_each(programs), members, own, tied)
 
 
 def rivals_among(
-    scores: Sequence[Score], groups: Sequence[tuple[str, Sequence[int]]], experiment: Experiment
+    scores: Sequence[Score],
+    groups: Sequence[tuple[str, Sequence[int]]],
+    experiment: Experiment,
+    tied: Sequence[bool] | None = None,
 ) -> list[Rival]:
     """The same for scored models. A group is a description and indices into `scores`."""
-    distances, tied = _compared(scores, experiment)
+    distances: Sequence[float | None] = [None] * len(scores)
+    if tied is None:
+        distances, tied = _compared(scores, experiment)
     found = []
     for number, (description, members) in enumerate(groups, 1):
         best = min(

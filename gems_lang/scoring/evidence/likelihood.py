@@ -39,7 +39,8 @@ _TAILS = (0.002, 0.998)
 class TrialLikelihood:
     """People's trials, counted on a grid, so that more of them cost nothing more to fit.
 
-    A model's `features` are the chances of the grid's entries, as far as the data tell them apart.
+    A model's `features` are the chances of the grid's entries, as far as the data tell them apart:
+    a flattened table of this `shape`. Each of people's `rows` falls into one `entry`.
     """
 
     def __init__(self, experiment: Experiment, people: Observations) -> None:
@@ -53,12 +54,12 @@ class TrialLikelihood:
         found = np.clip(np.searchsorted(grid.edges, time, "right") - 1, first, last)
         found = np.where(np.isnan(time), bins.shape[1], found)
         self._possible = self._collapsed(grid.allowed.astype(float)) > 0
-        self._entry = np.ravel_multi_index(
-            (self.cell, people.correct[self.rows] * self.scored, found * self.timed),
-            self._possible.shape,
+        self.shape = self._possible.shape
+        self.entry = np.ravel_multi_index(
+            (self.cell, people.correct[self.rows] * self.scored, found * self.timed), self.shape
         )
         self.trials = len(self.rows)
-        self.counts = np.bincount(self._entry, minlength=self._possible.size).astype(float)
+        self.counts = np.bincount(self.entry, minlength=self._possible.size).astype(float)
         sizes = np.bincount(self.cell, minlength=len(self._possible))
         self._sizes = np.repeat(sizes, self._possible[0].size)
         self._floor = CONTAMINANTS * self._possible / self._possible.sum((1, 2), keepdims=True)
@@ -87,16 +88,7 @@ class TrialLikelihood:
         """Each person's own counts."""
         person = np.unique(self.people.person[self.rows], return_inverse=True)[1]
         shape = (person.max() + 1, len(self.counts))
-        return csr_array((np.ones(self.trials), (person, self._entry)), shape)
-
-    def flat_features(self, counts: Floats) -> Floats:
-        """The features of a model that ignores the conditions, and follows these counts."""
-        pooled = counts.reshape(self._possible.shape).sum(axis=0) + 0.5
-        return self.features_from(pooled * self._possible)
-
-    def features_from(self, counts: Floats) -> Floats:
-        shares = counts / counts.sum(axis=(1, 2), keepdims=True)
-        return np.maximum(((1 - CONTAMINANTS) * shares + self._floor).ravel(), 1e-300)
+        return csr_array((np.ones(self.trials), (person, self.entry)), shape)
 
 
 class MeanLikelihood:

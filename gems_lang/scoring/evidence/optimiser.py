@@ -8,12 +8,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from gems_lang.machine.races import Floats
-from gems_lang.scoring.evidence.likelihood import Likelihood
 
 Mask = NDArray[np.bool_]
 
@@ -23,12 +23,22 @@ _RIDGE = 1e-2
 _DAMPINGS = np.array([0.01, 1, 100])
 
 
+class Climbable(Protocol):
+    """A likelihood, as a function of a model's features."""
+
+    def log_likelihood(self, features: Floats) -> Floats: ...
+
+    def gradient_and_information(
+        self, features: Floats, slopes: Floats
+    ) -> tuple[Floats, Floats]: ...
+
+
 @dataclass(frozen=True)
 class Problem:
     """Features as a function of rows of points. A point's coordinates are of order 1."""
 
     features: Callable[[Floats], Floats]
-    likelihood: Likelihood
+    likelihood: Climbable
     lowest: Floats
     highest: Floats
 

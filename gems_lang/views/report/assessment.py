@@ -4,13 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from gems_lang.analysis.explanation.words import mechanisms
+from gems_lang.analysis.strategy.mechanism import mechanism_name, mechanism_of
 from gems_lang.analysis.validation.prediction import Error
 from gems_lang.analysis.validation.uncertainty import Rival
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted, ms, percent
+from gems_lang.language.program import Program
+from gems_lang.scoring.evidence.fitting import Fitted
+from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.scores import Score
-from gems_lang.views.document.blocks import Block, Code, Group, Note
+from gems_lang.views.document.blocks import Block, Code, Foldout, Note
 from gems_lang.views.document.tables import Table
+from gems_lang.views.evidence.theory import estimates_table, headline
 from gems_lang.views.report.assumptions import rests_on
 from gems_lang.views.report.fit import fit_blocks
 from gems_lang.views.text.pseudocode import pseudocode
@@ -23,16 +29,23 @@ ERROR_NOTE = (
 _MOST_RIVALS = 4
 
 
+def mechanism_in(model: Program, experiment: Experiment) -> str:
+    """The name of a model's mechanism."""
+    if experiment.objective == "evidence":
+        return headline(mechanisms(behaviour_of(model, experiment)))
+    return mechanism_name(mechanism_of(model, experiment))
+
+
 def error_cells(error: Error) -> tuple[str, str, str]:
     """An error under `ERROR_HEADER`."""
     points = "–" if error.accuracy is None else f"{100 * error.accuracy:.1f} points"
     return percent(error.overall), points, ms(error.response_time)
 
 
-def model_beside(name: str, score: Score, experiment: Experiment) -> Group:
-    """A model, and its figures beside the human ones."""
-    steps = Code(pseudocode(score.program), "steps")
-    return Group(name, [steps, *fit_blocks(score, experiment), Note(rests_on(score.program))])
+def model_beside(name: str, score: Score, fit: Fitted | None) -> Foldout:
+    """A model, and its figures beside the human ones of the experiment that it remembers."""
+    values = estimates_table(fit) if fit else Note(rests_on(score.program))
+    return Foldout(name, [Code(pseudocode(score.program), "steps"), *fit_blocks(score), values])
 
 
 def legend(descriptions: Sequence[str]) -> Table:

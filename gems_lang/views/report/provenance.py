@@ -28,7 +28,7 @@ class Provenance:
     """How a result was made. Nothing here names a folder of the user's.
 
     `context` names the experiment, as a command run in the results folder would. `files` holds
-    the text of the files that the commands name. `validation` is what a validation found, if any.
+    the text of the files that the commands name. `validation` is a validation's verdict, if any.
     """
 
     command: str
@@ -64,8 +64,7 @@ def cautions(made: Provenance) -> list[Block]:
 def validated(made: Provenance) -> str:
     """Whether the models were tested on other data, and with what outcome."""
     if made.validation:
-        where = "The details are in validation/report.html."
-        return f"This search has been validated. {made.validation} {where}"
+        return f"{made.validation} The details are in validation/report.html."
     return "The models have not been validated: they were scored on the data used to fit them."
 
 

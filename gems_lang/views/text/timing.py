@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from gems_lang.analysis.timing.fitting import Fitted, TimeFit
+from gems_lang.analysis.timing.fitting import FittedValue, TimeFit
 from gems_lang.analysis.timing.formulas import ConditionTiming, Timing, TrialTiming
 from gems_lang.analysis.timing.linear import Formula, time_latex
 from gems_lang.experiments.model import Trial
@@ -90,7 +90,7 @@ def timing_latex(result: Timing) -> str:
     return "\n".join([r"\begingroup\allowdisplaybreaks", *parts, r"\endgroup"])
 
 
-def _standing(one: Fitted) -> str:
+def _standing(one: FittedValue) -> str:
     if one.lowest == one.highest:
         return "fixed"
     edge = {one.lowest: ", at its lower bound", one.highest: ", at its upper bound"}

@@ -1,22 +1,37 @@
-"""Errors of prediction, mechanisms, simulated people, and models that data cannot tell apart."""
+"""Errors and likelihoods of predictions, simulated people, and models that data cannot part."""
 
 import numpy as np
+import pandas as pd
 import pytest
-from known_scans import CONSTANT, EXHAUSTIVE, PROBES, SELF_TERMINATING, STERNBERG, study, trials
+from known_scans import (
+    CONSTANT,
+    EXHAUSTIVE,
+    PAPERS,
+    PROBES,
+    SELF_TERMINATING,
+    STERNBERG,
+    simulate,
+    study,
+    trials,
+)
 
 from gems_lang.analysis.strategy.mechanism import mechanism_of
-from gems_lang.analysis.validation.controls import claimed_effects, control_source
+from gems_lang.analysis.validation.controls import claimed_effects, control_source, shuffled
+from gems_lang.analysis.validation.held_out import Attempt, held_out
 from gems_lang.analysis.validation.prediction import (
     error_of,
     flat_figures,
     human_figures,
     model_figures,
 )
-from gems_lang.analysis.validation.simulation import Sample, sample_of, shuffled, simulate
+from gems_lang.analysis.validation.simulation import Sample, sample_of
+from gems_lang.analysis.validation.splits import splits
 from gems_lang.analysis.validation.uncertainty import rivals
 from gems_lang.errors import GemsError
-from gems_lang.experiments.deriving import figures_only, with_humans, with_overrides
+from gems_lang.experiments.deriving import with_humans, with_overrides
 from gems_lang.language.reading.parsing import parse
+from gems_lang.scoring.evidence.likelihood import likelihood_of
+from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.scores import evaluate
 
 DECIDE = "(INPUT-PROBE) (IF (SCAN-AT-ONCE) (RESPOND-PRESENT) (RESPOND-ABSENT))"
@@ -52,13 +67,63 @@ def test_a_mechanism_holds_only_steps_whose_varying_time_reaches_the_response(mo
     assert mechanism_of(model, PROBES) == mechanism
 
 
-@pytest.mark.parametrize("statistic", ["mean", "median"])
-def test_many_simulated_people_give_the_models_own_figures(statistic):
-    task = with_overrides(PROBES, {"human.statistic": statistic})
+def scored(model, task, unit):
+    parts = splits(task, unit, None, 1)
+    return held_out(
+        task, [Attempt(behaviour_of(model, task), one.rows, ~one.rows) for one in parts]
+    )
+
+
+@pytest.mark.parametrize("unit", ["participants", "conditions", "trials"])
+def test_the_true_model_reaches_the_ceiling_on_average(unit):
+    true = EXHAUSTIVE.with_values(parameters={"spread": 0.25, "slip": 0.05})
+    studies = [simulate(true, STERNBERG, Sample(40, 15, error_spread=0), n) for n in range(10)]
+    found = [scored(true, study(one), unit) for one in studies]
+    assert all(one.predicts for one in found)
+    assert np.mean([one.gain - one.possible_gain for one in found]) == pytest.approx(0, abs=6)
+
+
+@pytest.mark.parametrize("unit", ["participants", "conditions", "trials"])
+def test_a_flat_model_never_predicts_even_if_it_is_true(unit):
+    true = CONSTANT.with_values(parameters={"spread": 0.25, "slip": 0.05})
+    found = scored(true, study(simulate(true, STERNBERG, Sample(20, 10), 1)), unit)
+    assert found.gain < 1e-6
+    assert not found.predicts
+
+
+def test_a_gain_that_one_person_makes_is_not_consistent():
+    true = EXHAUSTIVE.with_values(parameters={"spread": 0.1})
+    data = simulate(CONSTANT, STERNBERG, Sample(6, 1, 0.1, 0, 0, 0), 1)
+    one = simulate(true, STERNBERG, Sample(1, 100, error_spread=0), 1).assign(participant="x")
+    found = scored(true, study(pd.concat([data, one])), "trials")
+    assert found.gain > 20
+    assert not found.predicts
+
+
+def test_typed_means_are_scored_given_the_others():
+    from scipy.stats import multivariate_normal
+
+    likelihood, model = likelihood_of(STERNBERG), behaviour_of(EXHAUSTIVE, STERNBERG)
+    misses, seen = likelihood.means - np.ravel(model.figures), np.arange(12) % 6 > 0
+    every = multivariate_normal(cov=likelihood.covariance, allow_singular=False).logpdf(misses)
+    rest = multivariate_normal(cov=likelihood.covariance[np.ix_(seen, seen)]).logpdf(misses[seen])
+    assert scored(EXHAUSTIVE, STERNBERG, "conditions").model[0] == pytest.approx(every - rest)
+
+
+@pytest.mark.parametrize("objective", ["papers", "evidence"])
+def test_many_simulated_people_give_the_models_own_figures(objective):
+    task = with_overrides(PROBES, {"fitness.objective": objective})
     people = with_humans(task, simulate(EXHAUSTIVE, task, Sample(1000, 4), 1))
     error = error_of(model_figures(evaluate(EXHAUSTIVE, task)), human_figures(people))
     assert error.accuracy < 0.012
     assert error.response_time < 12
+
+
+def test_a_model_keeps_its_fitted_spread_unless_another_is_asked_for():
+    narrow = CONSTANT.with_values(parameters={"spread": 0.05})
+    samples = sample_of(STERNBERG), sample_of(STERNBERG, trial_spread=0.2, participant_spread=0)
+    found = [np.log(simulate(narrow, STERNBERG, one, 1).response_time).std() for one in samples]
+    assert found == pytest.approx([0.05, 0.204], rel=0.05)
 
 
 def test_the_spreads_of_data_are_measured_and_their_design_is_kept():
@@ -67,11 +132,13 @@ def test_the_spreads_of_data_are_measured_and_their_design_is_kept():
     spreads = found.trial_spread, found.participant_spread, found.condition_spread
     assert spreads == pytest.approx((0.25, 0.1, 0.08), abs=0.015)
     assert found.error_spread == pytest.approx(0.6, abs=0.12)
-    again = simulate(CONSTANT, study(data), seed=1)
+    again = simulate(CONSTANT, STERNBERG, found, 1)
     assert again.value_counts(["participant", "condition"]).to_dict() == (
         data.value_counts(["participant", "condition"]).to_dict()
     )
-    assert len(simulate(CONSTANT, STERNBERG, sample_of(study(data), participants=2))) == 2 * 6 * 20
+    assert (
+        len(simulate(CONSTANT, STERNBERG, sample_of(study(data), participants=2), 1)) == 2 * 6 * 20
+    )
 
 
 @pytest.mark.parametrize("bad", [{"trials": 0}, {"trial_spread": 30}, {"error_spread": np.nan}])
@@ -93,26 +160,18 @@ def test_people_who_did_one_condition_each_are_shuffled_between_conditions():
     data = data[data.condition.str[-1].astype(int) == data.participant.astype(int) % 6 + 1]
     mixed = shuffled(data, np.random.default_rng(0))
     assert (mixed.groupby("participant").condition.nunique() == 1).all()
-    assert (mixed.condition != data.condition).any()
+    assert (mixed.condition != data.condition.to_numpy()).any()
 
 
-def test_a_good_model_with_a_slope_counts_as_a_claim_on_flat_data():
+def test_a_model_with_a_slope_counts_as_a_claim():
     source, unshuffled = control_source(STERNBERG, [CONSTANT, EXHAUSTIVE])
-    figures = {one.name: {"accuracy": 0.92, "response_time": 755} for one in STERNBERG.conditions}
-    flat = with_humans(STERNBERG, figures)
     assert source == 1
-    assert claimed_effects(evaluate(EXHAUSTIVE, flat), unshuffled) == ["set-size"]
-    assert claimed_effects(evaluate(CONSTANT, flat), unshuffled) == []
-
-
-def test_a_model_may_not_invent_an_effect_that_the_data_reliably_lack():
-    mixed = shuffled(trials(30, 20), np.random.default_rng(0))
-    task = with_humans(STERNBERG, mixed, reliable_only=True)
-    assert [evaluate(model, task).good for model in (EXHAUSTIVE, CONSTANT)] == [False, True]
+    assert claimed_effects(evaluate(EXHAUSTIVE, STERNBERG), unshuffled) == ("response_time",)
+    assert claimed_effects(evaluate(CONSTANT, STERNBERG), unshuffled) == ()
 
 
 def survivors(sample, task, seed=0):
-    people = with_humans(task, simulate(EXHAUSTIVE, task, sample, seed))
+    people = with_humans(with_overrides(task, PAPERS), simulate(EXHAUSTIVE, task, sample, seed))
     found = rivals([EXHAUSTIVE, SELF_TERMINATING, CONSTANT], people)
     return {mechanism_of(one.score.program) for one in found if one.tied}
 
@@ -126,6 +185,7 @@ def test_a_large_study_tells_the_scans_apart_and_a_small_one_does_not():
 def test_a_slower_copy_is_not_told_apart_where_people_differ_in_speed():
     slower = parse(f"(PROG2 {EXHAUSTIVE} (WAIT-30))")
     people = study(simulate(EXHAUSTIVE, STERNBERG, Sample(40, 30), 3))
+    people = with_overrides(people, PAPERS)
     shift = round(human_figures(people)[1].mean() - 758)
     both = [parse(str(one).replace("350", str(350 + shift))) for one in (EXHAUSTIVE, slower)]
     assert [one.tied for one in rivals(both, people)] == [2]
@@ -134,9 +194,3 @@ def test_a_slower_copy_is_not_told_apart_where_people_differ_in_speed():
 def test_without_standard_errors_nothing_is_told_apart():
     found = rivals(["(RESPOND-LEFT)", "(PROG2 (WAIT-1500) (RESPOND-RIGHT))"], "dmts")
     assert all(one.tied == one.count and one.distance is None for one in found)
-
-
-def test_figures_alone_score_as_the_trials_do():
-    people = study()
-    assert figures_only(people).fitness == people.fitness
-    assert figures_only(people).conditions == people.conditions
