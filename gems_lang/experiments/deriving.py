@@ -130,15 +130,11 @@ def human_trials(experiment: Experiment) -> DataFrame | None:
 def with_humans(
     experiment: Experiment,
     humans: Mapping[str, Human | Mapping[str, float]] | DataFrame,
-    *,
-    reliable_only: bool = False,
 ) -> Experiment:
     """The experiment fitted to other people.
 
     `humans` gives figures by condition, or is a table like that of `human_trials`. Conditions
-    that it leaves out get no figures. With `reliable_only`, a declared effect or forced pattern
-    is demanded only if the new data show it reliably. Otherwise a good model may show no more of
-    the effect than those data allow.
+    that it leaves out get no figures.
     """
     names = [one.name for one in experiment.conditions]
     old = experiment.definition.get("human", {})
@@ -154,10 +150,7 @@ def with_humans(
         shown = [name for one in displays[:1] for name, _ in one.cells]
         human["trials"] = from_frame(humans, names, experiment.responses, shown)
     definition = _with_own_trials(experiment) | {"human": human}
-    if not reliable_only:
-        return _derived(experiment, _rebuilt(experiment, definition), "human")
-    built = _with_reliable_effects(_rebuilt(experiment, definition))
-    return _derived(experiment, built, "human", "fitness", "effects")
+    return _derived(experiment, _rebuilt(experiment, definition), "human")
 
 
 def figures_only(experiment: Experiment, credit: str = "") -> Experiment:
@@ -183,24 +176,6 @@ def _figures(human: Human | Mapping[str, float]) -> FiguresTable:
     figures: Mapping[str, Any] = asdict(human) if isinstance(human, Human) else human
     given = {name: float(value) for name, value in figures.items() if value is not None}
     return cast(FiguresTable, given)
-
-
-def _with_reliable_effects(experiment: Experiment) -> Experiment:
-    """Merely dropping an unreliable effect would let a model invent it at no cost."""
-    from gems_lang.experiments.people.statistics import contrast_noise
-
-    effects = {}
-    for one in experiment.fitness.contrasts:
-        table, noise = experiment.definition["effects"][one.name], contrast_noise(one, experiment)
-        is_reliable = one.measure in experiment.fitness.patterns and abs(one.human) > (noise or 0)
-        if is_reliable or "at_most" in table:
-            effects[one.name] = table
-        elif noise:
-            form = _part(table, "measure", "difference", "slope", "weights")
-            effects[one.name] = form | {"at_most": abs(one.human) + noise}
-    if effects == experiment.definition.get("effects", {}):
-        return experiment
-    return _rebuilt(experiment, experiment.definition | {"effects": effects})
 
 
 def with_conditions(experiment: Experiment, names: Iterable[str]) -> Experiment:

@@ -221,7 +221,6 @@ class Fitness:
     size_scale: float = 50.0
     good: float = 0.1
     time_omissions: bool = False
-    patterns: tuple[Measure, ...] = ()
     contrasts: tuple[Contrast, ...] = ()
 
 

@@ -41,7 +41,6 @@ def people(experiment, **options):
 
 DERIVATIONS = {
     "trials": people,
-    "reliable": lambda whole: people(whole, reliable_only=True),
     "conditions": lambda whole: first(whole, 2),
     "conditions, then people": lambda whole: people(first(whole, 2)),
     "people, then conditions": lambda whole: first(people(whole), 2),

@@ -16,13 +16,11 @@ from gems_lang.experiments.items import FIRST_NUMBER, LARGEST_NUMBER, Item, plai
 from gems_lang.experiments.keys import Mistake, choose, refuse_repeats, required, suggestion
 from gems_lang.experiments.likeness.items import likeness_of, refuse_strangers
 from gems_lang.experiments.model import (
-    MEASURES,
     MECHANISM_TIMES,
     Condition,
     Experiment,
     Fitness,
     Likeness,
-    Measure,
     Objective,
     Operator,
     SearchSpace,
@@ -72,7 +70,7 @@ def build(
         refuse_strangers(likeness, repertoire.stimuli, trials)
     rates = {rate_key(name, one): rate_of(one) for name, one in definition.get("noise", {}).items()}
     withheld = set(names) - {names[trial.condition] for trial in trials if trial.correct}
-    humans, patterns = human_targets(definition, names, withheld)
+    humans = human_targets(definition, names, withheld)
     conditions = tuple(replace(c, human=h) for c, h in zip(timelines, humans, strict=True))
     human = definition.get("human", {})
     experiment = Experiment(
@@ -87,7 +85,7 @@ def build(
         operators=operators,
         conditions=conditions,
         trials=trials,
-        fitness=_fitness(definition, conditions, patterns),
+        fitness=_fitness(definition, conditions),
         search=_search(definition.get("search", {})),
         statistic=human.get("statistic", "mean"),
         correct_only=human.get("correct_only", False),
@@ -197,21 +195,15 @@ def _symbols(
     return tuple(item for item in items if isinstance(item, str))
 
 
-def _fitness(
-    definition: Definition, conditions: tuple[Condition, ...], patterns: tuple[Measure, ...]
-) -> Fitness:
+def _fitness(definition: Definition, conditions: tuple[Condition, ...]) -> Fitness:
     table: dict[str, Any] = dict(definition.get("fitness", {}))
-    figures = {
-        measure: [value for one in conditions if (value := getattr(one.human, measure)) is not None]
-        for measure in MEASURES
-    }
+    times = [one.human.response_time for one in conditions if one.human.response_time is not None]
     table.pop("objective", None)
-    if figures["response_time"]:
-        table.setdefault("time_scale", max(1.0, _TIME_SCALE * fmean(figures["response_time"])))
+    if times:
+        table.setdefault("time_scale", max(1.0, _TIME_SCALE * fmean(times)))
     table |= {name: float(value) for name, value in table.items() if name not in _NOT_FLOATS}
     return Fitness(
         **table,
-        patterns=tuple(one for one in MEASURES if one in patterns and len(set(figures[one])) > 1),
         contrasts=build_contrasts(definition, conditions),
     )
 

@@ -1,16 +1,14 @@
-"""Human targets for each condition, and the measures in which the conditions differ reliably."""
+"""Human targets for each condition, typed in or worked out from trials."""
 
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
-from statistics import NormalDist, fmean
+from collections.abc import Collection, Mapping
 from typing import Any, Literal
 
 from gems_lang.experiments.definition import Definition, FiguresTable, HumanTable
 from gems_lang.experiments.keys import Key, Mistake, Table, choose
-from gems_lang.experiments.limits import SIGNIFICANCE
-from gems_lang.experiments.model import MEASURES, Human, Measure
+from gems_lang.experiments.model import Human
 from gems_lang.experiments.trials.conditions import design
 
 Figure = Literal["accuracy", "response_time", "accuracy_error", "response_time_error"]
@@ -18,23 +16,20 @@ FIGURES: tuple[Figure, ...] = ("accuracy", "response_time", "accuracy_error", "r
 # No keypress follows a stimulus this quickly, so such a mean is in seconds.
 FASTEST_PLAUSIBLE_MS = 30
 
-_TRIFLE = 0.02
 _ELSEWHERE = "in other conditions"
 
 
 def human_targets(
     definition: Definition, names: list[str], withheld: Collection[str]
-) -> tuple[list[Human], tuple[Measure, ...]]:
-    """The figures of the named conditions, and the measures that show a pattern across them. In
-    the conditions of `withheld`, no response is ever due."""
+) -> list[Human]:
+    """The figures of the named conditions. In those of `withheld`, no response is ever due."""
     table = definition.get("human", {})
     if "trials" in table:
-        from gems_lang.experiments.people.statistics import patterns, summarise
+        from gems_lang.experiments.people.statistics import summarise
 
-        return summarise(table, names, withheld), patterns(table, withheld)
+        return summarise(table, names, withheld)
     typed = _typed(table, list(design(definition)))
-    humans = [typed.get(name, Human()) for name in names]
-    return humans, tuple(measure for measure in MEASURES if _differ(humans, measure))
+    return [typed.get(name, Human()) for name in names]
 
 
 def restricted(human: HumanTable, names: Collection[str]) -> HumanTable:
@@ -79,25 +74,3 @@ def _human(figures: FiguresTable, key: Key) -> Human:
             (*key, "response_time"),
         )
     return Human(**{name: float(figures[name]) for name in FIGURES if name in figures})
-
-
-def _differ(humans: Sequence[Human], measure: Measure) -> bool:
-    measured = [one for one in humans if getattr(one, measure) is not None]
-    values = [getattr(one, measure) for one in measured]
-    errors = [getattr(one, f"{measure}_error") for one in measured]
-    if len(values) < 2 or max(values) == min(values):
-        return False
-    if None in errors or not any(errors):
-        return max(values) - min(values) > _TRIFLE * fmean(values)
-    # A condition without errors has a standard error of 0, which is no claim to certainty.
-    least = min(filter(None, errors))
-    precisions = [max(error, least, 1e-9) ** -2 for error in errors]
-    centre = fmean(values, precisions)
-    chi_square = sum(p * (value - centre) ** 2 for p, value in zip(precisions, values, strict=True))
-    return chi_square > _critical_chi_square(len(values) - 1)
-
-
-def _critical_chi_square(freedom: int) -> float:
-    """Wilson and Hilferty's approximation, which spares bundled experiments importing SciPy."""
-    variance = 2 / (9 * freedom)
-    return freedom * (1 - variance + NormalDist().inv_cdf(1 - SIGNIFICANCE) * variance**0.5) ** 3

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,7 @@ import numpy as np
 from gems_lang.experiments.definition import HumanTable
 from gems_lang.experiments.keys import Table
 from gems_lang.experiments.limits import SIGNIFICANCE
-from gems_lang.experiments.model import MEASURES, Contrast, Experiment, Human, Measure
+from gems_lang.experiments.model import MEASURES, Experiment, Human, Measure
 from gems_lang.experiments.people.columns import Codes, Mask, Times
 from gems_lang.experiments.people.records import UNKNOWN, HumanTrials
 
@@ -21,7 +20,6 @@ if TYPE_CHECKING:
 
 # The standard error of a median, as a multiple of the mean's, for normal data.
 _MEDIAN_ERROR = math.sqrt(math.pi / 2)
-_ROUNDING = 1e-12
 
 
 def _measured(
@@ -105,54 +103,3 @@ def critical_value(people: int) -> float:
     from scipy.special import stdtrit
 
     return float(stdtrit(people - 1 if people > 1 else math.inf, 1 - SIGNIFICANCE / 2))
-
-
-def contrast_noise(contrast: Contrast, experiment: Experiment) -> float | None:
-    """Half the width of an effect's 95% confidence interval, if the data give one."""
-    pairs = zip(experiment.conditions, contrast.weights, strict=True)
-    weights = {condition: weight for condition, weight in pairs if weight}
-    if figures := people_figures(experiment):
-        complete = figures[contrast.measure][[one.name for one in weights]].dropna()
-        if len(complete) > 1:
-            return critical_value(len(complete)) * float((complete @ [*weights.values()]).sem())
-    errors = [getattr(one.human, f"{contrast.measure}_error") for one in weights]
-    if None in errors:
-        return None
-    return critical_value(1) * math.hypot(*map(operator.mul, errors, weights.values()))
-
-
-def patterns(human: HumanTable, withheld: Collection[str]) -> tuple[Measure, ...]:
-    """The measures in which the conditions differ reliably."""
-    return tuple(
-        one
-        for one in MEASURES
-        if _chance(human["trials"], *_measured(human, one, withheld)) < SIGNIFICANCE
-    )
-
-
-def _chance(trials: HumanTrials, counted: Mask, values: Times, statistic: str) -> float:
-    """The p value of an analysis of variance over the conditions: with repeated measures where
-    people did all conditions, between people where they did not, or else over trials."""
-    cells = _by_person(trials, counted, values, statistic)
-    cells = cells[:, ~np.isnan(cells).all(axis=0)]
-    if cells.shape[1] < 2:
-        return 1.0
-    complete = cells[~np.isnan(cells).any(axis=1)]
-    if len(complete) > 1:
-        cells = complete - complete.mean(axis=1, keepdims=True)
-    known = ~np.isnan(cells)
-    if known.sum(axis=0).min() < 2:
-        return _one_way(trials.condition[counted], values[counted], 0)
-    return _one_way(np.nonzero(known)[1], cells[known], max(0, len(complete) - 1))
-
-
-def _one_way(groups: Codes, values: Times, spent: int) -> float:
-    """`spent` counts the degrees of freedom that went into removing each person's own mean."""
-    from scipy.special import fdtrc
-
-    fitted, count = _grouped(groups, values, "mean", groups.max() + 1)[groups], len(set(groups))
-    between, within = ((fitted - values.mean()) ** 2).sum(), ((values - fitted) ** 2).sum()
-    freedom = len(values) - count - spent
-    if freedom < 1 or between < _ROUNDING:
-        return 1.0
-    return float(fdtrc(count - 1, freedom, between / (count - 1) / (within / freedom + _ROUNDING)))

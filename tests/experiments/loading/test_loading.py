@@ -103,25 +103,8 @@ def test_with_conditions_leaves_nothing_of_the_others():
     assert first.fitness.contrasts[0].human == pytest.approx((743.47 - 685.17) / 2)
     assert first.fitness.time_scale == pytest.approx((743.47 + 685.17) / 2 / 4)
     alone = with_conditions(first, ["size-3"])
-    assert (alone.fitness.contrasts, alone.fitness.patterns) == ((), ())
+    assert alone.fitness.contrasts == ()
     assert {trial.condition for trial in alone.trials} == {0}
-
-
-@pytest.mark.parametrize(
-    ("slow", "error", "patterns"),
-    [
-        (505, None, ()),
-        (560, None, ("response_time",)),
-        (560, 30, ()),
-        (560, 10, ("response_time",)),
-    ],
-)
-def test_typed_figures_show_a_pattern_by_their_errors(slow, error, patterns):
-    figures = {
-        "difference-1": Human(0.9, slow, None, error),
-        "difference-2": Human(0.9, 500, None, error),
-    }
-    assert with_humans(experiment("choice"), figures).fitness.patterns == patterns
 
 
 def test_effects_over_crossed_factors(task):

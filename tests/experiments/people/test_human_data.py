@@ -149,16 +149,11 @@ def people(effect, count=8):
     )
 
 
-def test_other_people_bring_their_own_patterns_and_effects():
+def test_other_people_bring_their_own_effects():
     posner = experiment("posner")
-    real = with_humans(posner, people(30), reliable_only=True)
-    assert real.fitness.patterns == ("response_time",)
+    real = with_humans(posner, people(30))
     assert real.fitness.contrasts[0].human == pytest.approx(30, abs=8)
-    null = with_humans(posner, people(0), reliable_only=True)
-    [absent] = null.fitness.contrasts
-    assert (null.fitness.patterns, absent.human) == ((), 0)
-    assert 0 < absent.tolerance < 15
-    for derived in (real, null, with_conditions(real, ["valid"])):
+    for derived in (real, with_conditions(real, ["valid"])):
         assert vars(from_dict(json.loads(json.dumps(to_dict(derived))))) == vars(derived)
     assert set(human_trials(with_conditions(real, ["valid"])).condition) == {"valid"}
 
