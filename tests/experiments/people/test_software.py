@@ -294,3 +294,18 @@ def test_a_draft_reads_the_data_rightly_as_it_stands(tmp_path, name):
     assert done.status == 0, done.err
     assert str(tmp_path) not in task.read_text()
     assert_right(task)
+
+
+def test_a_draft_takes_the_stimuli_from_the_data_and_says_what_is_left_to_do(tmp_path, write):
+    rows = (
+        {"stimulus": f"<b>{t.answer}</b>", "letter": t.answer.upper(), "cue valid?": t.n % 2}
+        | {"key": t.key, "corrAns": t.answer, "rt": t.rt}
+        for t in REAL
+    )
+    task = tmp_path / "task.toml"
+    assert gems("new", task, "--data", write(table(rows), "data.csv")).status == 0
+    checked = gems("check", task, "--json").json
+    assert (checked["stimuli"], checked["responses"]) == (["letter"], ["f", "j"])
+    assert [one["name"] for one in checked["conditions"]] == ["cue-valid", "not-cue-valid"]
+    assert any("what was on screen" in point for point in checked["to_do"])
+    assert "No mistakes" not in gems("check", task).err

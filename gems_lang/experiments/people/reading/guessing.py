@@ -68,6 +68,8 @@ def guess(paths: Sequence[Path], given: DataOptions) -> Guess:
     # A column with the very cells of a factor is a copy of it.
     cells = {name: own for name, own in cells.items() if own not in map(cells.get, factors)}
     stimuli = [name for name in cells if software.STIMULUS(name) and responses]
+    # jsPsych saves the whole screen as HTML, beside any columns that hold its parts.
+    stimuli = [name for name in stimuli if not any("</" in c for c in cells[name])] or stimuli
     return Guess(
         options,
         responses,
