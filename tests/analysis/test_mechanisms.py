@@ -22,11 +22,11 @@ def like(model, text):
 @pytest.mark.parametrize(
     ("name", "mechanism", "words"),
     [
-        ("simon", ("switch",), "change a prepared response"),
+        ("simon", ("switch",), "prepared response, depending on the letter and the letter"),
         ("posner", ("shift",), "move attention to another place"),
         ("dots", ("RACE-LEFT-RIGHT",), "answers by the evidence from the motion"),
         ("sternberg", ("SCAN-FROM-FIRST",), "from its oldest item"),
-        ("visual-search", ("SEARCH-DISPLAY",), "look through the display"),
+        ("visual-search", ("SEARCH-DISPLAY",), "Checks the display up to 18 times"),
         ("dmts-similar", ("RACE-TO-LIKEST",), "from the target, the left picture and the right"),
     ],
 )

@@ -90,9 +90,10 @@ def test_on_the_corpora(corpus, level):
 def test_on_the_bundled_experiments_with_random_timings(name):
     draws = random.Random(name)
     check_random(experiment(name), draws, 15)
-    for _ in range(2):
+    for objective in ("papers", experiment(name).objective):
         times = [f"timings.{time}={draws.choice([10, 50, 50, 100, 140])}" for time in TIMES]
-        check_random(experiment(name, overrides=times), draws, 15)
+        task = experiment(name, overrides=[*times, f"fitness.objective={objective}"])
+        check_random(task, draws, 15)
 
 
 @settings(max_examples=25)

@@ -127,6 +127,7 @@ def test_a_repeat_that_watches_stays_though_it_runs_once():
 def test_a_wait_before_a_wait_for_a_stimulus_is_as_short_as_it_can_be():
     model = "(PROGN (WAIT-520) (INPUT-CUE) (WAIT-FOR-LEFT) (RESPOND-WITH))"
     waits = ['operators.WAIT-FOR-LEFT={effect="wait-for", stimulus="left"}', "timings.cognitive=10"]
+    waits.append("fitness.objective=papers")
     result = simplified(model, task=experiment("posner", overrides=waits))
     assert result.names[1:3] == ("WAIT-400", "INPUT-CUE")
 

@@ -12,7 +12,7 @@ from collections.abc import Collection, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from gems_lang.analysis.strategy.decisions import Decision, Sources, Strategy
+from gems_lang.analysis.strategy.decisions import Decision, Sources, Strategy, Timed
 from gems_lang.analysis.strategy.mechanism import Mechanism
 from gems_lang.analysis.strategy.trial_sets import Circumstances
 from gems_lang.analysis.wording import listed, sentence, stimuli_named
@@ -78,9 +78,17 @@ def _summary(strategy: Strategy, circumstances: Circumstances) -> str:
     experiment = circumstances.experiment
     parts = [_tests(strategy.decisions, experiment), _answers(strategy, circumstances)]
     if strategy.timed:
-        phrases = (_step(timed.operator, experiment) for timed in strategy.timed)
+        phrases = (_timed_step(timed, experiment) for timed in strategy.timed)
         parts.append(f"steps of varying length: {'; '.join(phrases)}")
     return " ".join(map(sentence, parts))
+
+
+def _timed_step(timed: Timed, experiment: Experiment) -> str:
+    """A mechanism's words do not name its stimuli, as an operator's mostly do."""
+    words = _step(timed.operator, experiment)
+    if timed.operator in _MECHANISMS and timed.sources:
+        words += f", depending on {stimuli_named(experiment, timed.sources)}"
+    return words
 
 
 def _step(name: str, experiment: Experiment) -> str:
@@ -122,6 +130,9 @@ def _tests(decisions: Sequence[Decision], experiment: Experiment) -> str:
         for step in range(longest)
     ]
     runs = [(step, len(list(same))) for step, same in groupby(steps)]
+    tested = {sources for step in steps for sources in step.values()}
+    if len(runs) > _MOST_STEPS and len(tested) == 1:
+        return f"{_test(tested, experiment)} up to {longest:,} times"
     phrases, reached, told, previous = [], len(decisions), 0, ""
     for step, times in runs[:_MOST_STEPS]:
         test = _test(set(step.values()), experiment)

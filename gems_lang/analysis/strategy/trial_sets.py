@@ -147,8 +147,9 @@ def _shown(experiment: Experiment, stimulus: int) -> Claim:
 def _shows(experiment: Experiment, stimulus: int, items: tuple[Item, ...]) -> Claim:
     shown = experiment.stimuli[stimulus]
     names = listed((f"“{item}”" if isinstance(item, str) else f"{item:g}" for item in items), "or")
-    verbs = ("include", "do not include") if shown.is_list else ("shows", "does not show")
-    words, denial = (f"{shown.label} {verb} {names}" for verb in verbs)
+    words, denial = (f"{shown.label} {verb} {names}" for verb in ("shows", "does not show"))
+    if shown.is_list:
+        words, denial = (f"{names} {verb} in {shown.label}" for verb in ("is", "is not"))
     return words, denial, (stimulus,), lambda trial: bool({*trial.shown[stimulus]} & {*items})
 
 

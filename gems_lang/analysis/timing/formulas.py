@@ -76,6 +76,7 @@ class Timing(Result):
     conditions: tuple[ConditionTiming, ...]
     inequalities: tuple[Inequality, ...]
     ranges: tuple[TimeRange, ...]
+    by_evidence: bool = False
 
     @property
     def times(self) -> dict[str, int]:
@@ -137,7 +138,8 @@ def timing(model: ProgramLike, experiment: Given = None) -> Timing:
         TimeRange(name, times[column], *span_of(edges, times, column))
         for column, name in enumerate(found.timings)
     )
-    return Timing(program, derived.mean, derived.conditions, tuple(inequalities), tuple(ranges))
+    parts = derived.mean, derived.conditions, tuple(inequalities), tuple(ranges)
+    return Timing(program, *parts, found.objective == "evidence")
 
 
 def derive(program: Program, experiment: Experiment) -> Derivation:

@@ -48,6 +48,8 @@ def timing_lines(result: Timing) -> list[str]:
         indent = "    " if several else "  "
         for formula, trials in _classes(condition):
             lines += [f"{indent}{trials}:", f"{indent}  {equation(formula)}"]
+    if result.by_evidence:
+        lines.append("No step fails here. The constant holds any residual, and a race's mean time.")
     if not result.inequalities:
         return [*lines, "", "This holds for all operator times."]
     reasons = [(str(one), printable(one.reason, 120)) for one in result.inequalities]
