@@ -44,7 +44,8 @@ def test_the_python_operator_is_the_same_from_a_file(capsys):
     model = runpy.run_path(str(EXAMPLES / "custom_operator.py"), run_name="__main__")["MODEL"]
     options = ("-e", EXAMPLES / "custom-operator.toml", "--allow-code", "--json")
     [score] = gems("run", "-", *options, stdin=model).json
-    assert f"fitness {score['fitness']:.4f}" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert all(f"{one['response_time']:.2f}" in printed for one in score["conditions"])
 
 
 def test_the_notebook_shows_only_trees_and_tables(tmp_path):

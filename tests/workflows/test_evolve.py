@@ -101,11 +101,11 @@ def test_the_command_names_the_task_and_writes_models_that_need_no_options(tmp_p
 
 def test_finding_nothing_is_a_result_with_its_reasons():
     ran = gems("evolve", "-e", "posner", "--population", 2, "--generations", 0, "--seed", 1,
-               "--set", "fitness.good=0.001", "--out", "out")  # fmt: skip
+               "--set", "fitness.good=0.001", "--search", "archive", "--out", "out")  # fmt: skip
     assert ran.status == 0
     assert "No good model was found" in ran.out
     assert "for accuracy" in ran.out
-    assert "It misses" in ran.out
+    assert "fitness.objective=evidence" in ran.out
     assert read("out/models.gems") == []
     assert gems("evolve", "--resume", "--out", "out", "--json").json["best"] is None
 

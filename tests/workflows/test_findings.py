@@ -20,7 +20,7 @@ def found_from(models, task):
 
 
 def test_variants_follow_the_strategies_that_differ_in_mechanism():
-    task = experiment("sternberg", overrides=["fitness.good=0.15"])
+    task = experiment("sternberg", overrides=["fitness.objective=papers", "fitness.good=0.15"])
     found = found_from([LAST, EARLY, TO_MATCH], task)
     assert [one.variant_of for one in found.strategies] == [None, None, 1]
     first, second, _ = (one.gist for one in found.strategies)
