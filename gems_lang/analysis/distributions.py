@@ -58,14 +58,14 @@ class Ending(NamedTuple):
     slips: bool = False
 
 
-class Distributions(NamedTuple):
+class EndingChances(NamedTuple):
     """For each class of trials, the chance of each ending; and the values that they all share."""
 
     endings: list[dict[Ending, float]]
     shared: dict[str, float]
 
 
-def distributions_of(program: Program, experiment: Experiment) -> Distributions:
+def distributions_of(program: Program, experiment: Experiment) -> EndingChances:
     """What a model does under its own values."""
     behaviour = behaviour_of(program, experiment)
     paths, values, keys = behaviour.paths, batch_of(behaviour.values), len(experiment.responses)
@@ -88,7 +88,7 @@ def distributions_of(program: Program, experiment: Experiment) -> Distributions:
         for way in ways or [Ending(0)]:
             endings[paths.trial[at]][way] += float(weights[at]) / max(1, len(ways))
     shared = {name: behaviour.values[name] for name in (*SPREAD, PEOPLE_SHARE, *experiment.rates)}
-    return Distributions(endings, shared)
+    return EndingChances(endings, shared)
 
 
 def widest_gap(one: dict[Ending, float], other: dict[Ending, float]) -> Ending | None:

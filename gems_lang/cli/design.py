@@ -36,7 +36,7 @@ def command(
 ) -> None:
     """Rank the conditions that you could run next by how much the strategies disagree on them."""
     kind = out and output_format(out, ["html", "csv"], force=force)
-    models = call.choice.models(files)
+    models = call.choice.models(files, together=True)
     own = call.choice.one_experiment(models)
     result = design(
         models, offers or [], own, all_strategies=all_strategies, allow_code=call.choice.allow_code

@@ -76,8 +76,7 @@ def _pairs(
             f"A has {len(ones)} models and B has {len(others)}. "
             "Give equally many, to compare in pairs, or one on either side."
         )
-    named = next((model.context for model in ones + others if model.context), None)
-    bound = choice.bind([model.with_context(model.context or named) for model in ones + others])
+    bound = choice.bind(options.following(ones + others))
     ones, others = bound[: len(ones)], bound[len(ones) :]
     count = max(len(ones), len(others))
     pairs = [(ones[i % len(ones)], others[i % len(others)]) for i in range(count)]

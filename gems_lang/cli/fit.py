@@ -12,7 +12,7 @@ from gems_lang.workflows.fit import fit
 
 def command(call: Call, files: options.Files, as_json: options.JsonOption = False) -> None:
     """Fit your own models to the data, compare them by evidence, and print them as fitted."""
-    models = options.read_files(files)
+    models = options.following(options.read_files(files))
     fits = fit(call.choice.by_evidence(models).bind(models))
     if as_json:
         return options.print_json(fits.to_json())

@@ -145,16 +145,22 @@ class Choice:
             check_operators(group, context.loaded)
         return bound
 
-    def models(self, files: Sequence[str]) -> list[Program]:
+    def models(self, files: Sequence[str], *, together: bool = False) -> list[Program]:
         """The files' models, bound to their experiments. Bad options are refused even with none."""
         programs = read_files(files)
         if not programs:
             self.load()
-        return self.bind(programs)
+        return self.bind(following(programs) if together else programs)
 
     def one_experiment(self, programs: Sequence[Program]) -> Experiment:
         """The experiment of bound programs, for a command that can work under only one."""
         return shared_experiment(programs) if programs else self.load()
+
+
+def following(programs: Sequence[Program]) -> list[Program]:
+    """Models to be compared. One that names no experiment follows the first that does."""
+    named = next((program.context for program in programs if program.context), None)
+    return [program.with_context(program.context or named) for program in programs]
 
 
 def _same_source(given: str, remembered: str) -> bool:

@@ -36,7 +36,7 @@ def command(
         raise GemsError("give --json or --out -, not both: each prints the result.")
     if out not in (None, "-"):
         output_format(out, ["csv"], force=force)
-    models = call.choice.models(files)
+    models = call.choice.models(files, together=True)
     chosen = [models[index] for index in reading.numbered(numbers, len(models), "model")]
     prediction = predict(chosen, call.choice.one_experiment(chosen), data=data)
     prediction = replace(prediction, numbers=tuple(numbers or prediction.numbers))

@@ -10,7 +10,7 @@ from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.definition import Definition, FiguresTable, HumanTable, Row
+from gems_lang.experiments.definition import Definition, FiguresTable, Row
 from gems_lang.experiments.keys import Table, choose
 from gems_lang.experiments.loading.layers import Layer
 from gems_lang.experiments.loading.overrides import Override, Overrides, overrides_of
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 Keys = TypeVar("Keys", bound=Mapping[str, object])
 
 _METHOD = ("statistic", "correct_only")
-_DERIVED = {"human", "fitness", "effects", "keep"}
+_DERIVED = {"human", "keep"}
 
 
 def _rebuilt(
@@ -151,20 +151,6 @@ def with_humans(
         human["trials"] = from_frame(humans, names, experiment.responses, shown)
     definition = _with_own_trials(experiment) | {"human": human}
     return _derived(experiment, _rebuilt(experiment, definition), "human")
-
-
-def figures_only(experiment: Experiment, credit: str = "") -> Experiment:
-    """The experiment without its trials, and with the same fitness. `credit` says whose figures
-    they are."""
-    human = HumanTable(statistic=experiment.statistic, correct_only=experiment.correct_only)
-    if credit:
-        human["credit"] = credit
-    human["conditions"] = {one.name: _figures(one.human) for one in experiment.conditions}
-    fitness = experiment.definition.get("fitness", {}) | {"objective": experiment.objective}
-    built = _rebuilt(
-        experiment, _with_own_trials(experiment) | {"human": human, "fitness": fitness}
-    )
-    return _derived(experiment, built, "human", "fitness")
 
 
 def _part(table: Keys, *keys: str) -> Keys:

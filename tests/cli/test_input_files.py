@@ -36,3 +36,11 @@ def test_an_empty_file_holds_no_models(tmp_path, caplog, encoding):
     (tmp_path / "empty.gems").write_bytes("".encode(encoding))
     assert gems("run", tmp_path / "empty.gems", "--json").json == []
     assert not caplog.records
+
+
+def test_a_file_that_names_no_experiment_follows_those_it_is_compared_with(tmp_path):
+    (tmp_path / "a.gems").write_text("; gems: experiment=posner\n(RESPOND-LEFT)")
+    (tmp_path / "b.gems").write_text("(INPUT-CUE)")
+    done = gems("predict", tmp_path / "b.gems", tmp_path / "a.gems")
+    assert done.status == 0, done.err
+    assert "invalid" in done.out

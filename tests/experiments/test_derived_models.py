@@ -8,7 +8,6 @@ from command import gems as command
 
 import gems_lang as gems
 from gems_lang.experiments.deriving import (
-    figures_only,
     with_conditions,
     with_humans,
     with_overrides,
@@ -44,9 +43,8 @@ DERIVATIONS = {
     "conditions": lambda whole: first(whole, 2),
     "conditions, then people": lambda whole: people(first(whole, 2)),
     "people, then conditions": lambda whole: first(people(whole), 2),
-    "figures": lambda whole: figures_only(people(whole), f"participant {PEOPLE[0]}"),
     "overridden": lambda whole: with_overrides(
-        figures_only(people(with_overrides(whole, ["timings.output=90"]))), ["fitness.good=50"]
+        people(with_overrides(whole, ["timings.output=90"])), ["human.statistic=median"]
     ).with_timings({"output": 170}),
     "saved": lambda whole: from_dict(to_dict(people(whole))),
 }

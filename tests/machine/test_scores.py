@@ -85,6 +85,7 @@ def test_a_flat_model_misses_the_effect_and_pays_only_the_papers_three_terms(nam
         ("dmts-lapses", [], "papers"),
         ("dmts-delays", [], "evidence"),
         ("posner", [], "evidence"),
+        ("sternberg", ["factors.size=[6]"], "evidence"),
         ("posner", ["fitness.time=0.3"], "papers"),
     ],
 )

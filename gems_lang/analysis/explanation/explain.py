@@ -20,7 +20,6 @@ from gems_lang.analysis.explanation.gauges import Gauge, condition_gauges, gradi
 from gems_lang.analysis.explanation.phenomena import Phenomenon, phenomena
 from gems_lang.analysis.explanation.words import mechanisms, sentences
 from gems_lang.experiments.model import MEASURES, Experiment, Measure
-from gems_lang.machine.kernels.fitness import contrast_holds
 from gems_lang.machine.races import Floats
 from gems_lang.results import Result, record_of
 from gems_lang.scoring.evidence.totals import Behaviour
@@ -135,7 +134,7 @@ def explain(behaviour: Behaviour) -> Explanation:
 def _verdict(one: Phenomenon, model: float) -> Verdict:
     people, gap = one.people, abs(model - one.people)
     if one.declared:
-        is_shown = contrast_holds(model, one.declared.human, one.declared.tolerance)
+        is_shown = one.declared.is_shown_by(model)
         people = one.declared.human
     else:
         is_shown = gap <= max(one.gauge.critical(CHANCE) * one.error, TOLERANCE * abs(people))

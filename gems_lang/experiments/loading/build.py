@@ -133,7 +133,9 @@ def _objective(definition: Definition) -> Objective:
 def default_objective(definition: Definition) -> Objective:
     """The objective of a definition that names none."""
     has_weights = definition.get("fitness", {}).keys() & {"accuracy", "time", "size"}
-    has_more = "trials" in definition.get("human", {}) or len(design(definition)) > 1
+    # A factor counts even at one level, so that narrowing a design keeps its objective.
+    has_conditions = bool(definition.get("factors")) or len(design(definition)) > 1
+    has_more = has_conditions or "trials" in definition.get("human", {})
     return "evidence" if has_more and not has_weights else "papers"
 
 
@@ -202,10 +204,7 @@ def _fitness(definition: Definition, conditions: tuple[Condition, ...]) -> Fitne
     if times:
         table.setdefault("time_scale", max(1.0, _TIME_SCALE * fmean(times)))
     table |= {name: float(value) for name, value in table.items() if name not in _NOT_FLOATS}
-    return Fitness(
-        **table,
-        contrasts=build_contrasts(definition, conditions),
-    )
+    return Fitness(**table, contrasts=build_contrasts(definition, conditions))
 
 
 def _search(table: SearchTable) -> SearchSpace:

@@ -56,7 +56,7 @@ def _restored(human: HumanTable) -> HumanTrials:
 
 
 def _read(definition: Definition, folder: Path) -> list[Path]:
-    from gems_lang.experiments.people.reading.data import TaskOutline, read_human_data
+    from gems_lang.experiments.people.reading.data import DataContext, read_human_data
     from gems_lang.experiments.people.reading.files import data_files, searched_folders
 
     human = definition["human"]
@@ -71,7 +71,7 @@ def _read(definition: Definition, folder: Path) -> list[Path]:
         raise Mistake(f"{missing[0]}: there is no such file", (*KEY, "file"))
     is_open = options.condition and not definition.keys() & {"factors", "conditions"}
     deadline = definition.get("deadline")
-    task = TaskOutline(
+    task = DataContext(
         {} if is_open else design(definition),
         tuple(map(str, definition["responses"])),
         _withholds(definition),

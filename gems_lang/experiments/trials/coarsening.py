@@ -46,7 +46,7 @@ def stand_ins(
 ) -> list[Trial]:
     """For each of one condition's trials, the trial that stands for its group."""
     for keeps_numbers, keeps_lists in ((True, True), (False, True), (False, False)):
-        reader = _Reader(trials, told_apart, likeness, onsets, keeps_numbers, keeps_lists)
+        reader = _TrialReader(trials, told_apart, likeness, onsets, keeps_numbers, keeps_lists)
         readings = [reader.reading(trial) for trial in trials]
         if len({one.form for one in readings}) <= allowed:
             break
@@ -65,7 +65,7 @@ def stand_ins(
     return found
 
 
-class _Reader:
+class _TrialReader:
     def __init__(
         self,
         trials: Sequence[Trial],
@@ -127,7 +127,7 @@ class _Reader:
         return replace(trial, shown=shown)
 
 
-class _Group:
+class _TrialGroup:
     """Some trials of one family, by their places in the list, with their sizes and weights."""
 
     def __init__(self, members: Array, sizes: Array, weights: Array, forms: Array) -> None:
@@ -137,11 +137,11 @@ class _Group:
         self.variance = float(self.variances.sum())
         self.classes = len(np.unique(forms))
 
-    def halves(self) -> list[_Group]:
+    def halves(self) -> list[_TrialGroup]:
         """The trials above and below the mean of the size that varies most."""
         is_high = self.offsets[:, self.variances.argmax()] > 0
         return [
-            _Group(self.members[side], self.sizes[side], self.weights[side], self.forms[side])
+            _TrialGroup(self.members[side], self.sizes[side], self.weights[side], self.forms[side])
             for side in (is_high, ~is_high)
             if side.any()
         ]
@@ -157,7 +157,7 @@ def _groups(
         families[one.family].append(index)
     forms = np.array([one.form for one in readings])
     groups = [
-        _Group(
+        _TrialGroup(
             np.array(own), np.array([readings[at].sizes for at in own]), weights[own], forms[own]
         )
         for own in families.values()

@@ -40,10 +40,6 @@ def response_time(run: Run, outcome: Outcome) -> int:
     return max(0, outcome.clock - run.origin)
 
 
-def contrast_holds(value: float, human: float, tolerance: float) -> bool:
-    return (human == 0 or value / human > 1e-9) and abs(value - human) <= tolerance
-
-
 @kernel
 def timing_rank(response: int, correct: int, correct_only: int, time_omissions: int) -> int:
     """People have a time only where they respond. The papers time a model on every trial."""

@@ -67,7 +67,7 @@ ANY_RESPONSE = -1
 TOO_LATE = -2
 
 
-class Sheet(NamedTuple):
+class PathTables(NamedTuple):
     """Where paths are written. `counts` holds the rows used, and those that did not fit too.
 
     `own` and `each` give, for each node, the column of its own time and of its item time, or -1.
@@ -85,7 +85,7 @@ class Sheet(NamedTuple):
 
 
 @outlined_kernel
-def write(sheet: Sheet, kind: int, exposure: float) -> None:
+def write(sheet: PathTables, kind: int, exposure: float) -> None:
     path, start = sheet.path, sheet.counts[0] * len(sheet.path)
     sheet.counts[0] += 1
     if start + len(path) <= len(sheet.rows):
@@ -97,12 +97,12 @@ def write(sheet: Sheet, kind: int, exposure: float) -> None:
 
 
 @kernel
-def spend(sheet: Sheet, column: int, count: int, ms: int) -> None:
+def spend(sheet: PathTables, column: int, count: int, ms: int) -> None:
     sheet.path[column if column >= 0 else sheet.columns[3]] += count if column >= 0 else count * ms
 
 
 @kernel
-def note_response(sheet: Sheet, event: Event, op: Op, run: Run, tables: Tables) -> None:
+def note_response(sheet: PathTables, event: Event, op: Op, run: Run, tables: Tables) -> None:
     path, first = sheet.path, sheet.columns[3] + 1
     path[RESPONSE], path[RACE] = event.response, 0
     if op.consults & THRESHOLD:
@@ -118,7 +118,7 @@ def follow(
     stop: int,
     trial: int,
     branching: bool,
-    sheet: Sheet,
+    sheet: PathTables,
     ops: Ops,
     tables: Tables,
 ) -> None:
@@ -222,7 +222,7 @@ def list_paths(
     events: Sequence[Event],
     outcomes: Sequence[Outcome],
     fallible: bool,
-    sheet: Sheet,
+    sheet: PathTables,
     ops: Ops,
     tables: Tables,
     scratch: Scratch,

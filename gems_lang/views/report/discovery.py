@@ -15,7 +15,7 @@ from gems_lang.views.document.blocks import Block, Document, Facts, Group, Secti
 from gems_lang.views.report import strategies as parts
 from gems_lang.views.report.assessment import rivals_blocks
 from gems_lang.views.report.assumptions import fixed_times, rates, times_text
-from gems_lang.views.report.map import Point, map_blocks
+from gems_lang.views.report.map import MapPoint, map_blocks
 from gems_lang.views.report.models import model_blocks
 from gems_lang.views.report.provenance import (
     Figures,
@@ -192,7 +192,9 @@ def _likeness(made: Provenance, analysed: Analysed) -> list[Section]:
         if one.variant_of is None
     }
     points = [
-        Point(one.score, one.strategy, names[parts.family(found[one.strategy - 1])], made.context)
+        MapPoint(
+            one.score, one.strategy, names[parts.family(found[one.strategy - 1])], made.context
+        )
         for one in findings.models
     ]
     heat = f"The similarity of the best {IN_HEAT_MAP} simplified models of each leading strategy."

@@ -24,7 +24,7 @@ _WIDTH, _HEIGHT, _MARGIN = 600, 480, 24
 _SHAPES = ((16, 0), (4, 45), (3, 0), (4, 0), (3, 180), (5, 0), (3, 270), (6, 0), (3, 90), (5, 180))
 
 
-class Point(NamedTuple):
+class MapPoint(NamedTuple):
     """A model on the map, with its strategy's number and the name of its series in the legend."""
 
     score: Score
@@ -35,7 +35,7 @@ class Point(NamedTuple):
 
 def map_blocks(
     which: str,
-    points: Sequence[Point],
+    points: Sequence[MapPoint],
     clustering: Clustering,
     series: Sequence[str],
     strategies: Sequence[Finding],
@@ -64,7 +64,7 @@ def map_blocks(
     ]
 
 
-def _sample(points: Sequence[Point], clustering: Clustering) -> list[int]:
+def _sample(points: Sequence[MapPoint], clustering: Clustering) -> list[int]:
     """The medoids, each strategy's best, and an even spread of the rest."""
     firsts = {point.strategy: index for index, point in reversed(list(enumerate(points)))}
     spread = range(0, len(points), math.ceil(len(points) / MOST_POINTS))
@@ -91,7 +91,7 @@ def _look(index: int) -> tuple[str, str]:
     return outline, style.series_look(index)[0]
 
 
-def _texts(point: Point, number: int, label: int) -> dict[str, str | int]:
+def _texts(point: MapPoint, number: int, label: int) -> dict[str, str | int]:
     program = point.score.program
     place = "in no cluster" if label == EXCEPTION else f"cluster {label + 1}"
     return {

@@ -19,7 +19,7 @@ from gems_lang.views.document.tables import Cell, Table
 from gems_lang.views.report import strategies as parts
 from gems_lang.views.report.discovery import Analysed, grounds, methods
 from gems_lang.views.report.fit import FIT_HEADER, fit_rows
-from gems_lang.views.report.map import Point, map_blocks
+from gems_lang.views.report.map import MapPoint, map_blocks
 from gems_lang.views.report.provenance import Provenance, cautions, picture, repeat_section
 from gems_lang.views.report.search import NO_GOOD_MODEL, shortfall
 
@@ -273,7 +273,7 @@ def _comparisons(
     findings, clustering = analysed.findings, analysed.clustering
     origins = [(label, name) for name, own in findings.labels.items() for label in own[:TOP]]
     points = [
-        Point(score, label, name, contexts[name])
+        MapPoint(score, label, name, contexts[name])
         for score, (label, name) in zip(score_each(clustering.models), origins, strict=True)
     ]
     series = [name for name, own in findings.labels.items() if own]

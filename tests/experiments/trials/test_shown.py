@@ -6,7 +6,6 @@ import pytest
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import (
-    figures_only,
     human_trials,
     with_conditions,
     with_humans,
@@ -91,7 +90,7 @@ def test_derived_experiments_keep_the_trials(scanning):
     frame = human_trials(loaded)
     few = with_humans(loaded, frame[:3])
     assert positions(few) == places[:3]
-    for other in (few, figures_only(loaded), with_humans(loaded, {"size-2": {"accuracy": 0.9}})):
+    for other in (few, with_humans(loaded, {"size-2": {"accuracy": 0.9}})):
         assert [(t.shown, t.weight) for t in other.trials] == [
             (t.shown, t.weight) for t in loaded.trials
         ]

@@ -30,7 +30,7 @@ _FEW = 0.05
 
 
 @dataclass(frozen=True)
-class TaskOutline:
+class DataContext:
     """What reading the data needs to know of the experiment. With an empty `design`, the factors
     come from the data. `withholds` says that it is sometimes right not to respond."""
 
@@ -49,7 +49,7 @@ class Reading:
     factors: dict[str, list[Item]]
 
 
-def read_human_data(paths: Sequence[Path], options: DataOptions, task: TaskOutline) -> Reading:
+def read_human_data(paths: Sequence[Path], options: DataOptions, task: DataContext) -> Reading:
     """The trials that [human.data] selects from some files."""
     check_columns(options)
     columns = levels.condition_columns(options, task.design)
@@ -70,7 +70,7 @@ def read_human_data(paths: Sequence[Path], options: DataOptions, task: TaskOutli
 
 
 def trial_rows(
-    sheet: Sheet, options: DataOptions, task: TaskOutline, factors: list[str], settled: set[str]
+    sheet: Sheet, options: DataOptions, task: DataContext, factors: list[str], settled: set[str]
 ) -> RowSieve:
     """The rows that may hold trials. `settled` names columns that the user has dealt with."""
     selecting.check_filters(sheet, options)
@@ -138,7 +138,7 @@ def _assign_people(sieve: RowSieve, options: DataOptions, settled: set[str]) -> 
 
 
 def _assign_conditions(
-    sieve: RowSieve, options: DataOptions, task: TaskOutline, columns: dict[str, str]
+    sieve: RowSieve, options: DataOptions, task: DataContext, columns: dict[str, str]
 ) -> dict[str, list[Item]]:
     sheet = sieve.sheet
     said = answers(sheet, options, task.responses, task.withholds, strict=False)
@@ -152,7 +152,7 @@ def _assign_conditions(
     return factors
 
 
-def _trials(sieve: RowSieve, options: DataOptions, task: TaskOutline) -> HumanTrials:
+def _trials(sieve: RowSieve, options: DataOptions, task: DataContext) -> HumanTrials:
     sheet, names = sieve.sheet, list(task.design)
     condition = sheet.columns[_CONDITION].map(names.index)
     task = replace(task, withholds=task.withholds or _shows_withholding(sheet, options, task))
@@ -177,7 +177,7 @@ def _trials(sieve: RowSieve, options: DataOptions, task: TaskOutline) -> HumanTr
 
 
 def _times(
-    sheet: Sheet, options: DataOptions, task: TaskOutline, said: Answers, condition: Codes
+    sheet: Sheet, options: DataOptions, task: DataContext, said: Answers, condition: Codes
 ) -> Times:
     if not options.response_time:
         return np.full(len(sheet), np.nan)
@@ -196,7 +196,7 @@ def _times(
     return np.where(late, np.nan, time)
 
 
-def _shows_withholding(sheet: Sheet, options: DataOptions, task: TaskOutline) -> bool:
+def _shows_withholding(sheet: Sheet, options: DataOptions, task: DataContext) -> bool:
     """With `shown`, only the data can say that it is sometimes right not to respond."""
     if not options.shown:
         return False

@@ -16,7 +16,7 @@ from gems_lang.experiments.people.columns import Column, bare, combinations, mea
 from gems_lang.experiments.people.options import DataOptions, Values
 from gems_lang.experiments.people.reading import levels, software
 from gems_lang.experiments.people.reading.answers import Keys, answers, key_beside
-from gems_lang.experiments.people.reading.data import TaskOutline, trial_rows
+from gems_lang.experiments.people.reading.data import DataContext, trial_rows
 from gems_lang.experiments.people.reading.persons import people_column
 from gems_lang.experiments.people.reading.sheets import Sheet, Wanted, read_files
 from gems_lang.experiments.people.reading.times import likely_unit
@@ -53,7 +53,7 @@ def guess(paths: Sequence[Path], given: DataOptions) -> Guess:
     dropped: dict[str, int] = {}
     # Whatever stops the reading here stops the draft too, which is where the user can mend it.
     with suppress(GemsError):
-        sieve = trial_rows(sheet, options, TaskOutline({}, ()), [], set(options.measures))
+        sieve = trial_rows(sheet, options, DataContext({}, ()), [], set(options.measures))
         sheet, dropped = sieve.sheet, dict(sieve.dropped)
     if options.correct and (scored := sheet.columns[options.correct].where(bare)).any():
         sheet = sheet.rows(scored)
