@@ -42,6 +42,10 @@ def private(tmp_path):
     (folder / "ops.py").write_text("def same(value):\n    return value\n")
     (folder / "own.rules").write_text("idle: (PROG2 (NIL) (NIL)) => (DOTIMES-2 (NIL))")
     (folder / "start.gems").write_text("(RESPOND-LEFT)")
+    (folder / "solver.gems").write_text(
+        "(PROGN INPUT-TARGET PUT-STM WAIT-1500 INPUT-LEFT PUT-STM"
+        " (IF COMPARE-1-2 RESPOND-LEFT RESPOND-RIGHT))"
+    )
     return folder
 
 
@@ -51,8 +55,14 @@ def private(tmp_path):
         "discover --runs 1 --rules {0}/own.rules --grammar {0}/other.grammar --from {0}/start.gems",
         'discover --runs 1 --set human.data.exclude=["dropped-n","dropped-o"]',
         "study --settings base:1,strict",
-        "validate --folds 2",
-        "individuals --participant boris-l --participant anna-k",
+        *(
+            f"{job} --set search.grammar=false --from {{0}}/solver.gems --search {search}"
+            for job in (
+                "validate --folds 2",
+                "individuals --participant boris-l --participant anna-k",
+            )
+            for search in ("archive", "theories")
+        ),
     ],
 )
 def test_no_file_holds_a_label_or_a_folder_of_the_user(command, private, tmp_path):

@@ -16,7 +16,7 @@ _DEEPEST_GROWTH = 3
 
 
 @dataclass(frozen=True)
-class Stretch:
+class StepList:
     """A run of steps in a sketch: the whole of it, a branch, or a loop's body."""
 
     steps: list[Sketch]
@@ -49,9 +49,9 @@ class Moves:
 
     def places(
         self, sketch: Sketch, before: Sketch = (), after: Sketch = (), is_branch: bool = False
-    ) -> Iterator[Stretch]:
+    ) -> Iterator[StepList]:
         steps = self.steps(sketch)
-        yield Stretch(steps, lambda new: before + self.words.joined(new) + after, is_branch)
+        yield StepList(steps, lambda new: before + self.words.joined(new) + after, is_branch)
         at = int(self.words.effect(sketch) == effects.SEQUENCE)
         for step in steps:
             inner = at + 1
@@ -106,7 +106,7 @@ class Moves:
             for at, step in enumerate(steps):
                 yield from self._changed(place, at, step)
 
-    def _changed(self, place: Stretch, at: int, step: Sketch) -> Iterator[Sketch]:
+    def _changed(self, place: StepList, at: int, step: Sketch) -> Iterator[Sketch]:
         words, steps = self.words, place.steps
         for length in (1, 2):
             moved, rest = steps[at : at + length], steps[:at] + steps[at + length :]
@@ -128,7 +128,7 @@ class Moves:
             for fork in words.branchings(pairs):
                 yield from (place.spliced(at, at + 1, [*lead, fork]) for lead in self._leads)
 
-    def _factored(self, place: Stretch, at: int, fork: Sketch) -> Iterator[Sketch]:
+    def _factored(self, place: StepList, at: int, fork: Sketch) -> Iterator[Sketch]:
         """The sketches in which what both branches begin or end with stands outside them."""
         test, *branches = self.children(fork)
         one, other = map(self.steps, branches)
