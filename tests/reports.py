@@ -62,7 +62,8 @@ def simulated_task(folder, name, model, times, parameters, more="", trials=60, a
 
 
 def commands_in(html):
-    return [unescape(text) for text in re.findall(r'<pre class="command">(.*?)</pre>', html)]
+    found = re.findall(r'<pre class="command">(.*?)</pre>', html)
+    return [unescape(re.sub(r"</?span>", "", text)) for text in found]
 
 
 def files_of(folder):

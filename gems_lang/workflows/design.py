@@ -33,9 +33,10 @@ from gems_lang.scoring.evidence.fitting import Fitted
 from gems_lang.scoring.evidence.likelihood import TRIALS_A_CONDITION
 from gems_lang.scoring.scores import Given, Score, score_each
 from gems_lang.search.theories.ladder import MARGIN, ladder_of
-from gems_lang.views.document.blocks import Block, Document, Section
+from gems_lang.views.document.blocks import Block, Code, Document, Group, Section
 from gems_lang.views.document.tables import Table
 from gems_lang.views.report.assessment import mechanism_in, rivals_blocks
+from gems_lang.views.text.pseudocode import pseudocode
 from gems_lang.workflows.assessment import Tabulated
 
 Offer = Experiment | File
@@ -93,8 +94,11 @@ class Design(Tabulated):
         return self.experiment.objective == "evidence"
 
     def document(self) -> Document:
-        rows = [
-            (f"Strategy {one.number}", one.description, str(one.score.program))
+        models = [
+            Group(
+                f"Strategy {one.number}",
+                [one.description, Code(pseudocode(one.score.program), "steps")],
+            )
             for one in self.compared
         ]
         ranking = [self._ranking(), self._predictions()] * (len(self.compared) > 1)
@@ -105,9 +109,7 @@ class Design(Tabulated):
             "What the present data say": (
                 [self._totals()] if self._by_evidence else rivals_blocks(self.rivals)
             ),
-            "Strategies": [
-                Table("Compared", ("strategy", "how it decides", "model"), rows, _NUMBERING, left=3)
-            ],
+            "Strategies": [_NUMBERING, *models],
         }
         sections = [Section(*part) for part in parts.items()]
         title = f"The next experiment after {self.experiment.name}"

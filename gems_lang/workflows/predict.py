@@ -154,7 +154,8 @@ def _with_data(experiment: Experiment, data: File) -> Experiment:
     try:
         return with_overrides(experiment, {"human.data": {"file": str(data), **columns}})
     except GemsError as error:
-        if named or "column" not in error.cause:
+        if named:
             raise
-        hint = "For other columns, pass -e with an experiment file whose [human.data] names them."
+        hint = f"The file is read by the columns {', '.join(_TIDY)}. For other columns, pass -e "
+        hint += "with an experiment file whose [human.data] names them."
         raise GemsError(f"{error.cause} {hint}", error.place) from None

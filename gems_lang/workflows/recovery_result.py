@@ -13,9 +13,10 @@ from gems_lang.analysis.wording import listed
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
 from gems_lang.results import record_of
-from gems_lang.views.document.blocks import Block, Document, Section
+from gems_lang.views.document.blocks import Block, Code, Document, Group, Section
 from gems_lang.views.document.tables import Table
 from gems_lang.views.report.assessment import legend
+from gems_lang.views.text.pseudocode import pseudocode
 from gems_lang.workflows.assessment import NO_GOOD, Assessment, Winner, table_of
 
 SHUFFLED = "shuffled labels"
@@ -103,11 +104,11 @@ class Recovery(Assessment):
 
     def document(self) -> Document:
         exact = "A strategy also fixes the order of tests and responses, on every kind of trial."
-        models = [(one.name, str(one.program)) for one in self.truths]
+        models = [Group(one.name, [Code(pseudocode(one.program), "steps")]) for one in self.truths]
         parts: dict[str, Sequence[Block]] = {
             "Recovery": [self._confusion("mechanism"), self._method(), self._control()],
             "Strategies": [exact, self._confusion("strategy"), legend(self.descriptions)],
-            "Known models": [Table("Known models", ("name", "program"), models, left=2)],
+            "Known models": models,
         }
         sections = [Section(*part) for part in parts.items()]
         return Document(f"Recovery in {self.experiment.name}", self.finding, sections)

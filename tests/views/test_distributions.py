@@ -56,7 +56,7 @@ def test_a_delta_plot_rises_where_the_slower_side_is_wider(data):
     truth = 100 + 30 * norm.ppf(plots.QUANTILES)
     assert model[:, 1] == pytest.approx(truth, abs=0.5)
     assert people[:, 1] == pytest.approx(truth, abs=6)
-    assert axes.get_legend_handles_labels()[1] == ["invalid − valid"]
+    assert axes.get_legend_handles_labels()[1] == ["invalid – valid"]
 
 
 def test_fast_errors_show_in_the_fastest_fifth_alone(data):

@@ -5,7 +5,7 @@ import pytest
 from gems_lang.analysis.similarity.clusters import cluster
 from gems_lang.errors import GemsError
 from gems_lang.views.plots.similarity import cluster_figure, heat_map_figure, map_figure
-from gems_lang.views.plots.style import figure_bytes, save_figure
+from gems_lang.views.plots.style import figure_bytes, figure_files, save_figure
 
 GROUPS = {"$a^^$": ["(F A)", "(F B)"], "_</script>": ["(G A)", "(G C)", "(G C)"], "none": []}
 
@@ -48,3 +48,11 @@ def test_a_file_is_replaced_only_by_force(tmp_path):
     save_figure(figure, path, force=True)
     assert path.read_bytes().startswith(b"%PDF")
     assert list(tmp_path.iterdir()) == [path]
+
+
+@pytest.mark.parametrize(
+    ("name", "embedded"), [("left – right é", False), ("−32", True), ("δ", True)]
+)
+def test_a_pdf_embeds_a_font_only_for_letters_that_the_standard_one_lacks(name, embedded):
+    files = figure_files(map_figure({name: ["(F A)", "(G B)"]}), ["svg", "pdf"])
+    assert (b"/FontFile2" in files["pdf"]) == embedded

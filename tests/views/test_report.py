@@ -139,7 +139,7 @@ def test_standard_errors_are_written_and_drawn():
 
 
 def test_curves_mark_where_phases_change():
-    first = Generation(0, 0, 1, 0.5, 0.5, 0.3, 0.1, 0.0, 0.1, 0.5, 700, 9, 9.0, 0, 0)
+    first = Generation(0, 0, 1, 0.5, 0.5, 0.3, 0.1, 0.1, 0.5, 700, 9, 9.0, 0, 0)
     history = [replace(first, generation=n, phase=p) for n, p in enumerate([1, 1, 2, 2, 2, 3])]
     [axes] = curves_figure({"base": history}).axes
     marks = [line.get_xdata()[0] for line in axes.lines if "Phase" in line.get_label()]

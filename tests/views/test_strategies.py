@@ -71,6 +71,5 @@ def test_a_study_defines_its_settings():
 
 
 def test_a_slope_has_the_unit_of_its_factor():
-    assert (
-        "ms per unit of size (human" in score_lines(evaluate("(RESPOND-ABSENT)", "sternberg"))[-1]
-    )
+    score = evaluate("(PROG2 (WAIT-FOR-PROBE) (RESPOND-ABSENT))", "sternberg")
+    assert "ms per unit of size (human" in score_lines(score)[-1]

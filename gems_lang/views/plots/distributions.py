@@ -244,6 +244,6 @@ def delta_figure(data: Distributions) -> Figure:
             )
             return np.array([(slow + fast) / 2, slow - fast])
 
-        _overlay(axes, data, delta, number, " − ".join(ends))
+        _overlay(axes, data, delta, number, " – ".join(ends))
     style.legend_beside(figure, axes)
     return figure

@@ -35,9 +35,14 @@ _MOST_LEVEL_LABELS, _MOST_LABELS = 4, 40
 PNG_DPI = 200
 
 # Text stays text in SVG and PDF, and the same figure always gives the same bytes.
-_SAVING: Any = {"svg.fonttype": "none", "svg.hashsalt": "gems", "pdf.fonttype": 42}
+_SAVING: Any = {
+    "axes.unicode_minus": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "gems",
+    "pdf.fonttype": 42,
+}
 # Embedding a font takes longer than drawing a figure, and every PDF reader has Helvetica.
-_STANDARD_FONT = {"pdf.use14corefonts": True, "axes.unicode_minus": False}
+_STANDARD_FONT = {"pdf.use14corefonts": True}
 _UNDATED: dict[str, Any] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 # matplotlib reads those settings from one table for the whole process.
 _saving = Lock()
@@ -142,10 +147,10 @@ def _is_news(record: logging.LogRecord) -> bool:
 
 
 def _is_western(figure: Figure) -> bool:
-    """Whether PDF's standard fonts have all of a figure's letters. Numbers on axes always are."""
+    """Whether PDF's standard fonts have all of a figure's letters."""
     from matplotlib.text import Text
 
-    letters = "".join(one.get_text() for one in figure.findobj(Text)).replace("−", "-")
+    letters = "".join(one.get_text() for one in figure.findobj(Text))
     return letters.encode("cp1252", "ignore").decode("cp1252") == letters
 
 

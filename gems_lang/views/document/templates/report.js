@@ -48,10 +48,10 @@ document.addEventListener("click", (event) => {
   if (one.matches(".zoom")) one.classList.toggle("large");
 });
 
-// Paper cannot be clicked, so the leading cards are printed open.
+// Paper cannot be clicked, so the findings' outermost folds are printed open.
 let opened = [];
 addEventListener("beforeprint", () => {
-  opened = [...document.querySelectorAll("section > .card:not([open])")];
+  opened = [...document.querySelectorAll("section:not(#methods, #how-to-repeat-this) > details:not([open])")];
   for (const card of opened) card.open = true;
 });
 addEventListener("afterprint", () => {
