@@ -16,6 +16,7 @@ from gems_lang.scoring.evidence.optimiser import Mask, Point, Problem, climb, su
 from gems_lang.scoring.evidence.parameters import Parameters
 from gems_lang.scoring.evidence.paths import Paths
 from gems_lang.scoring.evidence.prediction import Predictor
+from gems_lang.scoring.evidence.spread import SPREAD
 from gems_lang.scoring.evidence.totals import parameter_cost, total_of
 
 _ROUGH, _FINE = 0.03, 0.003
@@ -55,6 +56,7 @@ class Selection:
         self.problem = Problem(self._features, self.likelihood, *bounds)
         self._usual = np.clip(parameters.coordinates("usual"), *bounds)
         self._optional = np.array([one.optional for one in parameters.table], bool)
+        self._shapes = self._optional & np.isin(parameters.names, list(SPREAD))
         self._cost = parameter_cost(experiment)
 
     def _features(self, points: Floats) -> Floats:
@@ -103,9 +105,9 @@ class Selection:
         found[point.free] = np.diag(point.covariance) > _UNDETERMINED**2
         return found
 
-    def _pruned(self, point: Point) -> Point:
+    def _pruned(self, point: Point, kept: int = -1) -> Point:
         """Fix one parameter after another at its usual value, the least missed first."""
-        needed, shows = np.zeros(len(point.free), bool), self._shows(point)
+        needed, shows = np.arange(len(point.free)) == kept, self._shows(point)
         while True:
             idle = point.free & self._optional & (point.at == self._usual)
             if idle.any():
@@ -145,10 +147,12 @@ class Selection:
             slope = whole.gradient[at] - cross @ covariance @ whole.gradient[inside]
             curvature = whole.information[at, at] - cross @ covariance @ cross + 1e-2
             blocked = slope < 0 and point.at[index] <= self.problem.lowest[index]
-            if not blocked and slope**2 / curvature / 2 > self._cost / 2:
+            # The spread's shapes stand in for each other, so one may be worth two that are there.
+            may_replace = self._shapes[index] and (self._shapes & point.free).sum() > 1
+            if not blocked and (may_replace or slope**2 / curvature > self._cost):
                 more = point.free.copy()
                 more[index] = True
-                found = self._pruned(climb(self.problem, point.at, more, _ROUGH))
+                found = self._pruned(climb(self.problem, point.at, more, _ROUGH), index)
                 price = self._cost * (found.free.sum() - point.free.sum()) + _TRIFLE
                 if (
                     found.log_likelihood > point.log_likelihood + price

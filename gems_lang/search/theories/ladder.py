@@ -30,6 +30,7 @@ _DELAY_NODES = 3
 _MISSED_EFFECT = 1e6
 # A tie goes to the model that prepares only the response that it makes.
 _CHANGE_OF_MIND = 1.0
+_TIE = 0.3
 _ENOUGH_PEOPLE = 5
 _ACROSS_PEOPLE = 0.05
 _MOST_RIVALS = 3
@@ -87,10 +88,10 @@ def ladder_of(models: Iterable[Fitted]) -> Ladder:
             "the search found no model that does this task. Give it a larger budget; and if "
             "responses only count after some time, add a stimulus that a model can wait for."
         )
-    rungs, chosen = [kept[0]], 0
+    rungs, chosen = [_first_of_equals(kept[0], kept)], 0
     for one in kept[1:]:
         if standing(one) < standing(rungs[-1]) - CLEARLY_BETTER:
-            rungs.append(one)
+            rungs.append(_first_of_equals(one, kept))
     for index, one in enumerate(rungs):
         if standing(one) < standing(rungs[chosen]) - MARGIN and (
             one.shows > rungs[chosen].shows or holds_across_people(one, rungs[chosen])
@@ -107,7 +108,14 @@ def ladder_of(models: Iterable[Fitted]) -> Ladder:
 
 
 def _simplicity(model: Fitted) -> tuple[int, bool, float]:
-    return model.size, bool(mechanism_of(model)), round(standing(model), 1)
+    return model.size, bool(mechanism_of(model)), standing(model)
+
+
+def _first_of_equals(model: Fitted, models: list[Fitted]) -> Fitted:
+    """Of the models that tie with one, the first by its text, so that no rounding decides."""
+    kind, bar = _simplicity(model)[:2], standing(model) + _TIE
+    equals = (one for one in models if _simplicity(one)[:2] == kind and standing(one) <= bar)
+    return min(equals, key=lambda one: str(one.program))
 
 
 def _is_needless(model: Fitted, other: Fitted) -> bool:

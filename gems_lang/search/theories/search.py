@@ -21,7 +21,7 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.machine.backends.backend import compiled
 from gems_lang.machine.machine import Machine
 from gems_lang.results import as_json
-from gems_lang.scoring.evidence.fitting import Fitted, finished, fit_program, quickest, usual_times
+from gems_lang.scoring.evidence.fitting import Fitted, finished, quickest, usual_times
 from gems_lang.scoring.evidence.paths import Paths, paths_of
 from gems_lang.scoring.evidence.selection import Selection
 from gems_lang.search.grammar.productions import search_space
@@ -166,8 +166,9 @@ class TheorySearch:
 
     def _begin(self, chance: Random) -> None:
         words, moves = self._moves.words, self._moves
-        self.models += [fit_program(one, self.experiment) for one in self.options.start]
         sketches = [words.sketch(one) for one in self.options.start]
+        # A starting model must pass the screen like any other, and one move may mend it.
+        sketches += [near for one in sketches for near in moves.neighbours(one)]
         if isinstance(moves, GrammarMoves):
             sketches += [
                 moves.grown(moves.space.start, 2 + n % 5, chance) for n in range(_STUMBLES)
@@ -236,8 +237,7 @@ class TheorySearch:
             if (known and len(known.sketch) <= len(sketch)) or self._screen.is_padded(sketch):
                 continue
             if verdict.errors < at.errors - ROUNDING:
-                at.errors, at.candidates, at.calm = float(verdict.errors), {}, 0
-                del self.models[len(self.options.start) :]
+                at.errors, at.candidates, at.calm, self.models = float(verdict.errors), {}, 0, []
             paths = self._paths(sketch, fallible=False)
             promise = self._promise(paths) + delay_cost(paths.program, self.experiment)
             at.candidates[key] = _Candidate(sketch, promise)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from theories import STUDIES, THEORIES, by_evidence, ladder, searched, study, written
+from theories import STUDIES, THEORIES, by_evidence, ladder, scanning, searched, study, written
 
 import gems_lang as gems
 from gems_lang.scoring.evidence.fitting import fit_program
@@ -128,3 +128,9 @@ def test_a_saved_search_goes_on_exactly():
         state = search.state()
     whole = searched(experiment)
     assert (search.models, search.evaluations) == (whole.models, whole.evaluations)
+
+
+def test_a_starting_model_with_a_stopwatch_is_not_kept():
+    padded = scanning("SCAN-AT-ONCE", after="(SCAN-ALL)")
+    found = searched(by_evidence("sternberg"), start=(padded,))
+    assert found.models and padded.names not in [one.program.names for one in found.models]
