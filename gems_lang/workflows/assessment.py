@@ -110,9 +110,10 @@ def _winner(evolution: Evolution, score: Score, strategy: int) -> Winner:
 
 def _is_twin(program: Program, model: Fitted) -> bool:
     """Whether a program, given a model's values, predicts the data just as that does."""
+    if program.arities != model.program.arities:
+        return False
     twin = program.with_values(dict(model.program.times), dict(model.program.parameters))
-    same = np.allclose(behaviour_of(twin, model.experiment).features, model.behaviour.features)
-    return program.size == model.size and same
+    return np.allclose(behaviour_of(twin, model.experiment).features, model.behaviour.features)
 
 
 class Tabulated(Reported):

@@ -199,7 +199,7 @@ def _span(values: Sequence[float], show: Callable[[float], str]) -> str:
 
 
 def design(
-    models: Models | Program,
+    models: Models,
     offers: Offer | Iterable[Offer],
     experiment: Given = None,
     *,

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
-from gems_lang.analysis.explanation.explain import explain
+from gems_lang.analysis.validation.adequacy import is_adequate
 from gems_lang.analysis.validation.prediction import Error, error_of, human_figures, model_figures
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import human_trials, with_humans
@@ -54,7 +54,7 @@ class Person:
     """A participant, their own trials as an experiment, and their best model.
 
     `participant` is their label, where that is known. The results folder gives only `number`.
-    Under the evidence objective, a model is `good` unless it reliably misses a condition.
+    Under the evidence objective, a model is `good` unless their trials reliably depart from it.
     """
 
     number: int
@@ -124,8 +124,8 @@ class Individuals(Assessment):
             "often a known model comes back from that many trials: gems recover --participants 1."
         )
         parts: dict[str, Sequence[Block]] = {
-            "Who is fitted by what": [self._counts(), self._each(), caution],
-            "Each model beside its participant": details,
+            "Who is fitted by what": [self._counts(), caution],
+            "Each participant": [self._each(), *details],
             "Strategies": [legend(self.descriptions)],
         }
         sections = [Section(*part) for part in parts.items()]
@@ -138,8 +138,8 @@ class Individuals(Assessment):
         unsure = sum(one.good and bool(one.fitted.rivals) for one in self.people)
         return [
             f"Of {counted(len(self.people), 'participant')}, a good model was found for "
-            f"{len(self.people) - unfitted:,}, and none for {unfitted:,}.",
-            f"The commonest is {shares[0]}." if shares else "",
+            f"{len(self.people) - unfitted:,}{f', and none for {unfitted:,}' * bool(unfitted)}.",
+            f"The commonest mechanism is {shares[0]}." if shares else "",
             f"For {unsure:,}, their own trials cannot rule out another mechanism." * bool(unsure),
         ]
 
@@ -154,7 +154,7 @@ class Individuals(Assessment):
             rows.append((one.participant, kind, *error_cells(one.error)[1:]))
         header = ("participant", "fitted by", *ERROR_HEADER[1:])
         note = "The figures are the root mean square miss over conditions."
-        return Table("Each participant", header, rows, note, left=2)
+        return Table("Each model beside its participant", header, rows, note, left=2)
 
 
 def individuals(
@@ -228,16 +228,16 @@ def conclude(session: Session, evolutions: Sequence[Evolution]) -> Individuals:
 
 
 def _adequate(evolution: Evolution) -> Evolution | None:
-    """A search with the best model that misses no condition reliably as its answer, if it has one.
+    """A search with the best adequate model as its answer, if it has one.
 
     One person's trials seldom pay for a mechanism's steps, even where they clearly show its effect.
     """
     assert evolution.ladder
-    if not explain(evolution.ladder.best.behaviour).misfits:
+    if is_adequate(evolution.ladder.best.behaviour):
         return evolution
     records = (record for run in evolution.runs for record in run.fits)
     models = sorted((Fitted.from_json(one, evolution.experiment) for one in records), key=standing)
-    if kept := [one for one in models[:_MOST_TRIED] if not explain(one.behaviour).misfits]:
+    if kept := [one for one in models[:_MOST_TRIED] if is_adequate(one.behaviour)]:
         ladder = ladder_of(kept)
         return replace(evolution, ladder=ladder, models=tuple(one.program for one in ladder.good))
     return None

@@ -24,7 +24,6 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.experiments.people.observed import observations
 from gems_lang.experiments.trials.blocks import WITHHOLD
 from gems_lang.language.formatting import counted
-from gems_lang.language.program import Program
 from gems_lang.language.text import File
 from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.scores import Given, Score, score_each
@@ -127,14 +126,12 @@ class Prediction(Tabulated):
             rows = [[*row, gain] for row, gain in zip(rows, gains, strict=True)]
             header += ["gain (nats)"]
             note += " The gain is in log likelihood, over the flat model."
-            if (most := scored[0].ceiling[0] - flat) > 0:
-                note += f" The true model would gain about {most:,.0f}."
+            if scored[0].ceiling[0] > max(flat, *(one.model[0] for one in scored)):
+                note += f" The true model would gain about {scored[0].ceiling[0] - flat:,.0f}."
         return Table("Against the human data", header, rows, note)
 
 
-def predict(
-    models: Models | Program, experiment: Given = None, *, data: File | None = None
-) -> Prediction:
+def predict(models: Models, experiment: Given = None, *, data: File | None = None) -> Prediction:
     """What models predict, under their own experiment or another, and how far that is from people.
 
     `data` is a file of new trials. It has the columns that [human.data] names, or else

@@ -28,7 +28,7 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.experiments.people.figures import FASTEST_PLAUSIBLE_MS
 from gems_lang.language.files import read
 from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.reading.parsing import ProgramLike, as_program, is_program
 from gems_lang.language.text import File
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.manifest import program_data, program_from
@@ -43,7 +43,7 @@ from gems_lang.workflows.recovery_result import SHUFFLED, Recovery, Shuffle, Tru
 if TYPE_CHECKING:
     import pandas as pd
 
-Known = Mapping[str, Program | str] | Iterable[Program | File] | Program | File
+Known = Mapping[str, ProgramLike] | Iterable[ProgramLike | File] | ProgramLike | File
 
 GENERATIONS = 50
 _REPEATS = 10
@@ -56,10 +56,11 @@ def named_models(models: Known) -> dict[str, Program]:
     if isinstance(models, Mapping):
         return {str(name): as_program(model) for name, model in models.items()}
     named: dict[str, Program] = {}
-    for one in [models] if isinstance(models, Program | str | os.PathLike) else models:
-        is_model = isinstance(one, Program) or (isinstance(one, str) and one.lstrip()[:1] == "(")
-        programs = [as_program(one)] if is_model else read(one)  # type: ignore[arg-type]
-        stem = "model" if is_model or one == "-" else Path(one).stem  # type: ignore[arg-type]
+    several: Any = [models] if is_program(models) or isinstance(models, os.PathLike) else models
+    for one in several:
+        is_file = isinstance(one, os.PathLike) or (isinstance(one, str) and one.lstrip()[:1] != "(")
+        programs = read(one) if is_file else [as_program(one)]
+        stem = Path(one).stem if is_file and one != "-" else "model"
         for program in programs:
             alone = len(programs) == 1 and stem not in ("model", SHUFFLED, *named)
             named[stem if alone else f"{stem} {len(named) + 1}"] = program

@@ -16,6 +16,7 @@ from known_scans import (
 )
 
 from gems_lang.analysis.strategy.mechanism import mechanism_of
+from gems_lang.analysis.validation.adequacy import is_adequate
 from gems_lang.analysis.validation.controls import claimed_effects, control_source, shuffled
 from gems_lang.analysis.validation.held_out import Attempt, held_out
 from gems_lang.analysis.validation.prediction import (
@@ -98,6 +99,16 @@ def test_a_gain_that_one_person_makes_is_not_consistent():
     found = scored(true, study(pd.concat([data, one])), "trials")
     assert found.gain > 20
     assert not found.predicts
+
+
+def test_a_few_trials_seldom_reject_the_true_model_and_many_reject_a_false_one():
+    def passes(model, trials, seed):
+        person = study(simulate(EXHAUSTIVE, STERNBERG, Sample(1, trials, 0.2, 0, 0, 0), seed))
+        return is_adequate(behaviour_of(model, person))
+
+    assert sum(passes(EXHAUSTIVE, 4, seed) for seed in range(30)) >= 26
+    assert not passes(CONSTANT, 100, 1)
+    assert not passes(EXHAUSTIVE.with_values(parameters={"slip": 0.6}), 40, 1)
 
 
 def test_typed_means_are_scored_given_the_others():

@@ -20,7 +20,7 @@ from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.experiments.model import MECHANISM_TIMES, Experiment
 from gems_lang.experiments.trials.rates import rate_weights
 from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import as_program
+from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.machine.races import Floats
 from gems_lang.results import Result
 from gems_lang.scoring.evidence.likelihood import Likelihood, likelihood_of
@@ -109,7 +109,7 @@ class TimeFit(Result):
         return f"fitness {self.score.fitness:.4f}, from {self.before.fitness:.4f}"
 
 
-def fit_times(model: Program | str, bounds: Bounds, experiment: Given = None) -> TimeFit:
+def fit_times(model: ProgramLike, bounds: Bounds, experiment: Given = None) -> TimeFit:
     """The times and noise rates within `bounds` that give a model its best fitness. Its other
     values stay as they are; `fit` moves them all.
 

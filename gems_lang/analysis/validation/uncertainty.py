@@ -14,7 +14,6 @@ from gems_lang.analysis.validation.prediction import human_figures, model_figure
 from gems_lang.experiments.deriving import human_trials
 from gems_lang.experiments.limits import SIGNIFICANCE
 from gems_lang.experiments.model import MEASURES, Experiment
-from gems_lang.language.program import Program
 from gems_lang.scoring.scores import Given, Score, score_each
 
 CRITICAL = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2)
@@ -38,7 +37,7 @@ class Rival:
 
 
 def rivals(
-    models: Models | Program, experiment: Given = None, tied: Sequence[bool] | None = None
+    models: Models, experiment: Given = None, tied: Sequence[bool] | None = None
 ) -> list[Rival]:
     """The models' strategies, closest to the data first, numbered as `strategies` orders them.
 
