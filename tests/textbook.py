@@ -23,6 +23,7 @@ TEXTBOOK = {
     " (IF (COMPARE-1-2) (RESPOND-LEFT) (RESPOND-RIGHT))",
 }
 RATES = ("slip", "early-stop", "guess", "give-up", "fade-time", "fade-load", "interference")
+RATES += ("forgetting",)
 RATES += ("wrong-test", "missed-look", "missed-store")
 
 

@@ -28,6 +28,7 @@ FAILURE_NAMES = {
     "fade-time": "memory fading with time",
     "fade-load": "memory failing under load",
     "interference": "interference with memory",
+    "forgetting": "forgetting",
     "wrong-test": "misjudged tests",
     "missed-look": "missed looks",
     "missed-store": "failures to store",

@@ -14,9 +14,8 @@ from gems_lang.experiments import effects
 from gems_lang.experiments.model import MEASURES, Experiment, Trial
 from gems_lang.experiments.people.observed import UNKNOWN, Observations, observations
 from gems_lang.machine.races import Floats
-from gems_lang.scoring.evidence.estimates import FEWEST_PEOPLE
 from gems_lang.scoring.evidence.grids import RIGHT, WRONG, Grid, condition_grid, figures
-from gems_lang.scoring.evidence.likelihood import MeanLikelihood, likelihood_of
+from gems_lang.scoring.evidence.likelihood import FEWEST_PEOPLE, MeanLikelihood, likelihood_of
 from gems_lang.scoring.evidence.paths import Indices
 
 Reading = Literal["accuracy", "response_time", "time_by_score"]

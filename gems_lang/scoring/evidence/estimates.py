@@ -5,20 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtri, stdtrit
+from scipy.special import stdtrit
 
 from gems_lang.experiments import effects
-from gems_lang.scoring.evidence.likelihood import Likelihood, TrialLikelihood
+from gems_lang.scoring.evidence.likelihood import FEWEST_PEOPLE, LEVEL, Likelihood, TrialLikelihood
 from gems_lang.scoring.evidence.parameters import BASE_TIME, PACE, Parameter
 from gems_lang.scoring.evidence.paths import FAILURES, Paths
 from gems_lang.scoring.evidence.prediction import batch_of
 from gems_lang.scoring.evidence.selection import Solution
 from gems_lang.scoring.evidence.spread import PEOPLE_SHARE, placed
 
-LEVEL = 0.95
-
-FEWEST_PEOPLE = 3
-"""With fewer, differences between people cannot be estimated."""
 _MOST_BETWEEN = 0.99
 _MEANINGS = {
     BASE_TIME: "what every trial takes, whatever is shown",
@@ -46,6 +42,7 @@ _MEANINGS = {
     "fade-time": "losing what was stored, for each second that it is held",
     "fade-load": "misjudging memory, for each item that is held",
     "interference": "losing what was stored, for each stimulus that appears while it is held",
+    "forgetting": "losing what was stored",
     "wrong-test": "a test giving the wrong result",
     "missed-look": "a look taking nothing in",
     "missed-store": "an item not being stored",
@@ -126,25 +123,11 @@ def _sum(terms: tuple[tuple[str, float], ...]) -> str:
 
 
 def _people_share(solution: Solution, likelihood: Likelihood) -> list[Estimate]:
-    """From the variance of people's mean log times, beyond what their trials' noise gives."""
-    if not (isinstance(likelihood, TrialLikelihood) and likelihood.timed):
+    if not (isinstance(likelihood, TrialLikelihood) and likelihood.between_people[1]):
         return []
-    time = likelihood.people.time[likelihood.rows]
-    timed = np.isfinite(time)
-    logs, cell = np.log(np.maximum(time[timed], 1)), likelihood.cell[timed]
-    person = np.unique(likelihood.people.person[likelihood.rows][timed], return_inverse=True)[1]
-    counts = np.bincount(person)
-    if len(counts) < FEWEST_PEOPLE or len(logs) < 2 * len(counts):
-        return []
-    left = logs - (np.bincount(cell, logs) / np.maximum(1, np.bincount(cell)))[cell]
-    means = np.bincount(person, left) / counts
-    within = ((left - means[person]) ** 2).sum() / (len(logs) - len(counts))
-    freedom = len(counts) - 1
-    factors = np.array([1, *(freedom / chdtri(freedom, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]))])
-    between = means.var(ddof=1) * factors - within * (1 / counts).mean()
-    ms = np.exp([[logs.mean()]])
+    between, ms = likelihood.between_people, np.array([[np.nanmedian(likelihood.people.time)]])
     floor, _, width = placed(ms, batch_of(solution.values))
     normal = (width * (1 - floor / ms)).item() * solution.values["spread"]
     shares = np.clip(between / normal**2, 0, _MOST_BETWEEN)
     value, low, high = shares.tolist()
-    return [Estimate(PEOPLE_SHARE, value, low, high, "", _MEANINGS[PEOPLE_SHARE])] if low else []
+    return [Estimate(PEOPLE_SHARE, value, low, high, "", _MEANINGS[PEOPLE_SHARE])]

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy.linalg import block_diag
 from scipy.sparse import csr_array
+from scipy.special import chdtri
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.model import MEASURES, Experiment
@@ -24,6 +25,10 @@ from gems_lang.scoring.evidence.ticks import ticks_of
 
 CONTAMINANTS = 0.002
 """The share of trials that may fall anywhere, so that no stray one decides a fit."""
+LEVEL = 0.95
+"""Of intervals."""
+FEWEST_PEOPLE = 3
+"""With fewer, differences between people cannot be estimated."""
 CORRELATION = 0.8
 """Between the typed means of different conditions, whose errors are usually between people."""
 TRIALS_A_CONDITION = 100
@@ -89,6 +94,24 @@ class TrialLikelihood:
         person = np.unique(self.people.person[self.rows], return_inverse=True)[1]
         shape = (person.max() + 1, len(self.counts))
         return csr_array((np.ones(self.trials), (person, self.entry)), shape)
+
+    @cached_property
+    def between_people(self) -> Floats:
+        """The variance of people's mean log times, beyond what their trials' noise gives; and the
+        ends of its interval. All are 0 where it cannot be estimated."""
+        time = self.people.time[self.rows]
+        timed = np.isfinite(time)
+        logs, cell = np.log(np.maximum(time[timed], 1)), self.cell[timed]
+        person = np.unique(self.people.person[self.rows][timed], return_inverse=True)[1]
+        counts = np.bincount(person)
+        if len(counts) < FEWEST_PEOPLE or len(logs) < 2 * len(counts):
+            return np.zeros(3)
+        left = logs - (np.bincount(cell, logs) / np.maximum(1, np.bincount(cell)))[cell]
+        means = np.bincount(person, left) / counts
+        within = ((left - means[person]) ** 2).sum() / (len(logs) - len(counts))
+        freedom = len(counts) - 1
+        factors = np.array([1, *(freedom / chdtri(freedom, [(1 - LEVEL) / 2, (1 + LEVEL) / 2]))])
+        return np.maximum(0, means.var(ddof=1) * factors - within * (1 / counts).mean())
 
 
 class MeanLikelihood:

@@ -12,9 +12,9 @@ from gems_lang.experiments.model import MECHANISM_TIMES
 from gems_lang.experiments.trials.rates import rate_weights
 from gems_lang.machine.races import THRESHOLDS, Floats
 from gems_lang.machine.tables import strongest_drive
-from gems_lang.scoring.evidence.likelihood import Likelihood
+from gems_lang.scoring.evidence.likelihood import Likelihood, TrialLikelihood
 from gems_lang.scoring.evidence.mirrors import has_mirrors
-from gems_lang.scoring.evidence.path_kernels import STOPPED
+from gems_lang.scoring.evidence.path_kernels import AGED, DISTURBED, OVERLOADED, STOPPED
 from gems_lang.scoring.evidence.paths import FAILURES, KINDS, Paths
 from gems_lang.scoring.evidence.prediction import RESIDUAL, usual_values
 
@@ -30,6 +30,8 @@ _QUICKEST_RESPONSE = 180.0
 _PACES = (0.2, 2.0)
 # With fewer trials, a floor just under the fastest of them would fit for no good reason.
 _ENOUGH_FOR_SHAPES = 200
+_NARROWEST = 0.02
+_GRADED = (AGED, OVERLOADED, DISTURBED)
 _LONGEST_STEP = 600.0
 _SHORTEST_STEP = 2.0
 _LONGEST_DELAY = 5000.0
@@ -239,20 +241,28 @@ class Parameters:
         return table
 
     def _spread(self, likelihood: Likelihood) -> list[Parameter]:
-        if not likelihood.timed:
+        if not (isinstance(likelihood, TrialLikelihood) and likelihood.timed):
             return []
-        times = likelihood.people.time  # type: ignore[union-attr]
+        times = likelihood.people.time
         times = np.maximum(times[np.isfinite(times)], 1)
         width, fastest = float(np.log(times).std()), float(np.quantile(times, 0.01))
         width = max(0.03, width * (0.3 if self.paths.race.any() else 0.7))
+        # The normal part holds the differences between people, so it is at least that wide.
+        least = max(_NARROWEST, math.sqrt(likelihood.between_people[0]))
         table = [
-            Parameter("spread", self.usual["spread"], width, 0.02, 1.5, None, False),
+            Parameter("spread", self.usual["spread"], width, least, 1.5, None, False),
             Parameter("slow-tail", 0, width / 2, 0, 0.6, 0.1),
             Parameter("floor", 0, fastest / 3, -3 * self._human, fastest, self._human / 4),
             Parameter("spread-growth", 0, 0, -1.5, 1.5, 0.5),
             Parameter("fast-tail", 0, width / 3, 0, 0.6, 0.1),
         ]
         return table if len(times) >= _ENOUGH_FOR_SHAPES else table[:2]
+
+    def _varies(self, kind: int) -> bool:
+        paths, own = self.paths, self.paths.kind == kind
+        clean = np.flatnonzero([not trial.noise for trial in paths.experiment.trials])
+        exposures = paths.exposure[own & np.isin(paths.trial, clean)]
+        return len(set(exposures)) > 1 or not np.isin(clean, paths.trial[own]).all()
 
     def _rates(self) -> list[Parameter]:
         paths, experiment = self.paths, self.paths.experiment
@@ -264,7 +274,12 @@ class Parameters:
             for name, rate in zip(names, present, strict=True)
         ]
         exposures = np.bincount(paths.kind, paths.exposure, KINDS) / len(experiment.trials)
-        kinds = [kind for kind in FAILURES if exposures[kind]]
+        # Load, time and interference can only be blamed where they vary.
+        kinds = [
+            kind
+            for kind in FAILURES
+            if exposures[kind] and (kind not in _GRADED or self._varies(kind))
+        ]
         for kind in kinds:
             unit = 1 / max(exposures[kind], 0.2)
             start = unit * error / len(kinds)

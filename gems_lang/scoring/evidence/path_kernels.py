@@ -59,6 +59,7 @@ STOPPED = FADED + 2
 GUESSED = FADED + 3
 SLIPPED = FADED + 4
 DISTURBED = FADED + 5
+AGED = FADED + 6
 # These two rows are no paths: the clock of a flawless one must be at least, or at most, EXPOSURE.
 AT_LEAST = -1
 AT_MOST = -2
@@ -197,7 +198,7 @@ def exposure_to(failure: int, event: Event, op: Op, run: Run, tables: Tables) ->
     if not event.matters:
         return 0.0
     if failure == FADED:
-        return (run.origin - gone_since(event, run, tables)) / 1000
+        return 1.0 if gone_since(event, run, tables) < run.origin else 0.0
     return 1.0 if op.fails == failure else 0.0
 
 
@@ -252,6 +253,8 @@ def list_paths(
                 write(sheet, failure, exposure)
                 if failure == WRONG_TEST and event.held:
                     write(sheet, OVERLOADED, event.held)
+                if failure == FADED:
+                    write(sheet, AGED, (run.origin - gone_since(event, run, tables)) / 1000)
                 if failure == FADED and distractors(event, run, tables):
                     write(sheet, DISTURBED, distractors(event, run, tables))
         start = stop

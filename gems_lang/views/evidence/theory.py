@@ -13,8 +13,9 @@ from gems_lang.experiments.model import MECHANISM_TIMES, Experiment, Measure
 from gems_lang.experiments.people.observed import observations
 from gems_lang.language.formatting import counted
 from gems_lang.scoring.evidence import likelihood
-from gems_lang.scoring.evidence.estimates import FEWEST_PEOPLE, Estimate
+from gems_lang.scoring.evidence.estimates import Estimate
 from gems_lang.scoring.evidence.fitting import Fitted
+from gems_lang.scoring.evidence.likelihood import FEWEST_PEOPLE
 from gems_lang.scoring.evidence.parameters import BASE_TIME, PACE
 from gems_lang.scoring.evidence.spread import PEOPLE_SHARE, SPREAD
 from gems_lang.scoring.evidence.ticks import ticks_of

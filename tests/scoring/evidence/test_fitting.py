@@ -120,3 +120,16 @@ def test_data_without_times_fit_only_the_errors(tmp_path):
 def test_a_model_that_fits_typed_means_badly_still_lies_among_them():
     flat = gems.parse("(IF (SPOT-TWO) (RESPOND-PRESENT) (RESPOND-ABSENT))")
     assert 900 < fit_program(flat, by_evidence("visual-search")).parameters["base-time"] < 1400
+
+
+def test_memory_is_not_said_to_fade_with_time_where_the_delay_never_varies(tmp_path):
+    rows = "\n".join(
+        f"size-{size}-{answer} = {{ accuracy = {accuracy}, response_time = {600 + 30 * size} }}"
+        for size in (1, 2, 4, 6)
+        for answer, accuracy in (("present", 0.85), ("absent", 1))
+    )
+    fitted = fit_program(
+        scanning(), written(tmp_path, f"{STUDIES['MEMORY']}[human.conditions]\n{rows}")
+    )
+    assert "fade-time" not in fitted.parameters
+    assert fitted.behaviour.figures[0] == pytest.approx([0.85, 1] * 4, abs=0.005)
