@@ -152,7 +152,7 @@ class Selection:
             if not blocked and (may_replace or slope**2 / curvature > self._cost):
                 more = point.free.copy()
                 more[index] = True
-                found = self._pruned(climb(self.problem, point.at, more, _ROUGH), index)
+                found = self._pruned(climb(self.problem, point.at, more, _ROUGH), int(index))
                 price = self._cost * (found.free.sum() - point.free.sum()) + _TRIFLE
                 if (
                     found.log_likelihood > point.log_likelihood + price
