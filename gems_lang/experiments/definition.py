@@ -145,12 +145,12 @@ class DataTable(TypedDict, total=False):
     levels: dict[str, Values]
     shown: dict[str, Words]
     items: dict[str, dict[str, Values]]
-    correct: Word
+    correct: Words
     codes: dict[str, Values]
-    response: Word
-    correct_response: Word
+    response: Words
+    correct_response: Words
     keys: dict[str, Values]
-    response_time: Word
+    response_time: Words
     unit: Literal["ms", "s"]
     decimal: Literal[".", ","]
     press: Literal["first", "last"]

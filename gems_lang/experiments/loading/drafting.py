@@ -113,7 +113,9 @@ def _data(found: Guess, file: str | list[str]) -> Iterator[str]:
         "unit": options.response_time and options.unit,
     }
     yield "[human.data]"
-    for key, value in values.items():
+    if options.several:
+        yield f"{TODO} check that all the columns in the lists below hold trials of this task."
+    for key, value in (values | options.several).items():
         doubt = f"  {TODO} check what these cells mean." * (key == "codes")
         if value:
             yield f"{key} = {toml(value)}{doubt}"

@@ -62,7 +62,7 @@ def _read(definition: Definition, folder: Path) -> list[Path]:
     human = definition["human"]
     if human.keys() & {"conditions", *FIGURES}:
         raise Mistake("give either typed figures or a data file, not both", KEY)
-    options = DataOptions(**human["data"])
+    options = DataOptions.of(human["data"])
     if not options.file:
         raise Mistake('file is missing. Add it, as in: file = "results.csv"', KEY)
     patterns = as_list(options.file)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 from gems_lang.experiments.keys import as_list
 
 KEY = ("human", "data")
+MEASURES = ("correct", "response", "correct_response", "response_time")
 
 Value = str | bool | int | float
 Values = Value | list[Value]
@@ -18,7 +20,8 @@ Names = str | list[str]
 
 @dataclass(frozen=True, kw_only=True)
 class DataOptions:
-    """A `DataTable` with its defaults filled in."""
+    """A `DataTable` with its defaults filled in. A measure that lies in several columns goes by
+    the first, and `several` lists them all under its key."""
 
     file: Names | None = None
     sheet: Names | None = None
@@ -44,12 +47,19 @@ class DataOptions:
     min_accuracy: float | None = None
     trim: list[float] | None = None
     trim_sd: float | None = None
+    several: dict[str, list[str]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, table: Mapping[str, Any]) -> DataOptions:
+        """The options that a file's table gives."""
+        named = {key: as_list(table[key]) for key in MEASURES if key in table}
+        several = {key: names for key, names in named.items() if len(names) > 1}
+        return cls(**{**table, **{key: names[0] for key, names in named.items()}}, several=several)
 
     @property
     def measures(self) -> list[str]:
         """The columns that say what a person did, or should have done."""
-        named = (self.correct, self.response, self.correct_response, self.response_time)
-        return [name for name in named if name]
+        return [name for key in MEASURES if (name := getattr(self, key))]
 
     @property
     def stimuli(self) -> list[str]:

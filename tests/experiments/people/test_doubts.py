@@ -263,8 +263,50 @@ def test_several_stimuli_take_their_items_from_one_column(load):
         load(lines, keys.replace('left = "<<<"', 'left = "<<<<"'), task)
 
 
+BLOCKS = [
+    "validity,a.keys,a.corr,a.rt,b.keys,b.corr,b.rt",
+    *["valid,f,1,380,,,", "invalid,j,1,480,,,"] * 4,
+    *["valid,,,,f,1,420", "invalid,,,,f,0,520"] * 4,
+]
+FIRST_BLOCK = 'correct = "a.corr"\nresponse_time = "a.rt"\n'
+
+
+def test_a_block_with_a_component_of_its_own_is_asked_about_and_both_answers_work(load):
+    with pytest.raises(GemsError, match="8 rows like this one") as caught:
+        load(BLOCKS, FIRST_BLOCK)
+    drop, both = re.search(
+        r"add (drop .*)\. To use them, write:(?s:(.*))", caught.value.cause
+    ).groups()
+    assert figures(load(BLOCKS, both)) == RIGHT
+    assert figures(load(BLOCKS, FIRST_BLOCK + drop)) == [(1, 380), (1, 480)]
+
+
+def test_a_few_earlier_trials_of_another_component_are_not_asked_about(load):
+    lines = [BLOCKS[0], *BLOCKS[9:12], *BLOCKS[1:9]]
+    assert figures(load(lines, FIRST_BLOCK)) == [(1, 380), (1, 480)]
+
+
+def test_each_file_may_have_another_of_a_measures_columns(write):
+    write("validity,a.corr,a.rt\nvalid,1,380\ninvalid,1,480", "one.csv")
+    write("validity,b.corr,b.rt\nvalid,1,420\ninvalid,0,520", "two.csv")
+    keys = 'file = "*.csv"\ncorrect = ["a.corr", "b.corr"]\nresponse_time = ["a.rt", "b.rt"]'
+    assert figures(experiment(write(f"{CUEING}[human.data]\n{keys}"))) == RIGHT
+    with pytest.raises(GemsError, match=r"no file has a column c\.rt"):
+        experiment(write(f"{CUEING}[human.data]\n{keys.replace('b.rt', 'c.rt')}"))
+
+
+def test_a_row_may_fill_only_one_of_a_measures_columns(load):
+    with pytest.raises(GemsError, match="values in several"):
+        load([*BLOCKS, "valid,f,1,380,f,1,900"], 'response_time = ["a.rt", "b.rt"]')
+
+
+def test_a_draft_takes_every_block(write, tmp_path):
+    assert gems("new", tmp_path / "d.toml", "--data", write("\n".join(BLOCKS), "d.csv")).status == 0
+    assert sorted(figures(experiment(tmp_path / "d.toml"))) == sorted(RIGHT)
+
+
 def test_the_reader_has_a_default_for_each_key():
-    assert DataTable.__annotations__.keys() == DataOptions.__annotations__.keys()
+    assert DataTable.__annotations__.keys() == DataOptions.__annotations__.keys() - {"several"}
 
 
 def test_a_workbook_with_several_sheets_of_trials_asks_which(tmp_path, write):

@@ -13,7 +13,7 @@ from gems_lang.experiments.items import Item
 from gems_lang.experiments.keys import Key, Mistake, as_list, choose, suggestion
 from gems_lang.experiments.people.columns import Codes, Column, Mask, Times, bare, joined, meaning
 from gems_lang.experiments.people.options import KEY, DataOptions, Values, toml
-from gems_lang.experiments.people.reading import levels, selecting, software
+from gems_lang.experiments.people.reading import components, levels, selecting, software
 from gems_lang.experiments.people.reading.answers import Answers, answers, check_columns, is_key
 from gems_lang.experiments.people.reading.outliers import accurate, trimmed, without
 from gems_lang.experiments.people.reading.persons import participants
@@ -55,8 +55,10 @@ def read_human_data(paths: Sequence[Path], options: DataOptions, task: DataConte
     columns = levels.condition_columns(options, task.design)
     people = as_list(options.participant or [])
     used = [*options.measures, *columns.values(), *options.stimuli, *people]
-    needed = list(dict.fromkeys([*used, *options.keep, *options.drop]))
-    sheet = read_files(paths, Wanted(needed, (), software.is_telling, options.columns), options)
+    shared = [name for names in options.several.values() for name in names]
+    needed = [n for n in dict.fromkeys([*used, *options.keep, *options.drop]) if n not in shared]
+    wanted = Wanted(needed, shared, software.is_telling, options.columns)
+    sheet = components.merged(read_files(paths, wanted, options), options)
     if not len(sheet):
         raise Mistake("it has no rows", KEY)
     settled = {*used, *options.keep, *(name for name, cells in options.drop.items() if cells == [])}
@@ -82,6 +84,7 @@ def trial_rows(
     selecting.apply_filters(sieve, options)
     selecting.drop_practice(sieve, settled)
     sheet = sieve.sheet
+    components.check_other_blocks(sheet, options)
     said = answers(sheet, options, task.responses, task.withholds, strict=False)
     scored, right = said.correct != UNKNOWN, said.correct == 1
     if not scored.any():

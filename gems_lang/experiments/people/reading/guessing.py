@@ -14,7 +14,7 @@ from gems_lang.errors import GemsError
 from gems_lang.experiments.items import Item
 from gems_lang.experiments.people.columns import Column, bare, combinations, meaning
 from gems_lang.experiments.people.options import DataOptions, Values
-from gems_lang.experiments.people.reading import levels, software
+from gems_lang.experiments.people.reading import components, levels, software
 from gems_lang.experiments.people.reading.answers import Keys, answers, key_beside
 from gems_lang.experiments.people.reading.data import DataContext, trial_rows
 from gems_lang.experiments.people.reading.persons import people_column
@@ -50,6 +50,9 @@ def guess(paths: Sequence[Path], given: DataOptions) -> Guess:
             "header, name its columns, as in --columns block,correct,rt. Otherwise rename them to "
             "rt and correct, or run gems new without --data."
         )
+    joint = components.with_components(options, list(components.other_blocks(sheet, options)))
+    with suppress(GemsError):
+        sheet, options = components.merged(sheet, joint), joint
     dropped: dict[str, int] = {}
     # Whatever stops the reading here stops the draft too, which is where the user can mend it.
     with suppress(GemsError):
