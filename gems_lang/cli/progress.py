@@ -11,7 +11,7 @@ from gems_lang.experiments.describing import describe
 from gems_lang.language.formatting import counted
 from gems_lang.runs.plan import Plan
 from gems_lang.runs.watcher import Watcher
-from gems_lang.views.text.evolution import budget_line
+from gems_lang.views.report.search import budget_line
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -70,6 +70,11 @@ class Evolution(Result):
         return evaluate(run.best, self.experiment) if run.best else None
 
     @property
+    def by_evidence(self) -> bool:
+        """Whether the search fitted models to the trials, and so has a ladder if it found any."""
+        return self.options.search == "theories"
+
+    @property
     def evaluations(self) -> int:
         """How many models were proposed in all."""
         return sum(run.evaluations for run in self.runs)
@@ -105,7 +110,7 @@ class Evolution(Result):
 
     def summary(self) -> str:
         """What was found, in a few lines; and if no model is good, what the closest one lacks."""
-        if self.options.search == "theories":
+        if self.by_evidence:
             from gems_lang.views.evidence.ladder import NO_MODEL, ladder_in_brief
 
             if self.ladder is None or self.explanation is None:
@@ -122,7 +127,7 @@ class Evolution(Result):
         counts = {"good": len(self.models), "runs": len(self.runs)}
         keys = ("evaluations", "seconds", "best", "closest", "seed", "finished")
         record = record_of(self, *keys) | counts
-        if self.options.search == "theories":
+        if self.by_evidence:
             record |= {"ladder": [], "chosen": None, "rivals": [], "explanation": self.explanation}
         if ladder := self.ladder:
             record |= {"ladder": ladder.rungs, "chosen": ladder.chosen, "rivals": ladder.rivals}

@@ -75,7 +75,7 @@ class Session:
                 rows = (HISTORY_COLUMNS, *evolution.history_rows())
                 table = "".join(",".join(map(str, row)) + "\n" for row in rows)
                 self.write_text(f"{prefix}history.csv", table)
-                if evolution.options.search == "theories":
+                if evolution.by_evidence:
                     self._write_ladder(evolution, prefix)
         return evolutions
 
@@ -134,12 +134,9 @@ class Session:
 
     def begin(self, manifest: Manifest) -> None:
         """Write what a resumed search needs, the manifest last."""
-        arms = zip(self.plan.arms, self.plan.folders, strict=True)
-        for experiment, prefix in [
-            (self.plan.experiment, ""),
-            *((a.experiment, f) for a, f in arms),
-        ]:
-            self.save_experiment(experiment, prefix)
+        self.save_experiment(self.plan.experiment)
+        for arm, prefix in zip(self.plan.arms, self.plan.folders, strict=True):
+            self.save_experiment(arm.experiment, prefix)
         self.write_text(MANIFEST, manifest.text())
 
 

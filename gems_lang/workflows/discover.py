@@ -20,10 +20,12 @@ from gems_lang.runs.options import Options
 from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.scores import score_each
+from gems_lang.views.document.blocks import Document
 from gems_lang.views.plots.curves import fit_figure
 from gems_lang.views.report.discovery import IN_HEAT_MAP, Analysed, discovery_document
+from gems_lang.views.report.provenance import Provenance
 from gems_lang.views.report.strategies import family, leading, strategies_found
-from gems_lang.workflows.figures import chart
+from gems_lang.workflows.figures import chart, draw_figures
 from gems_lang.workflows.outcome import (
     RuleFiles,
     SearchReport,
@@ -110,20 +112,28 @@ def conclude(session: Session, evolutions: Sequence[Evolution]) -> Discovery:
     [evolution] = evolutions
     findings = analyse(session, evolutions)
     made = provenance(session, evolutions, ["--runs", str(session.plan.arms[0].runs)])
-    if session.plan.arms[0].by_evidence:
-        from gems_lang.workflows.ladder_report import ladder_report
-
-        clustering = cluster(one.score.program for one in findings.models)
-        page, analysed = (
-            ladder_report(session, made, evolution),
-            Analysed(findings, clustering, {}, {}),
-        )
-        return Discovery(analysed, page, write_report(session, page), evolution)
-    analysed = _chart(session, evolution, findings)
-    assert evolution.closest
-    rivals = _rivals(evolution, findings)
-    page = discovery_document(made, analysed, evolution.headline, evolution.closest, rivals)
+    if evolution.by_evidence:
+        analysed = Analysed(findings, cluster(one.score.program for one in findings.models))
+        page = _ladder_page(session, made, evolution)
+    else:
+        assert evolution.closest
+        analysed, rivals = _chart(session, evolution, findings), _rivals(evolution, findings)
+        page = discovery_document(made, analysed, evolution.headline, evolution.closest, rivals)
     return Discovery(analysed, page, write_report(session, page), evolution)
+
+
+def _ladder_page(session: Session, made: Provenance, evolution: Evolution) -> Document:
+    from gems_lang.views.evidence import discovery, pictures
+
+    ladder, explanation = evolution.ladder, evolution.explanation
+    if ladder is None or explanation is None:
+        return discovery.no_ladder_document(made)
+    likeness = evolution.experiment.likeness
+    confusions = pictures.confusions_in(evolution.experiment)
+    makers = discovery.ladder_figures(ladder) | pictures.picture_figures(likeness, confusions)
+    figures, _ = draw_figures(session, makers)
+    section = pictures.pictures_section(likeness, confusions, figures)
+    return discovery.ladder_document(made, ladder, explanation, figures, section)
 
 
 def _chart(session: Session, evolution: Evolution, findings: Findings) -> Analysed:

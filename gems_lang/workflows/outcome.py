@@ -91,7 +91,7 @@ def analyse(session: Session, evolutions: Sequence[Evolution], most: int | None 
     """Find the strategies, and write each arm's simplified.gems."""
     check_begun(evolutions)
     findings = find(session, evolutions, _rules(session.plan.parameters), most)
-    if session.plan.arms[0].by_evidence:
+    if evolutions[0].by_evidence:
         # The chosen model comes first, though another's total may be a little lower.
         ranks = {(one.name, m): at for one in evolutions for at, m in enumerate(one.models)}
         models = sorted(findings.models, key=lambda one: ranks[one.setting, one.evolved.program])

@@ -31,11 +31,12 @@ def provenance(
     experiment, space = plan.experiment, first.experiment.search
     context, definition = session.save_experiment(experiment)
     rules, ladder = plan.parameters.get("rules", {}), evolutions[0].ladder
+    start, has_trials = first.options.start, "trials" in experiment.definition.get("human", {})
     files = {
         # People's trials stay in the results folder.
-        context.experiment: None if _has_trials(experiment) else definition,
+        context.experiment: None if has_trials else definition,
         PurePath(space.grammar_name).name: space.grammar,
-        _START: _start_file(first.options, context),
+        _START: format_models(start, context=context, folder=".") if start else None,
         **rules,
     }
     shared = [*_experiment_arguments(experiment, context), *_search_arguments(plan)]
@@ -54,14 +55,6 @@ def provenance(
         validation=validation_finding(session.path, ladder.best if ladder else None),
         files={name: text for name, text in files.items() if text},
     )
-
-
-def _has_trials(experiment: Experiment) -> bool:
-    return "trials" in experiment.definition.get("human", {})
-
-
-def _start_file(options: SearchOptions, context: Context) -> str | None:
-    return format_models(options.start, context=context, folder=".") if options.start else None
 
 
 def _experiment_arguments(experiment: Experiment, context: Context) -> list[str]:

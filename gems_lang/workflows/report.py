@@ -12,15 +12,8 @@ from gems_lang.language.text import File
 from gems_lang.runs.results import load_results, reopen_session
 from gems_lang.runs.watcher import Watcher
 
-# For each command, the module of workflows/ whose `conclude(session, evolutions)` ends its work.
-_CONCLUDERS = {
-    "discover": "discover",
-    "evolve": "discover",
-    "study": "study",
-    "validate": "validate",
-    "recover": "recover",
-    "individuals": "individuals",
-}
+# Each has a module in workflows/, whose `conclude(session, evolutions)` ends its work.
+_JOBS = ("discover", "study", "validate", "recover", "individuals")
 
 
 def report(
@@ -39,8 +32,9 @@ def report(
     """
     results = load_results(folder, operators=operators, allow_code=allow_code)
     command = results.plan.command
-    if command not in _CONCLUDERS:
+    job = "discover" if command == "evolve" else command
+    if job not in _JOBS:
         raise GemsError(f"there is no report for the results of {command}.", Place(str(folder)))
-    conclude = import_module(f"gems_lang.workflows.{_CONCLUDERS[command]}").conclude
+    conclude = import_module(f"gems_lang.workflows.{job}").conclude
     with reopen_session(results, jobs, scheduler, watcher) as session:
         return conclude(session, results.evolutions)

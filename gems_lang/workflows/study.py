@@ -31,8 +31,9 @@ from gems_lang.runs.settings import (
 from gems_lang.views.document.tables import Table
 from gems_lang.views.report import study as report_study
 from gems_lang.views.report.discovery import Analysed
+from gems_lang.views.report.settings import Searched, strategies_table
 from gems_lang.views.report.strategies import strategies_found
-from gems_lang.views.report.study import TOP, Searched, study_document
+from gems_lang.views.report.study import TOP, study_document
 from gems_lang.workflows.figures import chart
 from gems_lang.workflows.outcome import (
     RuleFiles,
@@ -111,45 +112,25 @@ def study(
 def conclude(session: Session, evolutions: Sequence[Evolution]) -> Study:
     """Analyse a study's searches, and write its tables, figures and report."""
     findings = analyse(session, evolutions, TOP)
-    if session.plan.arms[0].by_evidence:
-        return _conclude_ladders(session, evolutions, findings)
-    tables, verdict = _compare(evolutions, findings)
-    _save_tables(session, tables)
-    histories = {
-        one.name: min(one.runs, key=lambda run: run.history[-1].best_fitness).history
-        for one in evolutions
-        if one.runs
-    }
-    tops = {one.name: one.models[:TOP] for one in evolutions if one.models}
-    analysed = chart(session, findings, histories, tops)
+    named = {one.name: one for one in evolutions}
     made = provenance(session, evolutions, _arguments(session.plan))
-    page = study_document(made, analysed, _searched(session, evolutions), tables, verdict)
-    named = {one.name: one for one in evolutions}
-    return Study(analysed, page, write_report(session, page), named, tables, verdict)
+    settings = _searched(session, evolutions)
+    tables = {"strategies": strategies_table(findings.strategies, list(named))}
+    if evolutions[0].by_evidence:
+        from gems_lang.views.evidence.study import chosen_table, ladders_document, ladders_verdict
 
-
-def _conclude_ladders(
-    session: Session, evolutions: Sequence[Evolution], findings: Findings
-) -> Study:
-    """Under the evidence objective, settings are compared by their chosen models."""
-    from gems_lang.views.evidence.study import chosen_table, ladders_document, ladders_verdict
-
-    named = {one.name: one for one in evolutions}
-    ladders = {one.name: one.ladder for one in evolutions if one.runs}
-    tables = {
-        "table-1": chosen_table(ladders),
-        "strategies": report_study.strategies_table(findings.strategies, list(named)),
-    }
-    _save_tables(session, tables)
-    clustering = cluster(model for one in evolutions for model in one.models[:TOP])
-    made, verdict = (
-        provenance(session, evolutions, _arguments(session.plan)),
-        ladders_verdict(ladders),
-    )
-    page = ladders_document(
-        made, ladders, _searched(session, evolutions), tables["table-1"], verdict
-    )
-    analysed = Analysed(findings, clustering, {}, {})
+        ladders = {one.name: one.ladder for one in evolutions if one.runs}
+        tables, verdict = {"table-1": chosen_table(ladders)} | tables, ladders_verdict(ladders)
+        analysed = Analysed(findings, cluster(m for one in evolutions for m in one.models[:TOP]))
+        page = ladders_document(made, ladders, settings, tables["table-1"], verdict)
+    else:
+        compared, verdict = _compare(named)
+        tables, analysed = compared | tables, _chart(session, evolutions, findings)
+        page = study_document(made, analysed, settings, tables, verdict)
+    for name, table in tables.items():
+        session.write_text(f"tables/{name}.csv", table.to_csv())
+        session.write_text(f"tables/{name}.md", table.to_markdown())
+        session.write_text(f"tables/{name}.tex", table.to_latex())
     return Study(analysed, page, write_report(session, page), named, tables, verdict)
 
 
@@ -162,15 +143,17 @@ def _searched(session: Session, evolutions: Sequence[Evolution]) -> dict[str, Se
     }
 
 
-def _save_tables(session: Session, tables: Mapping[str, Table]) -> None:
-    for name, table in tables.items():
-        session.write_text(f"tables/{name}.csv", table.to_csv())
-        session.write_text(f"tables/{name}.md", table.to_markdown())
-        session.write_text(f"tables/{name}.tex", table.to_latex())
+def _chart(session: Session, evolutions: Sequence[Evolution], findings: Findings) -> Analysed:
+    histories = {
+        one.name: min(one.runs, key=lambda run: run.history[-1].best_fitness).history
+        for one in evolutions
+        if one.runs
+    }
+    tops = {one.name: one.models[:TOP] for one in evolutions if one.models}
+    return chart(session, findings, histories, tops)
 
 
-def _compare(evolutions: Sequence[Evolution], findings: Findings) -> tuple[dict[str, Table], str]:
-    named = {one.name: one for one in evolutions}
+def _compare(named: Mapping[str, Evolution]) -> tuple[dict[str, Table], str]:
     apart = separation({name: one.models[:TOP] for name, one in named.items() if one.models})
     runs = {name: [run.models[:TOP] for run in one.runs] for name, one in named.items()}
     runs_apart = run_separation(runs)
@@ -180,7 +163,6 @@ def _compare(evolutions: Sequence[Evolution], findings: Findings) -> tuple[dict[
         "table-2": report_study.rest_table(apart),
         "table-3": report_study.pairs_table(apart),
         "runs": report_study.runs_table(runs_apart),
-        "strategies": report_study.strategies_table(findings.strategies, list(named)),
         "best": report_study.best_table(closest, {name: len(own) for name, own in runs.items()}),
     }
     return tables, report_study.separation_verdict(runs_apart)

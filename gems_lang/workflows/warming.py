@@ -10,7 +10,7 @@ from gems_lang.machine.backends.backend import compiled
 from gems_lang.rewriting.simplify import simplify_all
 
 _DRAWING = ("matplotlib.figure", "matplotlib.backends.backend_pdf", "gems_lang.workflows.figures")
-_FOR_LADDERS = ("gems_lang.workflows.ladder_report",)
+_FOR_LADDERS = ("gems_lang.views.evidence.discovery", "gems_lang.views.evidence.pictures")
 _FOR_MANY = ("gems_lang.workflows.findings", "scipy.cluster.hierarchy", "scipy.sparse.linalg")
 _MODEL = """(PROG4 (PROG2 (INPUT-TARGET) (PUT-STM)) (DOTIMES-3 (PROG2 (NIL) (WAIT-490)))
     (PROG2 (INPUT-LEFT) (PUT-STM)) (IF (COMPARE-1-2) (RESPOND-LEFT) (RESPOND-RIGHT)))"""

@@ -6,7 +6,7 @@ from gems_lang.experiments.loading.layers import bundled_names
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.experiments.obstacles import obstacles
 from gems_lang.scoring.scores import evaluate
-from gems_lang.views.text.evolution import shortfall_lines
+from gems_lang.views.report.search import shortfall_lines
 
 GO = """
 fitness.objective = "papers"

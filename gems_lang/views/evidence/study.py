@@ -20,7 +20,7 @@ from gems_lang.views.report.provenance import (
     repeat_section,
     validated,
 )
-from gems_lang.views.report.study import Searched, setting_changes
+from gems_lang.views.report.settings import Searched, setting_changes, study_title
 
 
 def chosen_table(ladders: Mapping[str, Ladder | None]) -> Table:
@@ -84,7 +84,7 @@ def ladders_document(
     ]
     methods = methods_section(made, [*search_methods(made), *chosen])
     return Document(
-        f"{counted(len(settings), 'setting')} of {made.experiment.name} compared",
+        study_title(made.experiment, settings),
         made.experiment.description,
         [Section("Findings", findings), *sections, methods, repeat_section(made)],
         findings,

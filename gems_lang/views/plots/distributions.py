@@ -41,19 +41,17 @@ _PEOPLE: dict[str, Any] = {"mfc": "white", "ms": 4, "lw": 0.8, "mew": 0.8}
 @dataclass(frozen=True, eq=False)
 class Distributions:
     """`chances` has the shape (conditions, 2, bins): a model's chance of a wrong and of a correct
-    response between each pair of `edges`, in ms. `people` is None if no times were recorded."""
+    response between each pair of `edges`, in ms."""
 
     experiment: Experiment
     edges: Floats
     chances: Floats
-    people: Observations | None
+    people: Observations
 
     @cached_property
     def counts(self) -> Floats:
         """People's trials in the same shape: first as they are, and then resampled."""
         people, shape = self.people, self.chances.shape
-        if people is None:
-            return np.zeros((2, *shape))
         # Data that record no accuracy count as correct.
         scored = people.correct != UNKNOWN
         used = np.isfinite(people.time) & (scored | ~scored.any())
@@ -70,7 +68,7 @@ class Distributions:
     @cached_property
     def expected(self) -> Floats:
         """The model's trials, if it responded as often in each condition as people did."""
-        trials = self.counts[0].sum(axis=(1, 2), keepdims=True) if self.people else 1
+        trials = self.counts[0].sum(axis=(1, 2), keepdims=True)
         return trials * _shares(self.chances, (1, 2))
 
     def names(self, conditions: Sequence[int]) -> list[str]:
@@ -89,7 +87,7 @@ class Distributions:
 
     def spread_out(self, most: int) -> list[int]:
         """Up to so many conditions, from the fastest to the slowest, in the experiment's order."""
-        counts = self.counts[0] if self.people else self.expected
+        counts = self.counts[0]
         order = np.argsort(self.quantiles(counts.sum(axis=1))[:, 2], kind="stable")
         order = order[counts[order].sum(axis=(1, 2)) > 0]
         places = np.linspace(0, len(order) - 1, min(most, len(order))).round().astype(int)
@@ -109,8 +107,7 @@ def distributions_figure(data: Distributions) -> Figure:
     """A panel for each condition, with correct responses above the line and wrong ones below."""
     shown = data.spread_out(MOST_PANELS)
     figure, panels = style.panel_grid(len(shown), 1.45)
-    seen = data.counts[0] if data.people else data.expected
-    low, high = data.quantiles(seen[shown].sum(axis=(0, 1)), np.array([0.002, 0.99]))
+    low, high = data.quantiles(data.counts[0, shown].sum(axis=(0, 1)), np.array([0.002, 0.99]))
     bars = np.linspace(max(0, low - (high - low) / 10), high, _BARS + 1)
     fine = np.linspace(bars[0], high, 3 * _BARS + 1)
 
@@ -129,10 +126,9 @@ def distributions_figure(data: Distributions) -> Figure:
             axes.plot(
                 (fine[1:] + fine[:-1]) / 2, ours[row], color=colour, lw=1.3, label=f"Model, {label}"
             )
-            if data.people:
-                axes.stairs(
-                    theirs[row], bars, fill=True, color=colour, alpha=0.25, label=f"People, {label}"
-                )
+            axes.stairs(
+                theirs[row], bars, fill=True, color=colour, alpha=0.25, label=f"People, {label}"
+            )
         axes.set(xlim=(bars[0], high), ylim=(min(1.15 * bottom, -top / 10), 1.05 * top), yticks=[])
         axes.set_title(name, loc="left", fontsize=style.FONT_SIZE, y=1, pad=3)
     style.finish_grid(figure, panels, "Response time (ms)", "Density")
@@ -186,9 +182,8 @@ def _overlay(
     """`curve` gives the x and y of some points from a table of counts."""
     colour, marker = style.series_look(index)
     axes.plot(*curve(data.expected), color=colour, lw=1.4, label=name)
-    if data.people:
-        (x, y), (_, error) = _with_error(np.array([curve(counts) for counts in data.counts]))
-        axes.errorbar(x, y, error, color=colour, fmt=marker, **_PEOPLE)
+    (x, y), (_, error) = _with_error(np.array([curve(counts) for counts in data.counts]))
+    axes.errorbar(x, y, error, color=colour, fmt=marker, **_PEOPLE)
 
 
 def speed_accuracy_figure(data: Distributions) -> Figure:
@@ -217,7 +212,7 @@ def factor_ends(data: Distributions) -> list[dict[str, list[int]]]:
     """For each factor, the conditions of its slowest and of its fastest level, by their names."""
     conditions = data.experiment.conditions
     factors: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    counts = (data.counts[0] if data.people else data.expected)[:, _RIGHT]
+    counts = data.counts[0, :, _RIGHT]
     for index in np.flatnonzero(counts.any(axis=-1)).tolist():
         for factor, level in conditions[index].levels or [("", conditions[index].name)]:
             named = level if isinstance(level, str) else f"{factor} {level}"

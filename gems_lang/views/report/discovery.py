@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gems_lang.analysis.similarity.clusters import Clustering
 from gems_lang.analysis.strategy.findings import Findings
 from gems_lang.analysis.timing.sensitivity import Sensitivity
 from gems_lang.analysis.validation.uncertainty import Rival
+from gems_lang.analysis.wording import sentence
 from gems_lang.language.formatting import counted
 from gems_lang.scoring.scores import Score
 from gems_lang.views.document.blocks import Block, Document, Facts, Group, Section
@@ -18,13 +19,13 @@ from gems_lang.views.report.assumptions import fixed_times, rates, times_text
 from gems_lang.views.report.map import MapPoint, map_blocks
 from gems_lang.views.report.models import model_blocks
 from gems_lang.views.report.provenance import (
+    SOFTWARE,
     Figures,
     Provenance,
     cautions,
     methods_section,
     picture,
     repeat_section,
-    search_sentence,
     validated,
 )
 from gems_lang.views.report.search import NO_GOOD_MODEL, closest_in_brief, shortfall
@@ -40,8 +41,8 @@ class Analysed:
 
     findings: Findings
     clustering: Clustering
-    sensitivities: Mapping[int, Sensitivity]
-    figures: Figures
+    sensitivities: Mapping[int, Sensitivity] = field(default_factory=dict)
+    figures: Figures = field(default_factory=dict)
 
     @property
     def funnel(self) -> dict[str, int]:
@@ -74,7 +75,7 @@ def _fixed_times(made: Provenance) -> str:
 def grounds(made: Provenance) -> Facts:
     """What the fits rest on, and how far they were tested."""
     experiment, times = made.experiment, _fixed_times(made)
-    given = [f"{phrase[0].upper()}{phrase[1:]}." for phrase in rates(experiment)]
+    given = [sentence(phrase) for phrase in rates(experiment)]
     trials = "correct responses" if experiment.correct_only else "all responses"
     return Facts(
         {
@@ -83,6 +84,19 @@ def grounds(made: Provenance) -> Facts:
             "Set by hand": [*given, *[f"Operator times: {times}."] * bool(times)],
             "Validation": validated(made),
         }
+    )
+
+
+def _search_sentence(made: Provenance) -> str:
+    """The software, the search and its budget."""
+    options = made.options
+    search = {"archive": "its archive search", "phased": "the phased search of the GEMS papers"}
+    start = f", starting from {counted(len(options.start), 'given model')}" * bool(options.start)
+    stopped = "" if made.finished else " before it was stopped"
+    return (
+        f"Models were evolved by genetic programming with {SOFTWARE}, using "
+        f"{search[options.search]}{start}. It proposed {made.evaluations:,} models in "
+        f"{counted(made.runs, 'run')}{stopped} (seed {made.seed})."
     )
 
 
@@ -97,7 +111,7 @@ def methods(made: Provenance, outcome: str) -> Section:
     return methods_section(
         made,
         [
-            search_sentence(made),
+            _search_sentence(made),
             f"Each model was scored against human accuracy and the {experiment.statistic} time of "
             f"{trials} responses {where} the task {experiment.name}. Fitness was a weighted sum of "
             f"the misfit in accuracy ({fitness.accuracy:g}), the misfit in response time "

@@ -15,7 +15,7 @@ from gems_lang.language.program import Context
 from gems_lang.search.options import SearchOptions
 from gems_lang.views.document.blocks import Block, Code, Facts, Foldout, Notice, Picture, Section
 from gems_lang.views.document.tables import latex_text
-from gems_lang.views.text.evolution import budget_line
+from gems_lang.views.report.search import budget_line
 
 SOFTWARE = f"gems-lang {__version__}"
 
@@ -87,19 +87,6 @@ def methods_section(made: Provenance, sentences: Sequence[str]) -> Section:
     text = " ".join(filter(None, [*sentences, made.validation or checked]))
     latex = Foldout("As LaTeX", [Code(latex_text(text) + "\n", "prose", "methods.tex")])
     return Section("Methods", [Code(text, "prose", "methods.txt"), latex, *_how_to_validate(made)])
-
-
-def search_sentence(made: Provenance) -> str:
-    """The software, the search and its budget."""
-    options = made.options
-    search = {"archive": "its archive search", "phased": "the phased search of the GEMS papers"}
-    start = f", starting from {counted(len(options.start), 'given model')}" * bool(options.start)
-    stopped = "" if made.finished else " before it was stopped"
-    return (
-        f"Models were evolved by genetic programming with {SOFTWARE}, using "
-        f"{search[options.search]}{start}. It proposed {made.evaluations:,} models in "
-        f"{counted(made.runs, 'run')}{stopped} (seed {made.seed})."
-    )
 
 
 def repeat_section(made: Provenance) -> Section:

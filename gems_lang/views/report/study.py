@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean, stdev
-from typing import Any, NamedTuple
 
 from gems_lang.analysis.similarity.run_separation import RunSeparation, mean_of
 from gems_lang.analysis.similarity.silhouettes import Separation
 from gems_lang.analysis.strategy.findings import Finding, Findings
-from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Context
 from gems_lang.scoring.scores import Score, score_each
@@ -22,6 +20,7 @@ from gems_lang.views.report.fit import FIT_HEADER, fit_rows
 from gems_lang.views.report.map import MapPoint, map_blocks
 from gems_lang.views.report.provenance import Provenance, cautions, picture, repeat_section
 from gems_lang.views.report.search import NO_GOOD_MODEL, shortfall
+from gems_lang.views.report.settings import Searched, setting_changes, study_title
 
 TOP = 50
 """How many of each setting's best models are compared."""
@@ -35,14 +34,6 @@ _ORDER = (
     "under the first setting that has it, and heads a family of any variants that differ only "
     "in detail. Fitness charges for misfit and for size; lower is better."
 )
-
-
-class Searched(NamedTuple):
-    """One setting: its experiment, how a model file names that, and its best model, good or not."""
-
-    experiment: Experiment
-    context: Context
-    closest: Score | None
 
 
 def fitness_table(fitness: Mapping[str, Sequence[float]]) -> Table:
@@ -92,16 +83,6 @@ def runs_table(apart: Mapping[str, RunSeparation]) -> Table:
     return Table("Repeated runs beside different settings", header, rows, note)
 
 
-def strategies_table(strategies: Sequence[Finding], settings: Sequence[str]) -> Table:
-    rows: list[tuple[Cell, ...]] = [
-        (one.number, one.description, *(one.counts.get(name, 0) for name in settings))
-        for one in strategies
-    ]
-    note = "How many good models use each strategy. One run may find few of the strategies that "
-    note += "fit, so a 0 is weak evidence unless the setting has several runs."
-    return Table("Strategies by setting", ("strategy", "description", *settings), rows, note, 2)
-
-
 def best_table(scores: Mapping[str, Score | None], runs: Mapping[str, int]) -> Table:
     """Each setting's best model as it evolved, good or not, beside people in each condition."""
     rows: list[tuple[Cell, ...]] = [
@@ -136,39 +117,6 @@ def separation_verdict(apart: Mapping[str, RunSeparation]) -> str:
         f"Runs of different settings have a Silhouette Index of {others:.2f}, and repeated runs "
         f"of one setting have {repeats:.2f}. {verdict}"
     )
-
-
-def _leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
-        if isinstance(value, Mapping):
-            yield from _leaves(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
-
-
-def setting_changes(base: Experiment, settings: Mapping[str, Searched]) -> dict[str, str]:
-    """What each setting changes, with the values that it replaces."""
-    return {name: _changes(base, one.experiment) for name, one in settings.items()}
-
-
-def _changes(base: Experiment, other: Experiment) -> str:
-    before, after = (dict(_leaves(one.definition)) for one in (base, other))
-    changed = [key for key in before | after if before.get(key) != after.get(key)]
-    # Only the evidence objective fits anything.
-    changed = [key for key in changed if key != "fitted" or other.objective == "evidence"]
-    texts = [
-        f"{key} = {_value(after.get(key))}" + f" (was {_value(before.get(key))})" * (key in before)
-        for key in changed
-        if not key.startswith("human.")
-    ]
-    texts += ["other human figures"] * (len(texts) < len(changed))
-    return "; ".join(texts) or "no change"
-
-
-def _value(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(map(_value, value))}]"
-    return "none" if value is None else str(value)
 
 
 def _overview(findings: Findings, settings: int) -> str:
@@ -260,7 +208,7 @@ def study_document(
         verdict,
         *parts.strategies_in_brief(found, made.runs),
     ]
-    title = f"{counted(len(settings), 'setting')} of {made.experiment.name} compared"
+    title = study_title(made.experiment, settings)
     return Document(title, made.experiment.description, sections, brief)
 
 
