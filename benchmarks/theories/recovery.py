@@ -65,8 +65,10 @@ def main():
     options = parser.parse_args()
     print("| Theory | Right mechanism | Interval covers the truth |\n|---|---|---|")
     for name in options.theories:
+        # Each theory has its own people, so that one odd sample does not count many times.
+        first = options.first + 1000 * list(THEORIES).index(name)
         count = options.seeds * (1 if THEORIES[name].truth else 2)
-        recovery(name, range(options.first, options.first + count), options.show)
+        recovery(name, range(first, first + count), options.show)
     extrapolation(range(options.first, options.first + options.seeds))
 
 
