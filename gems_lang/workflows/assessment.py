@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -17,6 +17,8 @@ from gems_lang.experiments.deriving import with_overrides
 from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
 from gems_lang.runs.evolution import Evolution, check_begun
+from gems_lang.runs.plan import Arm
+from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session
 from gems_lang.scoring.evidence.fitting import Fitted
 from gems_lang.scoring.evidence.totals import behaviour_of
@@ -53,10 +55,6 @@ class Winner:
     equals: tuple[str, ...] = ()
     fit: Fitted | None = None
 
-    def counted_as(self, mechanism: str) -> str:
-        """That mechanism if it is this one's equal, since a toss then chose between them."""
-        return mechanism if mechanism in self.equals else self.mechanism
-
     @property
     def good(self) -> bool:
         """A chosen model counts as good, being the best that there is."""
@@ -68,6 +66,19 @@ def without_demands(experiment: Experiment) -> Experiment:
     effect, which a search would have to show whether those people do or not."""
     effects = dict.fromkeys(experiment.definition.keys() & {"effects"}, False)
     return with_overrides(experiment, {"fitness.objective": experiment.objective, **effects})
+
+
+def arm_of(request: Request, name: str, experiment: Experiment, generations: int) -> Arm:
+    """One of many searches. That for theories ends by itself, so only the others are cut short."""
+    if experiment.objective == "evidence":
+        return request.arm(name, experiment)
+    return request.arm(name, experiment, generations=generations)
+
+
+def mechanism_names(found: Sequence[Winner]) -> list[str]:
+    """Each model's mechanism, with the commonest name standing for its equals."""
+    counts = Counter(one.mechanism for one in found)
+    return [max(sorted((one.mechanism, *one.equals)), key=counts.__getitem__) for one in found]
 
 
 def winners(

@@ -147,7 +147,8 @@ class Design(Tabulated):
         )
         if first.trials < math.inf:
             whom = "them" if count == 2 else "half of their pairs"
-            return f"{text} About {_trials(first)} trials of it would part {whom}."
+            trials = f"{_trials(first)} trial{'s' * (first.trials > 1)}"
+            return f"{text} About {trials} of it would part {whom}."
         if first.told_apart is None:
             return text
         if not first.told_apart:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -38,6 +38,8 @@ from gems_lang.workflows.assessment import (
     NO_GOOD,
     Assessment,
     Winner,
+    arm_of,
+    mechanism_names,
     table_of,
     winners,
     without_demands,
@@ -93,9 +95,9 @@ class Individuals(Assessment):
 
     def _groups(self) -> dict[str, list[Person]]:
         groups = defaultdict(list)
-        usual = Counter(one.fitted.mechanism for one in self.people).most_common(1)[0][0]
-        for one in self.people:
-            groups[one.fitted.counted_as(usual) if one.good else NO_GOOD].append(one)
+        names = mechanism_names([one.fitted for one in self.people])
+        for one, name in zip(self.people, names, strict=True):
+            groups[name if one.good else NO_GOOD].append(one)
         return dict(sorted(groups.items(), key=lambda pair: (pair[0] == NO_GOOD, -len(pair[1]))))
 
     @property
@@ -115,8 +117,11 @@ class Individuals(Assessment):
 
     def document(self) -> Document:
         details = [
-            model_beside(f"Participant {one.participant}", one.fitted.score, one.fitted.fit)
+            model_beside(
+                f"Participant {one.participant}: strategy {own.strategy}", own.score, own.fit
+            )
             for one in self.people
+            for own in [one.fitted]
         ]
         caution = (
             "One person's trials are few, so a real effect may go unseen, and noise "
@@ -148,12 +153,14 @@ class Individuals(Assessment):
         return Table("By mechanism", ("mechanism", "people"), rows)
 
     def _each(self) -> Table:
-        rows = []
+        fitted = dict.fromkeys(name for one in self.people for name in one.parameters)
+        rows, names = [], [name for name in fitted if name in self.experiment.timings]
         for one in self.people:
             kind = one.fitted.mechanism if one.good else f"none (closest: {one.fitted.mechanism})"
-            rows.append((one.participant, kind, *error_cells(one.error)[1:]))
-        header = ("participant", "fitted by", *ERROR_HEADER[1:])
-        note = "The figures are the root mean square miss over conditions."
+            times = (f"{one.parameters[n]:,.0f} ms" if n in one.parameters else "–" for n in names)
+            rows.append((one.participant, kind, *times, *error_cells(one.error)[1:]))
+        header = ("participant", "fitted by", *names, *(f"miss {h}" for h in ERROR_HEADER[1:]))
+        note = "A miss is the root mean square over conditions."
         return Table("Each model beside its participant", header, rows, note, left=2)
 
 
@@ -166,7 +173,7 @@ def individuals(
     """Search for each participant's own model. No declared effect is demanded of anyone.
 
     participants  only these, as the data name them
-    generations   is at most 50 for each participant unless a limit is given
+    generations   is 50 for each person under the papers' objective, unless a limit is given
     options       the search, its budget and its folder: see help(gems.Options)
     """
     request = Request.of(options)
@@ -187,7 +194,7 @@ def individuals(
     for number in chosen or range(1, len(labels) + 1):
         request.watcher.advanced("Reading participants", len(arms) / len(chosen or labels))
         own = with_humans(task, everyone[_labels(whole)[number - 1]])
-        arms.append(request.arm(f"{_PREFIX}{number}", own, generations=GENERATIONS))
+        arms.append(arm_of(request, f"{_PREFIX}{number}", own, GENERATIONS))
     request.watcher.ended()
     request.watcher.note(f"Each of {counted(len(arms), 'participant')} gets a search of their own.")
     parameters = {"participants": old} if old else {"numbers": chosen}

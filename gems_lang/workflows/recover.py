@@ -37,7 +37,7 @@ from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.scores import evaluate
 from gems_lang.views.report.assessment import mechanism_in
-from gems_lang.workflows.assessment import Winner, winners, without_demands
+from gems_lang.workflows.assessment import Winner, arm_of, winners, without_demands
 from gems_lang.workflows.recovery_result import SHUFFLED, Recovery, Shuffle, Truth
 
 if TYPE_CHECKING:
@@ -90,7 +90,7 @@ def recover(
     trial_spread, participant_spread, condition_spread, error_spread
                   its noise, as in `Sample`. Size and noise are by default those of the
                   experiment's trial-level data, if it has any
-    generations   is at most 50 for each study unless a limit is given
+    generations   is 50 for each study under the papers' objective, unless a limit is given
     options       the search, its budget and its folder: see help(gems.Options)
     """
     request = Request.of(options)
@@ -108,7 +108,7 @@ def recover(
     whole_number("repeats", count, 1, _MOST_REPEATS)
     arms, task = [], without_demands(whole)
     for name, data in _studies(known, whole, sample, count, request.seed):
-        arms.append(request.arm(name, with_humans(task, data), generations=GENERATIONS))
+        arms.append(arm_of(request, name, with_humans(task, data), GENERATIONS))
         request.watcher.advanced("Simulating", len(arms) / (count * (len(known) + 1)))
     request.watcher.ended()
     request.watcher.note(
@@ -167,7 +167,7 @@ def _studies(
         random, data = np.random.default_rng([seed, len(known) + 1, repeat]), human_trials(whole)
         if source is not None:
             data = simulate_study(behaviours[source], sample, random)
-        yield _study(SHUFFLED, repeat), shuffled(data, random)
+        yield _study(SHUFFLED, repeat), shuffled(data, whole, random)
 
 
 def conclude(session: Session, evolutions: Sequence[Evolution]) -> Recovery:

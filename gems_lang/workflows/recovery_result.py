@@ -47,7 +47,7 @@ def _kind(one: Truth | Winner, grain: str, true: str = "") -> str:
         return NO_GOOD
     if grain != "mechanism":
         return f"strategy {one.strategy}"
-    return one.counted_as(true) if isinstance(one, Winner) else one.mechanism
+    return true if isinstance(one, Winner) and true in one.equals else one.mechanism
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -21,7 +21,7 @@ from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.scores import evaluate
-from gems_lang.workflows.assessment import winners
+from gems_lang.workflows.assessment import arm_of, winners
 from gems_lang.workflows.report import report
 from gems_lang.workflows.saved_validation import VALIDATION, fingerprint
 from gems_lang.workflows.validation_result import Fold, Validation
@@ -44,7 +44,7 @@ def validate(
     folds         into how many parts to split them (5; for conditions, up to 6)
     results       the folder of a search to validate, whose experiment and options are used. Its
                   report shows the validation if `out` is its subfolder "validation"
-    generations   is at most 100 for each fold unless a limit is given
+    generations   is 100 for each fold under the papers' objective, unless a limit is given
     options       the search, its budget and its folder: see help(gems.Options)
     """
     request = Request.of(options)
@@ -62,7 +62,7 @@ def validate(
     count = request.parameter("folds", folds)
     parts = splits(whole, unit, count, request.seed, by_label=not numbered)
     arms = [
-        request.arm(f"fold {number}", part.training, generations=GENERATIONS)
+        arm_of(request, f"fold {number}", part.training, GENERATIONS)
         for number, part in enumerate(parts, 1)
     ]
     validates = request.parameter("validates", parent and fingerprint(parent))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from gems_lang.analysis.validation.prediction import (
     flat_figures,
     human_figures,
     model_figures,
+    row_means,
     standard_errors,
 )
 from gems_lang.analysis.validation.splits import Split, noise_by_condition
@@ -34,7 +35,8 @@ from gems_lang.views.report.assessment import (
     legend,
     model_beside,
 )
-from gems_lang.workflows.assessment import Assessment, Winner, table_of
+from gems_lang.views.report.fit import fit_blocks
+from gems_lang.workflows.assessment import Assessment, Winner, mechanism_names, table_of
 
 _PREDICTORS = {"held_out": "discovered models", "flat": "best flat model", "ceiling": "ceiling"}
 
@@ -85,8 +87,7 @@ class Validation(Assessment):
     @property
     def mechanisms(self) -> dict[str, int]:
         """How many folds found each mechanism, commonest first."""
-        usual = Counter(fold.fitted.mechanism for fold in self.folds).most_common(1)[0][0]
-        return dict(Counter(fold.fitted.counted_as(usual) for fold in self.folds).most_common())
+        return dict(Counter(mechanism_names([one.fitted for one in self.folds])).most_common())
 
     def _errors(self, folds: Sequence[Fold]) -> dict[str, Error]:
         """The errors of each predictor, over all the folds' figures together."""
@@ -145,16 +146,34 @@ class Validation(Assessment):
 
     def document(self) -> Document:
         details = [
-            model_beside(one.fitted.name.capitalize(), one.prediction, one.fitted.fit)
+            model_beside(
+                f"{own.name.capitalize()}: strategy {own.strategy}", one.prediction, own.fit
+            )
             for one in self.folds
+            for own in [one.fitted]
         ]
         parts: dict[str, Sequence[Block]] = {
             "Held-out data": [self._references(), self._by_fold(), *self._limits()],
-            "Predictions beside the held-out data": details,
+            "Predictions beside the held-out data": [*self._pooled(), *details],
             "Strategies": [legend(self.descriptions)],
         }
         sections = [Section(*part) for part in parts.items()]
-        return Document(f"Validation of {self.experiment.name}", self.finding, sections)
+        lead = f"This search is {'' if self.validated else 'not '}validated. {self.finding}"
+        return Document(f"Validation of {self.experiment.name}", lead, sections)
+
+    def _pooled(self) -> list[Block]:
+        """Each condition's predictions, averaged over the folds that held some of it out."""
+        figures = [model_figures(one.prediction) for one in self.folds]
+        tested = [np.isfinite(human_figures(one.split.test)).any(axis=0) for one in self.folds]
+        means = row_means(np.where(np.array(tested)[:, None], figures, np.nan).transpose(1, 2, 0))
+        score = self.folds[0].prediction
+        conditions = tuple(
+            replace(one, accuracy=accuracy, response_time=time)
+            for one, (accuracy, time) in zip(score.conditions, means.T.tolist(), strict=True)
+        )
+        pooled = replace(score, conditions=conditions, effects=())
+        words = "Each figure comes from models that had not seen the data which they predict."
+        return [words, *fit_blocks(pooled, self.experiment)] * self.finished
 
     def _sentences(self) -> list[str]:
         own, flat, held = self.held_out_error, self.flat_error, self.likelihood
@@ -172,7 +191,9 @@ class Validation(Assessment):
         return [
             f"The models predict held-out {self.unit} {verdict} than a flat model: {how}.",
             self._ceiling(),
-            f"In {count} of {len(self.folds)} folds, the mechanism is {mechanism}.",
+            f"In {count} of {len(self.folds)} folds, the mechanism is {mechanism}."
+            if 2 * count > len(self.folds)
+            else "No mechanism is found in most folds.",
             f"The folds leave out {dropped}, since a rate set for a condition predicts nothing."
             * bool(noise_by_condition(self.experiment)),
         ]

@@ -160,7 +160,7 @@ def test_an_impossible_sample_is_refused(bad):
 
 def test_shuffling_removes_the_effect_and_keeps_each_persons_design():
     data = trials(30, 20)
-    mixed = shuffled(data, np.random.default_rng(0))
+    mixed = shuffled(data, STERNBERG, np.random.default_rng(0))
     assert set(mixed.value_counts(["participant", "condition"])) == {20}
     assert study(data).fitness.contrasts[0].human > 20
     assert abs(study(mixed).fitness.contrasts[0].human) < 6
@@ -169,7 +169,7 @@ def test_shuffling_removes_the_effect_and_keeps_each_persons_design():
 def test_people_who_did_one_condition_each_are_shuffled_between_conditions():
     data = trials(12)
     data = data[data.condition.str[-1].astype(int) == data.participant.astype(int) % 6 + 1]
-    mixed = shuffled(data, np.random.default_rng(0))
+    mixed = shuffled(data, STERNBERG, np.random.default_rng(0))
     assert (mixed.groupby("participant").condition.nunique() == 1).all()
     assert (mixed.condition != data.condition.to_numpy()).any()
 

@@ -12,6 +12,7 @@ from known_scans import (
     FILES,
     PAPERS,
     PROBES,
+    SELF_TERMINATING,
     STERNBERG,
     saved_study,
     simulate,
@@ -21,6 +22,7 @@ from known_scans import (
 from readable_models import FIRST
 from searches import TINY
 
+import gems_lang
 from gems_lang.analysis.validation.simulation import Sample
 from gems_lang.experiments.deriving import with_overrides
 from gems_lang.experiments.loading.load import experiment
@@ -60,6 +62,23 @@ def test_simulated_trials_leave_dmts_under_the_papers_objective():
     [own] = (one.experiment for one in result.evolutions)
     assert own.objective == "papers"
     assert own.conditions[0].human.response_time == pytest.approx(750, abs=150)
+
+
+def test_studies_say_what_was_shown_if_the_real_data_do(tmp_path):
+    gems_lang.simulate(SELF_TERMINATING, PROBES, trials=10, participants=40, seed=1).to_csv(
+        tmp_path / "trials.csv"
+    )
+    (tmp_path / "task.toml").write_text(
+        f"extends = '{EXAMPLES / 'sternberg-probes.toml'}'\n[human.data]\nfile = 'trials.csv'\n"
+        "participant = 'participant'\ncondition = 'condition'\nresponse = 'response'\n"
+        "correct = 'correct'\nresponse_time = 'response_time'\n"
+        "shown = { digit = 'digit', probe = 'probe' }"
+    )
+    result = recover(SELF_TERMINATING, tmp_path / "task.toml", repeats=1, **ONCE)
+    assert all(one.experiment.display_trials for one in result.evolutions)
+    assert (result.recovered(), result.false_claims) == ({"model 1": 1}, 0)
+    # The probe's position tells a scan from one end from a scan from the other.
+    assert not result.truths[0].found[0].equals
 
 
 def test_a_recovery_resumes_without_its_files(tmp_path):

@@ -4,10 +4,12 @@ import json
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 from command import gems
 from known_scans import CONSTANT, EVIDENCE, PAPERS, STERNBERG, saved_study, simulate, study, trials
 
+from gems_lang.analysis.validation.controls import shuffled
 from gems_lang.analysis.validation.prediction import human_figures
 from gems_lang.analysis.validation.simulation import Sample
 from gems_lang.analysis.validation.splits import splits, usual_unit
@@ -24,7 +26,6 @@ from gems_lang.workflows.predict import predict
 from gems_lang.workflows.validate import validate
 
 ONCE, ONCE_OPTIONS = {"seed": 1, "jobs": 1}, ["--seed=1", "--jobs=1"]
-POSNER = ["-e", "posner", "--set=fitness.objective=evidence"]
 
 
 def found(validation, fold):
@@ -102,7 +103,7 @@ def test_the_references_come_from_the_training_part():
 
 
 def test_models_of_the_bundled_means_predict_better_than_a_flat_one(tmp_path):
-    options = ["--folds", 2, "--set=fitness.objective=evidence", *ONCE_OPTIONS, "--json"]
+    options = ["--folds", 2, *ONCE_OPTIONS, "--json"]
     result = gems("validate", "-e", "sternberg", *options, "--out", tmp_path).json
     assert result["validated"]
     assert result["held_out_error"] < result["flat_error"]
@@ -123,6 +124,21 @@ def test_each_fold_has_its_own_estimates_and_flat_people_validate_nothing():
     assert len({fold.fitted.fit.parameters["base-time"] for fold in result.folds}) == 3
     assert not result.validated
     assert "no better than a flat model" in result.finding
+
+
+def test_merely_withholding_when_told_to_is_no_prediction(tmp_path):
+    (tmp_path / "task.toml").write_text(
+        'responses = ["go"]\nstimuli.cue = { onset = 0 }\nfactors.kind = ["x", "y", "o"]\ntable = ['
+        '{ kind = "x", cue = "x", correct = "go" }, { kind = "y", cue = "y", correct = "go" }, '
+        '{ kind = "o", cue = "o", correct = "none" }]'
+    )
+    task, random = experiment(tmp_path / "task.toml"), np.random.default_rng(0)
+    kind, right = np.tile(["x", "y", "o"], 300), random.random(900) < 0.95
+    time = np.where((kind != "o") == right, random.lognormal(6, 0.2, 900).round(), np.nan)
+    data = pd.DataFrame({"condition": kind, "correct": right, "response_time": time})
+    assert not validate(with_humans(task, data), **ONCE).validated
+    mixed = shuffled(data.assign(participant="1"), task, random)
+    assert ((mixed.condition == "o") == (kind == "o")).all()
 
 
 def test_a_model_of_set_sizes_1_2_and_4_predicts_size_6():
@@ -187,7 +203,7 @@ def test_a_discover_report_shows_its_own_validation_and_no_other(tmp_path):
 
 def test_a_model_that_does_not_predict_is_not_called_validated(tmp_path):
     # Either condition alone says nothing of the difference between them.
-    assert gems("discover", *POSNER, *ONCE_OPTIONS, "--out", tmp_path).status == 0
+    assert gems("discover", "-e", "posner", *ONCE_OPTIONS, "--out", tmp_path).status == 0
     assert not gems("validate", tmp_path, "--jobs=1", "--json").json["validated"]
     assert "The chosen model is not validated." in (tmp_path / "report.html").read_text()
 

@@ -16,6 +16,7 @@ from gems_lang.analysis.validation.prediction import (
 )
 from gems_lang.experiments.model import MEASURES, Experiment
 from gems_lang.experiments.people.observed import observations
+from gems_lang.experiments.trials.blocks import WITHHOLD
 from gems_lang.language.program import Program
 from gems_lang.scoring.scores import Score, evaluate
 
@@ -55,13 +56,22 @@ def claimed_effects(score: Score, unshuffled: Figures) -> tuple[str, ...]:
     return tuple(name for name, own, real in sizes if own and own >= CLAIMED_SHARE * real)
 
 
-def shuffled(trials: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
+def shuffled(
+    trials: pd.DataFrame, experiment: Experiment, random: np.random.Generator
+) -> pd.DataFrame:
     """The trials with their conditions, and what those showed, dealt out afresh: within each
-    person, or between people where each did one condition."""
+    person, or between people where each did one condition. Trials on which it is right to
+    withhold a response stay apart from the others."""
     trials = trials.drop(columns="response", errors="ignore").reset_index(drop=True)
     people, source = trials.groupby("participant", sort=False), np.arange(len(trials))
     if people.condition.nunique().max() > 1:
-        for rows in people.indices.values():
+        due = {
+            experiment.conditions[one.condition].name for one in experiment.trials if one.correct
+        }
+        withheld = ~trials.condition.isin(due) | (trials.get("correct_response", "") == WITHHOLD)
+        for rows in trials.groupby(
+            ["participant", withheld.to_numpy()], sort=False
+        ).indices.values():
             source[rows] = random.permutation(rows)
     else:
         everyone = list(people.indices.values())

@@ -108,7 +108,7 @@ class _Bins:
 
     def pooled(self, counts: Floats) -> Floats:
         """The same counts in every cell. Even a flat model knows when to withhold a response."""
-        return self._alike @ counts + 1e-3 * counts.mean(axis=0)
+        return self._alike @ counts
 
     def logs(self, counts: Floats) -> Floats:
         """Each trial's log chance, if the bins of its cell fill in these proportions."""
