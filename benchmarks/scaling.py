@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 from time import perf_counter
 from unittest.mock import patch
 
-from gems_lang.runs import searching
+from gems_lang.runs.workers import searching
 from gems_lang.workflows.evolve import evolve
 
 USUAL = 250

@@ -17,7 +17,7 @@ SMALL = {"population": 100, "generations": 6, "seed": 3}
 SETTINGS = ("base", "timings-1")
 # Too small to find anything: for tests of what surrounds the search.
 TINY = {"population": 200, "generations": 3, "seed": 2, "jobs": 1}
-_OFTEN = "from gems_lang.runs import slices; slices.SHORTEST = slices.LONGEST = 0.01\n"
+_OFTEN = "from gems_lang.runs.workers import slices; slices.SHORTEST = slices.LONGEST = 0.01\n"
 TINY_OPTIONS = [f"--{name}={value}" for name, value in TINY.items()]
 
 

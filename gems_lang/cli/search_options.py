@@ -21,9 +21,9 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
 from gems_lang.language.shell import command_line
-from gems_lang.runs.folder import MANIFEST
 from gems_lang.runs.options import Options
 from gems_lang.runs.request import resumed
+from gems_lang.runs.saving.folder import MANIFEST
 from gems_lang.runs.session import Interrupted
 
 _INTERRUPTED = 130

@@ -10,7 +10,7 @@ import typer
 from gems_lang.cli import options
 from gems_lang.cli.report import print_outcome
 from gems_lang.cli.search_options import SearchCall
-from gems_lang.workflows.saved_validation import VALIDATION
+from gems_lang.workflows.steps.saved_validation import VALIDATION
 from gems_lang.workflows.validate import validate
 
 

@@ -14,9 +14,9 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
 from gems_lang.results import Result, record_of
-from gems_lang.runs.manifest import reading
 from gems_lang.runs.plan import Plan
-from gems_lang.runs.snapshots import Snapshot
+from gems_lang.runs.saving.manifest import reading
+from gems_lang.runs.saving.snapshots import Snapshot
 from gems_lang.scoring.scores import Score, evaluate
 from gems_lang.search.history import Generation, RunResult
 from gems_lang.search.options import SearchOptions

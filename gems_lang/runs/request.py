@@ -18,8 +18,10 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.language.files import read
 from gems_lang.language.program import Program
 from gems_lang.language.text import File, file_label, read_text
-from gems_lang.runs.folder import MANIFEST
-from gems_lang.runs.manifest import (
+from gems_lang.runs.options import Options, Start
+from gems_lang.runs.plan import Arm
+from gems_lang.runs.saving.folder import MANIFEST
+from gems_lang.runs.saving.manifest import (
     Data,
     Manifest,
     program_data,
@@ -27,8 +29,6 @@ from gems_lang.runs.manifest import (
     reading,
     with_grammar,
 )
-from gems_lang.runs.options import Options, Start
-from gems_lang.runs.plan import Arm
 from gems_lang.runs.watcher import Watcher
 from gems_lang.search.options import DEFAULT_GENERATIONS, SEARCHES, SearchOptions
 

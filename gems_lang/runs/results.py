@@ -10,11 +10,11 @@ from pathlib import Path
 from gems_lang.experiments.model import Operator
 from gems_lang.language.text import File
 from gems_lang.runs.evolution import Evolution, evolutions_of
-from gems_lang.runs.folder import locked_folder
-from gems_lang.runs.manifest import Manifest
 from gems_lang.runs.plan import Plan
+from gems_lang.runs.saving.folder import locked_folder
+from gems_lang.runs.saving.manifest import Manifest
+from gems_lang.runs.saving.snapshots import load_snapshot
 from gems_lang.runs.session import Session, open_workers
-from gems_lang.runs.snapshots import load_snapshot
 from gems_lang.runs.watcher import Watcher
 
 

@@ -15,14 +15,14 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.language.files import format_models
 from gems_lang.language.program import Context, Program
 from gems_lang.runs.evolution import HISTORY_COLUMNS, Evolution, evolutions_of
-from gems_lang.runs.folder import MANIFEST, Folder, locked_folder
-from gems_lang.runs.manifest import Manifest
 from gems_lang.runs.plan import Arm, Plan
-from gems_lang.runs.portable import portable
 from gems_lang.runs.request import Request, checked_jobs
-from gems_lang.runs.snapshots import Snapshot
+from gems_lang.runs.saving.folder import MANIFEST, Folder, locked_folder
+from gems_lang.runs.saving.manifest import Manifest
+from gems_lang.runs.saving.portable import portable
+from gems_lang.runs.saving.snapshots import Snapshot
 from gems_lang.runs.watcher import Callback, Watcher
-from gems_lang.runs.workers import Item, Result, Workers
+from gems_lang.runs.workers.local import Item, Result, Workers
 from gems_lang.scoring.scores import score_each
 from gems_lang.views.text.scoring import score_lines
 
@@ -53,7 +53,7 @@ class Session:
 
     def search(self) -> tuple[Evolution, ...]:
         """Search what is left of the plan, and write each arm's models.gems and history.csv."""
-        from gems_lang.runs.searching import Searching
+        from gems_lang.runs.workers.searching import Searching
 
         searching = Searching(self.plan, self.folder, self.workers, self.callback)
         try:
@@ -147,7 +147,7 @@ def open_workers(
     jobs = checked_jobs(jobs, scheduler)
     if scheduler is None:
         return closing(Workers(jobs, watcher or Watcher()))
-    from gems_lang.runs.dask_workers import DaskWorkers
+    from gems_lang.runs.workers.dask import DaskWorkers
 
     return closing(DaskWorkers(scheduler, watcher or Watcher()))
 
@@ -168,7 +168,7 @@ def open_session(
     search is being loaded or compiled, to get ready for the analysis after it, and tell it whether
     that is by evidence.
     """
-    from gems_lang.runs.searching import check_plan
+    from gems_lang.runs.workers.searching import check_plan
 
     arms, options = tuple(arms), request.options
     plan = Plan(command, arms, request.seed, experiment or arms[0].experiment, parameters or {})

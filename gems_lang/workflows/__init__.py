@@ -1,1 +1,1 @@
-"""Whole jobs as library calls: evolve, discover, study and validate."""
+"""Whole jobs as library calls, with one file for each."""

@@ -33,11 +33,11 @@ from gems_lang.scoring.evidence.fitting import Fitted
 from gems_lang.scoring.evidence.likelihood import TRIALS_A_CONDITION
 from gems_lang.scoring.scores import Given, Score, score_each
 from gems_lang.search.theories.ladder import MARGIN, ladder_of
+from gems_lang.views.assessment.parts import mechanism_in, rivals_blocks
 from gems_lang.views.document.blocks import Block, Code, Document, Group, Section
 from gems_lang.views.document.tables import Table
-from gems_lang.views.report.assessment import mechanism_in, rivals_blocks
 from gems_lang.views.text.pseudocode import pseudocode
-from gems_lang.workflows.assessment import Tabulated
+from gems_lang.workflows.steps.assessment import Tabulated
 
 Offer = Experiment | File
 

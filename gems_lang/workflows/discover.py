@@ -21,20 +21,20 @@ from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.scores import score_each
 from gems_lang.views.document.blocks import Document
+from gems_lang.views.papers.discovery import IN_HEAT_MAP, Analysed, discovery_document
+from gems_lang.views.papers.strategies import family, leading, strategies_found
 from gems_lang.views.plots.curves import fit_figure
-from gems_lang.views.report.discovery import IN_HEAT_MAP, Analysed, discovery_document
 from gems_lang.views.report.provenance import Provenance
-from gems_lang.views.report.strategies import family, leading, strategies_found
-from gems_lang.workflows.figures import chart, draw_figures
-from gems_lang.workflows.outcome import (
+from gems_lang.workflows.steps.figures import chart, draw_figures
+from gems_lang.workflows.steps.provenance import provenance
+from gems_lang.workflows.steps.search_report import (
     RuleFiles,
     SearchReport,
     analyse,
     rules_parameter,
     write_report,
 )
-from gems_lang.workflows.provenance import provenance
-from gems_lang.workflows.warming import warm_up
+from gems_lang.workflows.steps.warming import warm_up
 
 if TYPE_CHECKING:
     from gems_lang.analysis.explanation.explain import Explanation

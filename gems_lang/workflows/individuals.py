@@ -19,22 +19,22 @@ from gems_lang.language.formatting import counted
 from gems_lang.language.text import File
 from gems_lang.results import record_of
 from gems_lang.runs.evolution import Evolution
-from gems_lang.runs.manifest import reading
 from gems_lang.runs.options import Options
 from gems_lang.runs.plan import Arm
 from gems_lang.runs.request import Request
+from gems_lang.runs.saving.manifest import reading
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.evidence.fitting import Fitted
 from gems_lang.search.theories.ladder import ladder_of, standing
-from gems_lang.views.document.blocks import Block, Document, Section
-from gems_lang.views.document.tables import Table
-from gems_lang.views.report.assessment import (
+from gems_lang.views.assessment.parts import (
     ERROR_HEADER,
     error_cells,
     legend,
     model_beside,
 )
-from gems_lang.workflows.assessment import (
+from gems_lang.views.document.blocks import Block, Document, Section
+from gems_lang.views.document.tables import Table
+from gems_lang.workflows.steps.assessment import (
     NO_GOOD,
     Assessment,
     Winner,

@@ -27,12 +27,12 @@ from gems_lang.language.formatting import counted
 from gems_lang.language.text import File
 from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.scores import Given, Score, score_each
+from gems_lang.views.assessment.parts import ERROR_HEADER, ERROR_NOTE, error_cells
 from gems_lang.views.document.blocks import Block, Document, Section
 from gems_lang.views.document.tables import Cell, Table
 from gems_lang.views.evidence.theory import signed
-from gems_lang.views.report.assessment import ERROR_HEADER, ERROR_NOTE, error_cells
 from gems_lang.views.report.fit import FIT_HEADER, fit_rows
-from gems_lang.workflows.assessment import Tabulated
+from gems_lang.workflows.steps.assessment import Tabulated
 
 _TIDY = ("participant", "correct", "response_time")
 _MOST_IN_FULL, _MOST_LISTED = 3, 20

@@ -31,14 +31,14 @@ from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import ProgramLike, as_program, is_program
 from gems_lang.language.text import File
 from gems_lang.runs.evolution import Evolution
-from gems_lang.runs.manifest import program_data, program_from
 from gems_lang.runs.options import Options
 from gems_lang.runs.request import Request
+from gems_lang.runs.saving.manifest import program_data, program_from
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.scores import evaluate
-from gems_lang.views.report.assessment import mechanism_in
-from gems_lang.workflows.assessment import Winner, arm_of, winners, without_demands
+from gems_lang.views.assessment.parts import mechanism_in
 from gems_lang.workflows.recovery_result import SHUFFLED, Recovery, Shuffle, Truth
+from gems_lang.workflows.steps.assessment import Winner, arm_of, winners, without_demands
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -13,11 +13,11 @@ from gems_lang.analysis.wording import listed
 from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
 from gems_lang.results import record_of
+from gems_lang.views.assessment.parts import legend
 from gems_lang.views.document.blocks import Block, Code, Document, Group, Section
 from gems_lang.views.document.tables import Table
-from gems_lang.views.report.assessment import legend
 from gems_lang.views.text.pseudocode import pseudocode
-from gems_lang.workflows.assessment import NO_GOOD, Assessment, Winner, table_of
+from gems_lang.workflows.steps.assessment import NO_GOOD, Assessment, Winner, table_of
 
 SHUFFLED = "shuffled labels"
 GRAINS = ("mechanism", "strategy")

@@ -9,7 +9,7 @@ from gems_lang.language.program import Program
 from gems_lang.rewriting.rules import Rule
 from gems_lang.rewriting.simplifier.levels import Level
 from gems_lang.rewriting.simplify import Simplified, simplify_all
-from gems_lang.runs.workers import Workers
+from gems_lang.runs.workers.local import Workers
 
 SIMPLIFIED_AT_ONCE = 200
 """Models in one task: enough to repay its setting up, and few enough to share out evenly."""

@@ -29,21 +29,21 @@ from gems_lang.runs.settings import (
     parse_sweep,
 )
 from gems_lang.views.document.tables import Table
-from gems_lang.views.report import study as report_study
-from gems_lang.views.report.discovery import Analysed
+from gems_lang.views.papers import study as report_study
+from gems_lang.views.papers.discovery import Analysed
+from gems_lang.views.papers.strategies import strategies_found
+from gems_lang.views.papers.study import TOP, study_document
 from gems_lang.views.report.settings import Searched, strategies_table
-from gems_lang.views.report.strategies import strategies_found
-from gems_lang.views.report.study import TOP, study_document
-from gems_lang.workflows.figures import chart
-from gems_lang.workflows.outcome import (
+from gems_lang.workflows.steps.figures import chart
+from gems_lang.workflows.steps.provenance import provenance
+from gems_lang.workflows.steps.search_report import (
     RuleFiles,
     SearchReport,
     analyse,
     rules_parameter,
     write_report,
 )
-from gems_lang.workflows.provenance import provenance
-from gems_lang.workflows.warming import warm_up
+from gems_lang.workflows.steps.warming import warm_up
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -14,16 +14,16 @@ from gems_lang.experiments.model import Experiment
 from gems_lang.language.text import File
 from gems_lang.machine.tables import user_operators
 from gems_lang.runs.evolution import Evolution
-from gems_lang.runs.folder import MANIFEST
-from gems_lang.runs.manifest import Manifest
 from gems_lang.runs.options import Options
 from gems_lang.runs.request import Request
+from gems_lang.runs.saving.folder import MANIFEST
+from gems_lang.runs.saving.manifest import Manifest
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.scores import evaluate
-from gems_lang.workflows.assessment import arm_of, winners
 from gems_lang.workflows.report import report
-from gems_lang.workflows.saved_validation import VALIDATION, fingerprint
+from gems_lang.workflows.steps.assessment import arm_of, winners
+from gems_lang.workflows.steps.saved_validation import VALIDATION, fingerprint
 from gems_lang.workflows.validation_result import Fold, Validation
 
 GENERATIONS = 100

@@ -25,18 +25,18 @@ from gems_lang.experiments.keys import listing
 from gems_lang.language.formatting import percent
 from gems_lang.results import record_of
 from gems_lang.scoring.scores import Score
-from gems_lang.views.document.blocks import Block, Document, Section
-from gems_lang.views.document.tables import Table
-from gems_lang.views.evidence.theory import signed
-from gems_lang.views.report.assessment import (
+from gems_lang.views.assessment.parts import (
     ERROR_HEADER,
     ERROR_NOTE,
     error_cells,
     legend,
     model_beside,
 )
+from gems_lang.views.document.blocks import Block, Document, Section
+from gems_lang.views.document.tables import Table
+from gems_lang.views.evidence.theory import signed
 from gems_lang.views.report.fit import fit_blocks
-from gems_lang.workflows.assessment import Assessment, Winner, mechanism_names, table_of
+from gems_lang.workflows.steps.assessment import Assessment, Winner, mechanism_names, table_of
 
 _PREDICTORS = {"held_out": "discovered models", "flat": "best flat model", "ceiling": "ceiling"}
 

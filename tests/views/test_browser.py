@@ -14,7 +14,7 @@ from searches import TINY
 from gems_lang.language.files import read
 from gems_lang.language.reading.parsing import parse
 from gems_lang.scoring.scores import evaluate
-from gems_lang.views.report.map import MOST_POINTS
+from gems_lang.views.papers.map import MOST_POINTS
 from gems_lang.workflows.discover import discover
 from gems_lang.workflows.study import study
 

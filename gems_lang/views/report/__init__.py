@@ -1,1 +1,1 @@
-"""What a report says about each kind of result, as blocks of a document."""
+"""The parts that every kind of report is built from."""

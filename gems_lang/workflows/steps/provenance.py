@@ -18,7 +18,7 @@ from gems_lang.runs.plan import Plan
 from gems_lang.runs.session import Session
 from gems_lang.search.options import DEFAULT_GENERATIONS, SearchOptions
 from gems_lang.views.report.provenance import Provenance
-from gems_lang.workflows.saved_validation import validation_finding
+from gems_lang.workflows.steps.saved_validation import validation_finding
 
 _START = "start.gems"
 

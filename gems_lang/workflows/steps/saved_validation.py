@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gems_lang.errors import GemsError
-from gems_lang.runs.manifest import Manifest, reading
+from gems_lang.runs.saving.manifest import Manifest, reading
 
 if TYPE_CHECKING:
     from gems_lang.scoring.evidence.fitting import Fitted
@@ -53,7 +53,7 @@ def _verdict(result: dict[str, Any], chosen: Fitted | None) -> str:
 
 
 def _recurs(chosen: Fitted, folds: list[dict[str, Any]]) -> bool:
-    from gems_lang.views.report.assessment import mechanism_in
+    from gems_lang.views.assessment.parts import mechanism_in
 
     own = mechanism_in(chosen.program, chosen.experiment)
     return 2 * sum(own in (fold["mechanism"], *fold["rivals"]) for fold in folds) > len(folds)

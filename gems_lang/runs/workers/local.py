@@ -13,8 +13,8 @@ from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from gems_lang.errors import GemsError
-from gems_lang.runs.signals import handling
 from gems_lang.runs.watcher import Watcher
+from gems_lang.runs.workers.signals import handling
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

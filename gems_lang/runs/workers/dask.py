@@ -12,13 +12,13 @@ from concurrent.futures import FIRST_COMPLETED, CancelledError, Executor, Future
 from gems_lang import __version__
 from gems_lang.errors import GemsError
 from gems_lang.runs.watcher import Watcher
-from gems_lang.runs.workers import PATIENCE, Result, Workers, submit
+from gems_lang.runs.workers.local import PATIENCE, Result, Workers, submit
 
 _CONNECT_SECONDS = 10
 _RECOUNT_SECONDS = 1.0
 _GO_ON = "Anything saved is intact: go on with --resume."
 # Asked for through the standard library, since a process without gems can unpickle nothing of ours.
-_VERSION = pkgutil.resolve_name, "gems_lang.runs.slices:__version__"
+_VERSION = pkgutil.resolve_name, "gems_lang.runs.workers.slices:__version__"
 _LOGGERS = ("tornado.application", "distributed.client", "distributed.utils")
 
 

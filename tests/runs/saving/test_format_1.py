@@ -9,7 +9,7 @@ from command import gems
 
 from gems_lang import load_results, read
 
-ARCHIVE = Path(__file__).parents[1] / "data" / "format-1" / "folders.tar.xz"
+ARCHIVE = Path(__file__).parents[2] / "data" / "format-1" / "folders.tar.xz"
 # Version 0.1.0 charged these for their pattern across conditions, so only their fitness has moved.
 WITH_CONDITIONS = ("conditions", "validate", "individuals")
 

@@ -12,11 +12,11 @@ from gems_lang.analysis.validation.uncertainty import Rival
 from gems_lang.analysis.wording import sentence
 from gems_lang.language.formatting import counted
 from gems_lang.scoring.scores import Score
+from gems_lang.views.assessment.parts import rivals_blocks
 from gems_lang.views.document.blocks import Block, Document, Facts, Group, Section
-from gems_lang.views.report import strategies as parts
-from gems_lang.views.report.assessment import rivals_blocks
+from gems_lang.views.papers import strategies as parts
+from gems_lang.views.papers.map import MapPoint, map_blocks
 from gems_lang.views.report.assumptions import fixed_times, rates, times_text
-from gems_lang.views.report.map import MapPoint, map_blocks
 from gems_lang.views.report.models import model_blocks
 from gems_lang.views.report.provenance import (
     SOFTWARE,

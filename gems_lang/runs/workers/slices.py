@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from gems_lang import __version__
 from gems_lang.errors import GemsError
 from gems_lang.runs.plan import Arm
-from gems_lang.runs.snapshots import Snapshot
+from gems_lang.runs.saving.snapshots import Snapshot
 from gems_lang.search.population import State
 from gems_lang.search.run import SearchRun
 

@@ -17,14 +17,14 @@ from gems_lang.rewriting.reading import parse_rules
 from gems_lang.rewriting.rules import Rule
 from gems_lang.rewriting.simplify import check_rules
 from gems_lang.runs.evolution import Evolution, check_begun
-from gems_lang.runs.manifest import by_name
 from gems_lang.runs.plan import Arm
 from gems_lang.runs.request import Request
+from gems_lang.runs.saving.manifest import by_name
 from gems_lang.runs.session import Session
 from gems_lang.views.document.blocks import Document
 from gems_lang.views.document.html import as_html
 from gems_lang.views.document.reported import Reported
-from gems_lang.views.report.discovery import Analysed
+from gems_lang.views.papers.discovery import Analysed
 from gems_lang.views.text.scoring import score_lines
 from gems_lang.workflows.findings import find
 

@@ -12,12 +12,12 @@ from searches import LENIENT, SMALL, compare, outputs
 from gems_lang.errors import GemsError
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.files import read
-from gems_lang.runs.folder import locked_folder
 from gems_lang.runs.results import load_results, reopen_session
+from gems_lang.runs.saving.folder import locked_folder
 from gems_lang.scoring.scores import evaluate
 from gems_lang.workflows.evolve import evolve
 
-FORMAT_1 = Path(__file__).parents[1] / "data" / "format-1"
+FORMAT_1 = Path(__file__).parents[2] / "data" / "format-1"
 
 
 def search(out, stop=None, **options):

@@ -23,13 +23,13 @@ from gems_lang.runs.session import Session
 from gems_lang.scoring.evidence.fitting import Fitted
 from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.scores import Score, evaluate
+from gems_lang.views.assessment.parts import mechanism_in
 from gems_lang.views.document.reported import Reported
 from gems_lang.views.document.tables import Table
-from gems_lang.views.report.assessment import mechanism_in
 from gems_lang.views.report.provenance import repeat_section
-from gems_lang.workflows.outcome import REPORT, write_report
-from gems_lang.workflows.provenance import provenance
-from gems_lang.workflows.saved_validation import RESULT
+from gems_lang.workflows.steps.provenance import provenance
+from gems_lang.workflows.steps.saved_validation import RESULT
+from gems_lang.workflows.steps.search_report import REPORT, write_report
 
 NO_GOOD = "no good model"
 

@@ -14,13 +14,13 @@ from gems_lang.analysis.timing.sensitivity import sensitivity
 from gems_lang.language.program import Program
 from gems_lang.runs.session import Session
 from gems_lang.search.history import Generation
+from gems_lang.views.papers.discovery import MOST_CURVES, Analysed
+from gems_lang.views.papers.strategies import leading
 from gems_lang.views.plots.curves import curves_figure
 from gems_lang.views.plots.sensitivity import sensitivity_figure
 from gems_lang.views.plots.similarity import cluster_figure, heat_map_figure, map_figure
 from gems_lang.views.plots.style import figure_files
-from gems_lang.views.report.discovery import MOST_CURVES, Analysed
 from gems_lang.views.report.provenance import Figures
-from gems_lang.views.report.strategies import leading
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

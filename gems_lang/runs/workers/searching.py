@@ -18,14 +18,14 @@ from gems_lang import __version__
 from gems_lang.errors import GemsError
 from gems_lang.experiments.describing import has_targets
 from gems_lang.machine.machine import check_operators
-from gems_lang.runs import slices
-from gems_lang.runs.compiling import watching_compiler
-from gems_lang.runs.folder import Folder
 from gems_lang.runs.plan import Plan, PlannedRun
-from gems_lang.runs.signals import handling
-from gems_lang.runs.snapshots import Snapshot, load_snapshot, load_state, save_run
+from gems_lang.runs.saving.folder import Folder
+from gems_lang.runs.saving.snapshots import Snapshot, load_snapshot, load_state, save_run
 from gems_lang.runs.watcher import Callback, RunGeneration, Watcher
-from gems_lang.runs.workers import PATIENCE, Workers, submit, take
+from gems_lang.runs.workers import slices
+from gems_lang.runs.workers.compiling import watching_compiler
+from gems_lang.runs.workers.local import PATIENCE, Workers, submit, take
+from gems_lang.runs.workers.signals import handling
 from gems_lang.search.history import Generation
 from gems_lang.search.population import State
 from gems_lang.search.run import SearchRun

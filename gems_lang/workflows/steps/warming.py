@@ -9,7 +9,11 @@ from gems_lang.language.reading.parsing import parse
 from gems_lang.machine.backends.backend import compiled
 from gems_lang.rewriting.simplify import simplify_all
 
-_DRAWING = ("matplotlib.figure", "matplotlib.backends.backend_pdf", "gems_lang.workflows.figures")
+_DRAWING = (
+    "matplotlib.figure",
+    "matplotlib.backends.backend_pdf",
+    "gems_lang.workflows.steps.figures",
+)
 _FOR_LADDERS = ("gems_lang.views.evidence.discovery", "gems_lang.views.evidence.pictures")
 _FOR_MANY = ("gems_lang.workflows.findings", "scipy.cluster.hierarchy", "scipy.sparse.linalg")
 _MODEL = """(PROG4 (PROG2 (INPUT-TARGET) (PUT-STM)) (DOTIMES-3 (PROG2 (NIL) (WAIT-490)))

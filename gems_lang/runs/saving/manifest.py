@@ -18,9 +18,9 @@ from gems_lang.experiments.model import Experiment, Operator
 from gems_lang.language.program import Context, Program
 from gems_lang.language.reading.parsing import parse
 from gems_lang.machine.tables import user_operators
-from gems_lang.runs.folder import MANIFEST
 from gems_lang.runs.plan import Arm, Plan
-from gems_lang.runs.portable import portable
+from gems_lang.runs.saving.folder import MANIFEST
+from gems_lang.runs.saving.portable import portable
 from gems_lang.search.options import SearchOptions
 
 FORMAT = 2

@@ -14,9 +14,9 @@ from gems_lang import __version__
 from gems_lang.errors import GemsError
 from gems_lang.language.program import Context
 from gems_lang.results import as_json
-from gems_lang.runs.folder import Folder
-from gems_lang.runs.manifest import program_data, program_from, reading
 from gems_lang.runs.plan import PlannedRun
+from gems_lang.runs.saving.folder import Folder
+from gems_lang.runs.saving.manifest import program_data, program_from, reading
 from gems_lang.search.history import Generation, RunResult
 
 if TYPE_CHECKING:

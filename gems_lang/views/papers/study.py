@@ -14,10 +14,10 @@ from gems_lang.language.program import Context
 from gems_lang.scoring.scores import Score, score_each
 from gems_lang.views.document.blocks import Block, Document, Facts, Foldout, Group, Note, Section
 from gems_lang.views.document.tables import Cell, Table
-from gems_lang.views.report import strategies as parts
-from gems_lang.views.report.discovery import Analysed, grounds, methods
+from gems_lang.views.papers import strategies as parts
+from gems_lang.views.papers.discovery import Analysed, grounds, methods
+from gems_lang.views.papers.map import MapPoint, map_blocks
 from gems_lang.views.report.fit import FIT_HEADER, fit_rows
-from gems_lang.views.report.map import MapPoint, map_blocks
 from gems_lang.views.report.provenance import Provenance, cautions, picture, repeat_section
 from gems_lang.views.report.search import NO_GOOD_MODEL, shortfall
 from gems_lang.views.report.settings import Searched, setting_changes, study_title

@@ -1,0 +1,1 @@
+"""The results folder: its lock, its manifest, its experiments and its runs."""
