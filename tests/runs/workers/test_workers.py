@@ -21,7 +21,8 @@ from gems_lang.language.files import read
 from gems_lang.runs.request import Request
 from gems_lang.runs.results import load_results
 from gems_lang.runs.session import open_session, open_workers
-from gems_lang.runs.workers import dask, searching, slices
+from gems_lang.runs.workers import dask as dask_workers
+from gems_lang.runs.workers import searching, slices
 from gems_lang.workflows.evolve import evolve
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals")
@@ -224,7 +225,7 @@ def test_a_cluster_without_the_package_is_refused(process, dask, tmp_path):
 
 def test_losing_the_scheduler_is_a_clear_error(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr(dask, "_CONNECT_SECONDS", 2)
+    monkeypatch.setattr(dask_workers, "_CONNECT_SECONDS", 2)
     empty = distributed.LocalCluster(n_workers=0, **LOOPBACK)
     closer = threading.Thread(
         target=lambda: (wait_for((tmp_path / "manifest.json").exists), empty.close())
@@ -238,7 +239,7 @@ def test_losing_the_scheduler_is_a_clear_error(tmp_path, monkeypatch):
 
 def test_an_unreachable_scheduler_is_a_clear_error_that_changes_nothing(tmp_path, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr(dask, "_CONNECT_SECONDS", 0.3)
+    monkeypatch.setattr(dask_workers, "_CONNECT_SECONDS", 0.3)
     compare(out=tmp_path, jobs=1, **SMALL)
     before = outputs(tmp_path)
     with socket.socket() as unused:
