@@ -10,6 +10,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 PRINTED = {
     "custom_operator.py": "difference-3",
     "custom_rules.py": "unverified: (ADD (X) (1))\nchecked: (ADD (X) (DIV (X) (X)))",
+    "shrink_ant.py": "shrunk: (if_food (move) (left))",
     "shrink_deap.py": " nodes, error ",
     "shrink_gplearn.py": "shrink: ",
     "deap_loop.py": "accuracy 100.0%",

@@ -86,7 +86,7 @@ def test_a_small_model_that_loops_for_long_is_not_run_in_plain_python():
 
 
 def test_the_manual_states_the_limits():
-    page = (Path(__file__).parents[2] / "docs" / "limits.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "files.md").read_text("utf-8")
     named = {**vars(limits), **vars(experiment_limits)}
     values = {name: value for name, value in named.items() if isinstance(value, int)}
     stated = [
