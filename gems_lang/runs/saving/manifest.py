@@ -53,7 +53,7 @@ def reading(path: Path) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Manifest:
-    """A results folder's manifest, as the JSON data that docs/results-folder.md describes."""
+    """A results folder's manifest, as the JSON data that docs/files.md describes."""
 
     path: Path
     data: Data
