@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+import gems_lang as gems
+
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r'^```(\w+)(?: title="([^"]+)")?\n(.*?)^```$', re.MULTILINE | re.DOTALL)
@@ -64,3 +66,13 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = PAGES[0].read_text(encoding="utf-8")
     assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_readmes_experiment_loads(tmp_path):
+    [text] = [text for kind, _, text in blocks_of(PAGES[0]) if kind == "toml"]
+    (tmp_path / "task.toml").write_text(text, encoding="utf-8")
+    (tmp_path / "trials.csv").write_text(
+        "condition,correct,response_time\ncomp,1,400\ncomp,1,420\nincomp,1,430\nincomp,1,450\n"
+    )
+    conditions = gems.experiment(tmp_path / "task.toml").conditions
+    assert [one.human.response_time for one in conditions] == [410, 440]
