@@ -31,7 +31,7 @@ def family_member(name: str, timings: Iterable[str]) -> Operator | None:
         phrase = f"repeat {count} times"
         return Operator(name, effects.LOOP, "syntax", 1, count=count, description=phrase)
     if (ms := wait_ms(name)) is not None:
-        return Operator(name, effects.WAIT, ms, description=f"wait {ms} ms")
+        return Operator(name, effects.WAIT, ms, description=f"wait {ms} ms" if ms else "do nothing")
     if name == "UNUSED":
         return Operator(name, effects.WAIT, 0, description="do nothing (marked as dead code)")
     for timing in timings:

@@ -76,7 +76,7 @@ def test_a_flat_model_misses_the_effects_that_the_true_one_buys(simon):
 def test_odds_become_shares_of_trials_and_of_errors(simon):
     slipping = behaviour(PLAIN, simon.experiment, slip=0.25)
     assert share_of_trials(slipping, "slip", 0.25) == pytest.approx(0.2)
-    assert shares(explain(slipping).errors) == {"slips to another key": 1}
+    assert shares(explain(slipping).errors) == {"motor slips": 1}
 
 
 def test_people_who_show_no_effect_give_none(tmp_path):
@@ -147,3 +147,36 @@ def test_a_model_that_never_responds_explains_nothing(scanning):
 def test_conflict_that_costs_only_errors_is_still_conflict(simon):
     hasty = behaviour(SIMON, simon.experiment, **{"early-stop": 0.05})
     assert explain(hasty).mechanisms == ("conflict between responses",)
+
+
+LEXICAL = """
+responses = ["word", "nonword"]
+factors.kind = ["common", "rare", "made-up"]
+stimuli.letters = { onset = 0 }
+table = [
+    { kind = "common", letters = "house", correct = "word" },
+    { kind = "rare", letters = "fjord", correct = "word" },
+    { kind = "made-up", letters = "blorp", correct = "nonword" },
+]
+[human.conditions]
+common = { accuracy = 0.95, response_time = 560, response_time_error = 5 }
+rare = { accuracy = 0.95, response_time = 640, response_time_error = 5 }
+made-up = { accuracy = 0.95, response_time = 700, response_time_error = 5 }
+"""
+
+
+@pytest.fixture
+def expecting_words(tmp_path):
+    (path := tmp_path / "lexical.toml").write_text(LEXICAL)
+    model = "(PROG3 (RESPOND-WORD) (INPUT-LETTERS) (RESPOND-WITH))"
+    return explain(behaviour(model, experiment(path), {"switch": 120}, slip=0.05))
+
+
+def test_a_model_is_held_to_the_middle_level_of_a_factor_too(expecting_words):
+    effects = effects_of(expecting_words)
+    assert effects["time: made-up − common"].verdict == "shown"
+    assert effects["time: rare − common"].verdict == "missed"
+
+
+def test_replacing_a_default_response_is_not_called_a_conflict(expecting_words):
+    assert expecting_words.mechanisms == ("a default response, prepared in advance",)

@@ -22,7 +22,7 @@ DELAY = "an unexplained delay"
 NOISE = "noise that the experiment declares"
 RACE = "the race of evidence"
 FAILURE_NAMES = {
-    "slip": "slips to another key",
+    "slip": "motor slips",
     "early-stop": "answering early with what is prepared",
     "give-up": "giving up the search",
     "fade-time": "memory fading with time",

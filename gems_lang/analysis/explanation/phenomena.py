@@ -107,23 +107,25 @@ def _slope(values: Floats, weights: Floats, groups: Indices | None = None) -> Fl
 
 
 def _of_factors(experiment: Experiment, gauge: Gauge) -> Iterator[Phenomenon]:
-    """Each factor's slope, or the difference between its two ends; and how that depends on the
-    ends of each later factor."""
+    """Each factor's slope, or the difference between its two ends and between neighbouring levels;
+    and how the first depends on the ends of each later factor."""
     levels = [dict(one.levels) or {"condition": one.name} for one in experiment.conditions]
-    measured, codes = gauge.measured, {}
+    measured, codes, steps = gauge.measured, {}, []
     for factor in dict.fromkeys(name for own in levels for name in own):
         column = np.array([own.get(factor) for own in levels], object)
         kinds = list(dict.fromkeys(one for one in column[measured > 0] if one is not None))
         if len(kinds) > 2 and not any(isinstance(one, str) for one in kinds):
             codes[factor] = "", f"unit of {factor}", column.astype(float), 1
         elif len(kinds) > 1:
-            low, *_, high = sorted(kinds, key=lambda one: np.nanmean(gauge.people[column == one]))
+            kinds.sort(key=lambda one: np.nanmean(gauge.people[column == one]))
             # In accuracy the harder level comes first too, so that both measures read alike.
-            low, high = (high, low) if gauge.reading == "accuracy" else (low, high)
-            name = f"{high} − {low}" if isinstance(high, str) else f"{factor} {high} − {low}"
-            values = np.where(column == high, 1.0, np.where(column == low, 0.0, np.nan))
-            codes[factor] = name, "", values, len(kinds) * (len(kinds) - 1) // 2
-    for name, per, values, tries in codes.values():
+            kinds = kinds[::-1] if gauge.reading == "accuracy" else kinds
+            for low, high in dict.fromkeys([(kinds[0], kinds[-1]), *itertools.pairwise(kinds)]):
+                name = f"{high} − {low}" if isinstance(high, str) else f"{factor} {high} − {low}"
+                values = np.where(column == high, 1.0, np.where(column == low, 0.0, np.nan))
+                steps.append((name, "", values, len(kinds) * (len(kinds) - 1) // 2))
+                codes.setdefault(factor, steps[-1])
+    for name, per, values, tries in (*codes.values(), *steps):
         yield Phenomenon(name, gauge, _slope(values, measured), per, tries)
     slopes_first = sorted(codes.values(), key=lambda code: not code[1])
     for (name, per, values, tries), (by, slope, sides, more) in itertools.combinations(

@@ -36,6 +36,7 @@ _MECHANISMS = {
     effects.RACE_TWO: "a race driven by the difference of two numbers",
     **dict.fromkeys(effects.LIKENESS_RACES, "a race driven by likeness"),
 }
+_DEFAULT = "a default response, prepared in advance"
 _PARALLEL = "a parallel match against memory"
 # These failures are theories of memory or search. The others only give the errors a source.
 _THEORIES = ("fade-time", "fade-load", "interference", "give-up")
@@ -59,10 +60,11 @@ def mechanisms(behaviour: Behaviour) -> list[str]:
     if len(np.unique(paths.level[paths.race > 0])) > 1:
         names.append("a threshold that depends on what is shown")
     varying = varying_times(behaviour)
-    names += [_TIMED[name] for name in varying if name in _TIMED]
+    timed = _TIMED | ({"switch": _DEFAULT} if _Teller(paths).only_replaces_a_default() else {})
+    names += [timed[name] for name in varying if name in timed]
     # A wrong response that is prepared first shows in errors, even if changing it takes no time.
     changes = paths.forms[paths.flawless, paths.columns.index("switch")]
-    names += [_TIMED["switch"]] * bool(values["early-stop"] and np.ptp(changes))
+    names += [timed["switch"]] * bool(values["early-stop"] and np.ptp(changes))
     causes = {time_name(name, paths) for name in varying}
     if "going through the items" in causes and _MECHANISMS[effects.SEARCH] not in names:
         names.append("a look at every item in turn")
@@ -179,6 +181,21 @@ class _Teller:
         if self.prepared is not None:
             return f"^{source} then confirms or replaces that response"
         return f"gives the response that goes with {source}"
+
+    def only_replaces_a_default(self) -> bool:
+        """Whether the one response that may be replaced is the same on every trial. Then nothing
+        on screen is in conflict."""
+        early = [
+            at
+            for at, op in enumerate(self.operators)
+            if effects.EFFECTS[op.effect].writes == effects.WRITES_RESPONSE
+            and self._may_be_replaced(at)
+        ]
+        if len(early) != 1 or self.operators[early[0]].effect != effects.RESPOND:
+            return False
+        branches = (at for at, op in enumerate(self.operators) if op.effect == effects.BRANCH)
+        arms = ((self.program.children(at)[1], at + self.program.spans[at]) for at in branches)
+        return not any(start <= early[0] < end for start, end in arms)
 
     def _may_be_replaced(self, at: int) -> bool:
         """Whether a later response can run on the same trial."""

@@ -203,7 +203,12 @@ class _Recipe:
             key = "trials" if self.definition.get("trials") else "table"
             cause = "Add some, or check each when."
         elif "shown" in self.definition.get("human", {}).get("data", {}):
-            key, cause = "factors", "The data have none. Remove it, or add a [[trials]] entry."
+            key = "factors"
+            cause = (
+                "The data have none. If a factor applies to only some trials, give each kind of "
+                'trial a level of one factor; levels = { NAME = "" } under [human.data] names an '
+                "empty cell. Or list the conditions that exist under keep."
+            )
         else:
             return Mistake(
                 "there are no trials. Add a [[trials]] entry with show and correct, or a table, "

@@ -35,7 +35,7 @@ _MEANINGS = {
     "spread-growth": "the power of the time by which those shares grow",
     "floor": "the time above which responses spread; below 0, the spread is more even",
     PEOPLE_SHARE: "the part of the spread's variance that lies between people",
-    "slip": "pressing another key than the one prepared",
+    "slip": "a motor slip: doing something other than what is prepared",
     "early-stop": "answering with what is prepared so far, before each step",
     "guess": "guessing before any response is prepared, before each step",
     "give-up": "giving up the search, at each item",

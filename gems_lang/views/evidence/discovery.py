@@ -91,7 +91,8 @@ def ladder_figures(ladder: Ladder) -> dict[str, Callable[[], Figure]]:
         data = plots.Distributions(experiment, grid.edges, chances, people)
         makers["distributions"] = partial(plots.distributions_figure, data)
         makers["quantiles"] = partial(plots.quantiles_figure, data)
-        if (people.correct >= 0).any():
+        # With one key, whether a response is correct depends on the display alone.
+        if (people.correct >= 0).any() and len(experiment.responses) > 1:
             makers["speed-accuracy"] = partial(plots.speed_accuracy_figure, data)
         if plots.factor_ends(data):
             makers["delta"] = partial(plots.delta_figure, data)
