@@ -161,6 +161,8 @@ class Individuals(Assessment):
             rows.append((one.participant, kind, *times, *error_cells(one.error)[1:]))
         header = ("participant", "fitted by", *names, *(f"miss {h}" for h in ERROR_HEADER[1:]))
         note = "A miss is the root mean square over conditions."
+        if all(one.participant == str(one.number) for one in self.people):
+            note += f" People are known by number here; {KEY} has their labels."
         return Table("Each model beside its participant", header, rows, note, left=2)
 
 

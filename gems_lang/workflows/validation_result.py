@@ -172,7 +172,9 @@ class Validation(Assessment):
             for one, (accuracy, time) in zip(score.conditions, means.T.tolist(), strict=True)
         )
         pooled = replace(score, conditions=conditions, effects=())
-        words = "Each figure comes from models that had not seen the data which they predict."
+        words = "Each condition is predicted by a model that had not seen it."
+        if self.unit != "conditions":
+            words = "The folds' mean prediction, beside all the data. Open a fold for its own test."
         return [words, *fit_blocks(pooled, self.experiment)] * self.finished
 
     def _sentences(self) -> list[str]:
@@ -230,7 +232,11 @@ class Validation(Assessment):
         for fold, scores in self._each():
             held, own = fold.split.held_out, fold.fitted
             whom = listing(held) if len(held) < 3 else f"{len(held):,} {self.unit}"
-            whom = f"participant {whom}" if self.unit == "participants" and len(held) < 3 else whom
+            whom = (
+                f"participant{'s' * (len(held) > 1)} {whom}"
+                if self.unit == "participants" and len(held) < 3
+                else whom
+            )
             kind = own.mechanism + " (not good)" * (not own.good)
             errors = [percent(scores[f"{name}_error"]) for name in _PREDICTORS]
             figures = _gains(scores)[::2] if self.likelihood else errors

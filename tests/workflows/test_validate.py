@@ -126,7 +126,7 @@ def test_each_fold_has_its_own_estimates_and_flat_people_validate_nothing():
     assert "no better than a flat model" in result.finding
 
 
-def test_merely_withholding_when_told_to_is_no_prediction(tmp_path):
+def test_withholding_on_cue_is_no_prediction_but_false_alarms_are(tmp_path):
     (tmp_path / "task.toml").write_text(
         'responses = ["go"]\nstimuli.cue = { onset = 0 }\nfactors.kind = ["x", "y", "o"]\ntable = ['
         '{ kind = "x", cue = "x", correct = "go" }, { kind = "y", cue = "y", correct = "go" }, '
@@ -137,6 +137,10 @@ def test_merely_withholding_when_told_to_is_no_prediction(tmp_path):
     time = np.where((kind != "o") == right, random.lognormal(6, 0.2, 900).round(), np.nan)
     data = pd.DataFrame({"condition": kind, "correct": right, "response_time": time})
     assert not validate(with_humans(task, data), **ONCE).validated
+    rash = (kind == "o") & (random.random(900) < 0.25)
+    time = np.where(rash, random.lognormal(6, 0.2, 900).round(), time)
+    hasty = with_humans(task, data.assign(correct=right & ~rash, response_time=time))
+    assert validate(hasty, hold_out="trials", folds=2, **ONCE).validated
     mixed = shuffled(data.assign(participant="1"), task, random)
     assert ((mixed.condition == "o") == (kind == "o")).all()
 

@@ -95,20 +95,24 @@ class _Bins:
         withheld, every = (
             np.bincount(likelihood.grid.cell, w) for w in (shares.prod(0), shares[0])
         )
-        kinds = np.round(withheld / every, 2)
-        self._alike = kinds[:, None] == kinds
+        self._kind = np.unique(np.round(withheld / every, 2), return_inverse=True)[1]
+        scores = np.unique(ranked) // (_RIGHT_BINS + 1)
+        self._same_score = scores[:, None] == scores
 
     def counts(self, rows: np.ndarray) -> Floats:
-        found = np.zeros((len(self._alike), self._merging.shape[1]))
+        found = np.zeros((len(self._kind), len(self._same_score)))
         np.add.at(found, (self.cell[rows], self.bin[rows]), 1)
         return found
 
     def chances(self, behaviour: Behaviour) -> Floats:
-        return behaviour.features.reshape(len(self._alike), -1) @ self._merging
+        return behaviour.features.reshape(len(self._kind), -1) @ self._merging
 
-    def pooled(self, counts: Floats) -> Floats:
-        """The same counts in every cell. Even a flat model knows when to withhold a response."""
-        return self._alike @ counts
+    def pooled(self, counts: Floats, prior: float = 0) -> Floats:
+        """The same accuracy and times in every cell. Even a flat model knows when being right
+        means withholding a response."""
+        alike = (self._kind[:, None] == self._kind) @ counts + prior + 1e-300
+        scores = (counts.sum(axis=0) + prior) @ self._same_score
+        return alike / (alike @ self._same_score) * scores
 
     def logs(self, counts: Floats) -> Floats:
         """Each trial's log chance, if the bins of its cell fill in these proportions."""
@@ -138,7 +142,7 @@ def _of_trials(bins: _Bins, folds: Sequence[Attempt]) -> HeldOut:
     for held, seen, fold in zip(helds, seens, folds, strict=True):
         chances, training = bins.chances(fold.behaviour), bins.counts(seen)
         expected = chances * (training.sum(axis=1, keepdims=True) + 1e-9)
-        tables = (chances, bins.pooled(training) + 0.5, bins.pooled(expected))
+        tables = (chances, bins.pooled(training, 0.5), bins.pooled(expected))
         logs[:, held] = [bins.logs(one)[held] for one in tables]
     flat, tested = max(flats, key=sum), np.any(helds, axis=0)
     gains = np.bincount(bins.unit, model - flats[1])[np.unique(bins.unit[tested])]
