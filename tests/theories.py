@@ -6,7 +6,7 @@ from pathlib import Path
 import gems_lang as gems
 from gems_lang.search.options import SearchOptions
 from gems_lang.search.theories.ladder import ladder_of
-from gems_lang.search.theories.search import TheorySearch
+from gems_lang.search.theories.run import TheoryRun
 
 STUDIES = runpy.run_path(str(Path(__file__).parents[1] / "benchmarks/theories/studies.py"))
 THEORIES = STUDIES["THEORIES"]
@@ -33,7 +33,7 @@ def study(name, folder, seed=1):
 
 
 def searched(experiment, seed=1, **options):
-    search = TheorySearch(experiment, SearchOptions(**options), seed)
+    search = TheoryRun(experiment, SearchOptions(**options), seed)
     while not search.done:
         search.step()
     return search

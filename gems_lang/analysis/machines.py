@@ -11,11 +11,11 @@ from gems_lang.machine.workload import TRACING, backend_to_run
 from gems_lang.scoring.scores import Given, by_experiment
 
 
-def machines_for(programs: Sequence[Program], given: Given, traces: int = 1) -> list[Machine]:
-    """Each program's machine, on the backend that suits about this many traces of each."""
+def machines_for(programs: Sequence[Program], given: Given) -> list[Machine]:
+    """Each program's machine, on the backend that suits tracing them."""
     groups = by_experiment(programs, given)
     members = {experiment: [programs[i] for i in group] for experiment, group in groups.items()}
-    backend = backend_to_run(members, TRACING, traces)
+    backend = backend_to_run(members, TRACING)
     machines: dict[int, Machine] = {}
     for experiment, group in groups.items():
         machines |= dict.fromkeys(group, Machine(experiment, backend))

@@ -8,7 +8,6 @@ from gems_lang.analysis.machines import machines_for
 from gems_lang.language.nodes import Wait
 from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.machine.kernels.flow import EXECUTED, is_masked
-from gems_lang.machine.kernels.layout import ROW_MASK
 from gems_lang.machine.machine import Machine
 from gems_lang.machine.traces import Trace
 from gems_lang.scoring.scores import Given
@@ -51,18 +50,17 @@ def _allow_for_failures(found: list[Role], trace: Trace, machine: Machine) -> No
         return
     program, position = trace.program, 0
     original = fingerprint(program, machine)
-    endless = max(condition.limit for condition in trace.experiment.conditions) + 1
 
     def can_be(*waits: int | str) -> bool:
         swapped = (program.with_subtree(position, Wait(time).program) for time in waits)
         return all(fingerprint(one, machine) == original for one in swapped)
 
     while position < program.size:
-        if found[position] is Role.DEAD and can_be(0, endless):
+        if found[position] is Role.DEAD and can_be(0, trace.experiment.too_long):
             position += program.spans[position]
             continue
         if found[position] is not Role.LIVE:
-            operator = trace.operators[trace.code[position] & ROW_MASK]
+            operator = trace.node_operators[position]
             acts = is_masked(EXECUTED, trace.node_ops[position])
             found[position] = Role.MASKED if acts and can_be(operator.time) else Role.LIVE
         position += 1

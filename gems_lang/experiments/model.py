@@ -113,6 +113,11 @@ class Condition:
     weight: float = 1.0
     levels: tuple[tuple[str, Item], ...] = ()
 
+    @property
+    def deadline(self) -> int:
+        """The longest response time."""
+        return self.limit - self.origin
+
 
 class Chance(NamedTuple):
     """A chance that follows the noise rate with this key: (1 − scale × rate) ** power, which is
@@ -294,6 +299,11 @@ class Experiment:
     def context(self) -> LoadedContext:
         """What a model of this experiment remembers."""
         return LoadedContext(**vars(self.origin), loaded=self)
+
+    @property
+    def too_long(self) -> int:
+        """The shortest wait that times every trial out."""
+        return max(condition.limit for condition in self.conditions) + 1
 
     def milliseconds(self, time: Time) -> int:
         """An operator's time under these timings."""

@@ -69,6 +69,11 @@ class Trace(Sequence[TrialTrace]):
         return flags
 
     @cached_property
+    def node_operators(self) -> tuple[Operator, ...]:
+        """Each node's operator."""
+        return tuple(self.operators[cell & ROW_MASK] for cell in self.code)
+
+    @cached_property
     def node_ops(self) -> list[Op]:
         """Each node's row of `ops`."""
         rows = [int(cell & ROW_MASK) for cell in self.code]

@@ -1,4 +1,4 @@
-"""Kernels that score one individual, and keep an example of each manner of good model."""
+"""Kernels that score one individual, and keep an example of each kind of good model."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from gems_lang.search.layout import Individual, SearchTables
 
 
 @kernel
-def manner_of(outcomes: Sequence[Outcome]) -> int:
+def signature_of(outcomes: Sequence[Outcome]) -> int:
     """A hash of the set of ways in which trials were decided. It stands in for the strategy,
     which would need a trace."""
     ways = timed = 0
@@ -47,24 +47,24 @@ def total(model: Individual, search: SearchTables) -> float:
 def copy_scores(old: Individual, new: Individual) -> None:
     new.accuracy, new.response_time = old.accuracy, old.response_time
     new.accuracy_term, new.time_term = old.accuracy_term, old.time_term
-    new.manner = old.manner
+    new.signature = old.signature
 
 
 @kernel
 def collect(code: Code, model: Individual, search: SearchTables) -> None:
-    """Keep a good model as a specimen if its manner is new, and there is room.
+    """Keep a good model as a specimen if its signature is new, and there is room.
 
-    Two strategies can share a manner, so each manner has a specimen for each of a few sizes.
+    Two strategies can share a signature, so each signature has a specimen for each of a few sizes.
     """
-    status, mask = search.status[0], len(search.manners) - 1
-    key = model.manner ^ (model.size & 3) << 1
+    status, mask = search.status[0], len(search.signatures) - 1
+    key = model.signature ^ (model.size & 3) << 1
     for probe in range(8):
         place = ((key >> 1) + probe) & mask
-        if search.manners[place] == key:
+        if search.signatures[place] == key:
             return
-        if search.manners[place] == 0:
+        if search.signatures[place] == 0:
             if status.specimens + model.size <= len(search.specimens):
-                search.manners[place] = key
+                search.signatures[place] = key
                 for index in range(model.size):
                     search.specimens[status.specimens + index] = code[model.start + index]
                 status.specimens += model.size

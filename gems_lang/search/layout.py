@@ -74,13 +74,13 @@ class OpenNode:
 class Individual(Fit):
     """An individual: where its code starts, and how it scored.
 
-    `manner` is a hash of how it decides. `family` and `niche` are its places in an archive.
+    `signature` is a hash of how it decides. `family` and `niche` are its places in an archive.
     """
 
     start: int = 0
     size: int = 0
     fitness: float = 0.0
-    manner: int = 0
+    signature: int = 0
     family: int = 0
     niche: int = 0
 
@@ -102,16 +102,16 @@ class RunStatus:
 class SearchTables(NamedTuple):
     """What making and scoring a model needs, apart from the machine. `status` has one row.
 
-    `size_terms` holds the size term of fitness for each size. `manners` is a hash set of the
-    manners of good models. `specimens` takes the code of the first good model of each manner,
-    and is emptied after each generation.
+    `size_terms` holds the size term of fitness for each size. `signatures` is a hash set of those
+    of good models. `specimens` takes the code of the first good model with each signature, and is
+    emptied after each generation.
     """
 
     status: Sequence[RunStatus]
     grammar: GrammarTables
     slots: Sequence[OpenNode]
     size_terms: Sequence[float]
-    manners: MutableSequence[int]
+    signatures: MutableSequence[int]
     specimens: MutableSequence[int]
 
 

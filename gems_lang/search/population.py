@@ -22,7 +22,7 @@ from gems_lang.search.options import SearchOptions
 from gems_lang.search.variation.trees import grow_population
 
 MAX_CELLS = 1 << 27
-_MANNERS = 1 << 12
+_SIGNATURES = 1 << 12
 _SPECIMEN_CELLS = 1 << 13
 
 State = dict[str, np.ndarray]
@@ -58,7 +58,7 @@ class Population(ABC):
             grammar=grammar_tables(self.space, backend),
             slots=backend.blanks(OpenNode, self.max_size + 2),
             size_terms=backend.floats(size_term(constants, n) for n in range(self.max_size + 1)),
-            manners=backend.zeros(_MANNERS),
+            signatures=backend.zeros(_SIGNATURES),
             specimens=backend.zeros(_SPECIMEN_CELLS + self.max_size),
         )
         self.status: Any = self.search_tables.status[0]
@@ -87,7 +87,7 @@ class Population(ABC):
         starts, sizes = self.models["start"], self.models["size"]
         return {
             "status": np.array(self.search_tables.status),
-            "manners": np.array(self.search_tables.manners),
+            "signatures": np.array(self.search_tables.signatures),
             "models": self.models.copy(),
             "cells": self.code[cell_positions(starts, sizes)],
         }
@@ -95,7 +95,7 @@ class Population(ABC):
     def _restore_shared(self, state: Mapping[str, np.ndarray]) -> None:
         """Restore what `save` keeps, once `models` has the right length."""
         self.search_tables.status[:] = state["status"]  # type: ignore[index]
-        self.search_tables.manners[:] = state["manners"]
+        self.search_tables.signatures[:] = state["signatures"]
         self.models[:] = state["models"]
         self.code[cell_positions(self.models["start"], self.models["size"])] = state["cells"]
 
@@ -139,7 +139,7 @@ class Population(ABC):
         return list(first.values())
 
     def take_specimens(self) -> list[Program]:
-        """The first good model of each manner that is new since the last call."""
+        """The first good model of each signature that is new since the last call."""
         cells: Any = self.search_tables.specimens
         found, start = [], 0
         while start < self.status["specimens"]:

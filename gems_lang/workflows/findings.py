@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
-from gems_lang.analysis.attention import attention
+from gems_lang.analysis.strategy.attention import attention
 from gems_lang.analysis.strategy.decisions import strategies_of
 from gems_lang.analysis.strategy.descriptions import gist
 from gems_lang.analysis.strategy.families import clearest, effort, family_of, influences, intricacy

@@ -73,7 +73,8 @@ def test_the_digest_covers_options_and_other_modules_and_nothing_unreached(monke
     assert digest_of(KERNELS) != before
 
 
-def test_a_stale_or_damaged_cache_is_compiled_again(tmp_path):
+@pytest.fixture
+def run(tmp_path):
     def run():
         env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
         command = [sys.executable, "-B", "-c", RUN]
@@ -81,6 +82,21 @@ def test_a_stale_or_damaged_cache_is_compiled_again(tmp_path):
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
+    return run
+
+
+def test_a_kernel_whose_module_has_moved_is_compiled_again(tmp_path, run):
+    parts, outer = KERNELS.rsplit("@kernel", 1)
+    (tmp_path / "home.py").write_text("from old import inner, kernel")
+    (tmp_path / "kernels.py").write_text(f"from home import *\n@kernel{outer}")
+    (tmp_path / "old.py").write_text(parts)
+    assert run() == "compiled"
+    (tmp_path / "old.py").rename(tmp_path / "new.py")
+    (tmp_path / "home.py").write_text("from new import inner, kernel")
+    assert run() == "compiled"
+
+
+def test_a_stale_or_damaged_cache_is_compiled_again(tmp_path, run):
     (tmp_path / "kernels.py").write_text(KERNELS)
     assert [run(), run()] == ["compiled", "loaded"]
     [code], [index] = (tmp_path.rglob(pattern) for pattern in ("*.nbc", "*.nbi"))

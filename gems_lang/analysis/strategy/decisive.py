@@ -14,7 +14,6 @@ from gems_lang.machine.kernels.layout import (
     ITEM_MASK,
     NEXT_ITEM,
     PLACE,
-    ROW_MASK,
     SOURCE_SHIFT,
     TESTED,
     TIMED_OUT,
@@ -222,7 +221,7 @@ def places_weighed(trace: Trace) -> list[int]:
     """For each node, a bit for each stimulus that it weighs in a race among places."""
     if not trace.experiment.has_effect(*RACES):
         return [0] * trace.program.size
-    operators = (trace.operators[cell & ROW_MASK] for cell in trace.code)
+    operators = trace.node_operators
     return [sum(1 << at for at, _ in op.places) * (op.effect in RACES) for op in operators]
 
 

@@ -91,7 +91,7 @@ def _by_evidence(score: Score, own: Experiment, mean: Formula, given: Given) -> 
         def total(time: int) -> float:
             return score.fitness + misfit(name, time) - misfit(name, ms)
 
-        endless = max(ms, *(condition.limit + 1 for condition in own.conditions))
+        endless = max(ms, own.too_long)
         walks = range(ms, -1, -1), range(ms, endless + 1)
         lowest, highest = (_last_within(total, walk, score.fitness + _NATS) for walk in walks)
         end = max(2 * ms, _SHORTEST_CURVE)
@@ -122,7 +122,7 @@ def _one_time(
     lowest, highest = 0 if score.good else None, None
     if score.good and sweep.uses(name):
         # Past the limit, an operator times its trial out whatever its time.
-        endless = max(ms, *(condition.limit + 1 for condition in experiment.conditions))
+        endless = max(ms, experiment.too_long)
         lowest = _last_good(sweep, name, range(ms, max(-1, ms - _FURTHEST), -1), good)
         highest = _last_good(sweep, name, range(ms, min(endless + 1, ms + _FURTHEST)), good)
         highest = None if highest == endless else highest

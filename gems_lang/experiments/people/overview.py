@@ -37,7 +37,7 @@ def tallies(experiment: Experiment) -> tuple[list[TrialCounts], list[TrialCounts
     seen = observations(experiment)
     if seen is None:
         return [], []
-    deadlines = np.array([one.limit - one.origin for one in experiment.conditions])
+    deadlines = np.array([one.deadline for one in experiment.conditions])
     late = seen.time > deadlines[seen.condition]
 
     def each(groups: Codes, names: list[str]) -> list[TrialCounts]:

@@ -24,7 +24,9 @@ def digest(function: Callable[..., Any], kernels: Mapping[Any, object], options:
     """A hash of a kernel's code, of every kernel and constant that it reaches, and of options."""
     parts, reached = [options], [function]
     for current in reached:
-        parts += [kernels.get(current), current.__defaults__, _instructions(current.__code__)]
+        # Cached code imports the module of each kernel in it, so one that has moved must not load.
+        parts += [current.__module__, kernels.get(current)]
+        parts += [current.__defaults__, _instructions(current.__code__)]
         parts += _tuples_named(current.__annotations__, current.__globals__)
         for value in _named_values(current):
             if isinstance(value, _CONSTANTS):

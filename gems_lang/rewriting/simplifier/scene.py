@@ -77,7 +77,7 @@ class Catalogue(dict[str, Entry]):
         self.machine, self.experiment = machine, machine.experiment
         self.syntax_time = self.experiment.timings["syntax"]
         self.symbolic = self.experiment.objective == "evidence"
-        self.too_long = max(condition.limit for condition in self.experiment.conditions) + 1
+        self.too_long = self.experiment.too_long
 
     @lazy
     def fallible(self) -> bool:

@@ -78,10 +78,6 @@ def quickest(experiment: Experiment) -> Experiment:
     return replace(experiment, timings={**experiment.timings, **times})
 
 
-def usual_times(experiment: Experiment) -> dict[str, float]:
-    return {name: float(ms) for name, ms in experiment.timings.items()}
-
-
 def fit_program(program: Program, experiment: Experiment) -> Fitted:
     """The best values for a program. Any that it has are only a place to start."""
     own = experiment_for(program.with_values(parameters={}), experiment)
@@ -92,13 +88,12 @@ def fit_program(program: Program, experiment: Experiment) -> Fitted:
     found = [paths_of(program, machine_for(program, one)) for one in starts]
     # Waits of a fixed length may need the slower steps, and brief stimuli the quicker.
     paths = max(found, key=_accuracy)
-    times = usual_times(experiment)
-    fitted = finished(solution := Selection(paths, experiment, times).solve(), experiment)
+    fitted = finished(solution := Selection(paths, experiment).solve(), experiment)
     if fitted.log_likelihood > solution.point.log_likelihood - _WORTH_REFITTING:
         return fitted
     again = fitted.program.with_values(parameters={})
     paths = paths_of(again, machine_for(again, experiment_for(again, experiment)))
-    refitted = finished(Selection(paths, experiment, times).solve(), experiment)
+    refitted = finished(Selection(paths, experiment).solve(), experiment)
     return min(fitted, refitted, key=lambda one: (-one.shows, one.total))
 
 

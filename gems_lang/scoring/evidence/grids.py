@@ -49,7 +49,7 @@ class Grid:
 
     @cached_property
     def deadlines(self) -> Floats:
-        spans = [float(one.limit - one.origin) for one in self.experiment.conditions]
+        spans = [float(one.deadline) for one in self.experiment.conditions]
         return np.array(spans)[self.conditions]
 
     @cached_property
@@ -100,7 +100,7 @@ def by_condition(experiment: Experiment) -> Indices:
 def condition_grid(experiment: Experiment, step: float = _FINE_STEP) -> Grid:
     """A grid by condition, trimmed as people's trials are, for means and for drawing."""
     means = [time for one in experiment.conditions if (time := one.human.response_time)]
-    longest = max(one.limit - one.origin for one in experiment.conditions)
+    longest = max(one.deadline for one in experiment.conditions)
     low, high = (min(means) / 6, min(longest, 8 * max(means))) if means else (50, longest)
     inner, people = log_steps(low, high, step), observations(experiment)
     if people is None or not people.timed:

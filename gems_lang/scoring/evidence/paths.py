@@ -13,7 +13,7 @@ from gems_lang.experiments import effects
 from gems_lang.experiments.model import MECHANISM_TIMES, Experiment, Operator, Time
 from gems_lang.language.program import Program
 from gems_lang.machine.kernels.flow import flag_nodes
-from gems_lang.machine.kernels.layout import ROW_MASK, Event, Log
+from gems_lang.machine.kernels.layout import Event, Log
 from gems_lang.machine.machine import Machine
 from gems_lang.machine.races import Floats
 from gems_lang.machine.workload import TRACING, backend_to_run
@@ -129,7 +129,7 @@ def paths_of(program: Program, machine: Machine, *, fallible: bool = True) -> Pa
     experiment, backend, trace = machine.experiment, machine.backend, machine.trace(program)
     flags = backend.zeros(program.size)
     backend.call(flag_nodes, trace.events, trace.outcomes, trace.tables.runs, trace.ops, flags)
-    operators = tuple(trace.operators[cell & ROW_MASK] for cell in trace.code)
+    operators = trace.node_operators
     columns = (*experiment.timings, *(wait_name(at) for at, _ in _waits(operators)))
     places: dict[Time, int] = {name: row.FIELDS + at for at, name in enumerate(columns)}
     constant = row.FIELDS + len(columns)

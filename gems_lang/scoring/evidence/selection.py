@@ -45,11 +45,12 @@ class Solution:
 
 
 class Selection:
-    """The fitting of one program's paths to an experiment's data, from these usual `times`."""
+    """The fitting of one program's paths to an experiment's data."""
 
-    def __init__(self, paths: Paths, experiment: Experiment, times: dict[str, float]) -> None:
+    def __init__(self, paths: Paths, experiment: Experiment) -> None:
         self.paths, self.experiment = paths, experiment
         self.likelihood = likelihood_of(experiment)
+        times = {name: float(ms) for name, ms in experiment.timings.items()}
         self.parameters = parameters = Parameters(paths, self.likelihood, times)
         self._predictor = Predictor(paths, self.likelihood.grid)
         bounds = (parameters.coordinates("lowest"), parameters.coordinates("highest"))

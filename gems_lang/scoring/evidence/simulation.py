@@ -57,7 +57,7 @@ def draw_trials(
 
     time = draw_times(np.minimum(ms, 1e12), slowness, values, chance)
     time = ticks.nearest(time) if (ticks := ticks_of(experiment)) else time
-    deadlines = np.array([one.limit - one.origin for one in experiment.conditions])
+    deadlines = np.array([one.deadline for one in experiment.conditions])
     response[time > deadlines[conditions]] = 0
     return Draws(trial, response, np.where(response, time, np.nan))
 

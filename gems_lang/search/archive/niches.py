@@ -9,7 +9,7 @@ from gems_lang.machine.backends.backend import kernel
 from gems_lang.machine.kernels.cells import span
 from gems_lang.machine.kernels.layout import RAN, SOURCE_MASK, Callback, Code, Ops, Scratch, Tables
 from gems_lang.machine.kernels.mind import slot
-from gems_lang.search.appraisal import appraise, collect, copy_scores, manner_of, total
+from gems_lang.search.appraisal import appraise, collect, copy_scores, signature_of, total
 from gems_lang.search.chance import below, draw, mix, scale, scramble
 from gems_lang.search.layout import ArchiveTables, Individual, RunStatus, SearchTables
 from gems_lang.search.variation.edits import edit
@@ -52,13 +52,13 @@ def classify(model: Individual, archive: ArchiveTables, tables: Tables, scratch:
 
     A model that cannot do the task yet is known by how far it has carried the stimuli: which it
     stored, which it tested, and how it responded. So each step towards a decision is kept, though
-    none improves accuracy. One that can do the task is known by its manner, and the family keeps
-    a model for each size and response time.
+    none improves accuracy. One that can do the task is known by its signature, and the family
+    keeps a model for each size and response time.
     """
     outcomes = scratch.outcomes
-    model.manner = manner_of(outcomes)
+    model.signature = signature_of(outcomes)
     if model.accuracy_term <= archive.standard[0].able or model.fitness <= tables.constants[0].good:
-        model.family = mix(model.manner, int(model.accuracy_term / _ACCURACY_STEP))
+        model.family = mix(model.signature, int(model.accuracy_term / _ACCURACY_STEP))
         size = min(model.size, _EXACT_SIZES + (model.size - _EXACT_SIZES) // _SIZE_STEP)
         nearness = int(math.sqrt(model.time_term) * _TIME_GRADES)
         slow = model.response_time > archive.standard[0].human_time

@@ -8,7 +8,7 @@ from gems_lang.machine.backends.backend import kernel
 from gems_lang.machine.kernels.cells import span
 from gems_lang.machine.kernels.fitness import misfit
 from gems_lang.machine.kernels.layout import RAN, Callback, Code, Ops, Scratch, Tables
-from gems_lang.search.appraisal import appraise, collect, copy_scores, manner_of, total
+from gems_lang.search.appraisal import appraise, collect, copy_scores, signature_of, total
 from gems_lang.search.chance import draw, scale
 from gems_lang.search.layout import Individual, RunStatus, SearchTables
 from gems_lang.search.variation.trees import copy_cells, find_subtree, graft, grow, rule_at
@@ -151,7 +151,7 @@ def assess(
         model = models[index]
         if model.fitness == UNSCORED:
             appraise(code, model, ops, tables, scratch, callback)
-            model.manner = manner_of(scratch.outcomes) if misfit(model) <= good else 0
+            model.signature = signature_of(scratch.outcomes) if misfit(model) <= good else 0
         model.fitness = total(model, search)
         if model.fitness <= good:
             collect(code, model, search)

@@ -9,7 +9,7 @@ from gems_lang.scoring.evidence.fitting import fit_program
 from gems_lang.scoring.evidence.mirrors import is_balanced, mirror_groups
 from gems_lang.search.options import SearchOptions
 from gems_lang.search.theories.ladder import MARGIN, mechanism_of
-from gems_lang.search.theories.search import TheorySearch
+from gems_lang.search.theories.run import TheoryRun
 
 
 def typed(task, effect="", **conditions):
@@ -123,7 +123,7 @@ def test_a_small_budget_is_kept_and_still_ends_in_a_model():
 
 def test_a_saved_search_goes_on_exactly():
     experiment, state = by_evidence("posner"), None
-    while not (search := TheorySearch(experiment, SearchOptions(), 1, 0, state)).done:
+    while not (search := TheoryRun(experiment, SearchOptions(), 1, 0, state)).done:
         search.step()
         state = search.state()
     whole = searched(experiment)
