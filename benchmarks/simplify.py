@@ -15,7 +15,7 @@ from statistics import fmean
 import gems_lang as gems
 from gems_lang.rewriting.simplify import merge_duplicates, simplify_all
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "helpers"))
 from corpora import CORPORA, models_of
 
 # Each timing has a process of its own, since a simplifier remembers its work.

@@ -8,9 +8,9 @@ from .analysis.timing.fitting import fit_times as fit_times
 from .analysis.timing.formulas import timing as timing
 from .analysis.timing.sensitivity import sensitivity as sensitivity
 from .errors import GemsError as GemsError
-from .experiments.custom import operator as operator
+from .experiments.experiment import Experiment as Experiment
 from .experiments.loading.load import experiment as experiment
-from .experiments.model import Experiment as Experiment
+from .experiments.operators.custom import operator as operator
 from .language.files import read as read
 from .language.files import write as write
 from .language.program import Program as Program

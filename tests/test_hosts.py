@@ -37,7 +37,7 @@ def output(arguments, prefix=(), **options):
 def test_threads_that_compile_together_and_workers_agree_with_one_caller(tmp_path):
     uncompiled = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     methods = {"fork", "spawn"} & set(multiprocessing.get_all_start_methods())
-    agreeing = output([ROOT / "tests" / "concurrent_calls.py"], env=uncompiled).split()
+    agreeing = output([ROOT / "tests" / "helpers" / "concurrent_calls.py"], env=uncompiled).split()
     assert set(agreeing) == {"threads", *methods}
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from choosing import ladder
 
 import gems_lang as gems
-from gems_lang.scoring.evidence.fitting import fit_program
+from gems_lang.scoring.fitting.fit import fit_program
 from gems_lang.search.theories.ladder import mechanism_of
 
 SEEDS = range(1, 11)

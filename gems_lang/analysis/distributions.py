@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gems_lang.experiments.model import MECHANISM_TIMES, Experiment
+from gems_lang.experiments.experiment import MECHANISM_TIMES, Experiment
 from gems_lang.language.program import Program
 from gems_lang.machine.machine import Machine
 from gems_lang.machine.races import THRESHOLDS

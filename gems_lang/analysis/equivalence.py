@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from gems_lang.analysis.machines import machines_for
 from gems_lang.analysis.models import shared_experiment
 from gems_lang.analysis.strategy.decisions import Course, Strategy, strategy_in
-from gems_lang.experiments.model import Experiment, Trial
+from gems_lang.experiments.experiment import Experiment, Trial
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.machine.machine import Machine

@@ -4,28 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.definition import Objective
 from gems_lang.experiments.deriving import with_overrides
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Context, Program, unchecked
-from gems_lang.language.reading.parsing import ProgramLike, as_program, is_program
+from gems_lang.language.reading.parsing import (
+    Models,
+    as_programs,
+)
 from gems_lang.scoring.scores import Given
-
-Models = ProgramLike | Iterable[ProgramLike]
-
-
-def as_programs(models: Models) -> list[Program]:
-    """Programs from programs or their texts. A lone one makes a list of one."""
-    listed: Any = [models] if is_program(models) else models
-    if getattr(listed, "ndim", 1) == 2:
-        if listed.shape[1] != 1:
-            raise GemsError(f"this table has {listed.shape[1]} columns. Give the one of programs.")
-        listed = getattr(listed, "iloc", listed)[:, 0]
-    return list(map(as_program, listed))
 
 
 def experiment_of(

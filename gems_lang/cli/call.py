@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperCommand
 
 from gems_lang.cli.options import Choice
-from gems_lang.language.shell import expanded
+from gems_lang.plumbing.shell import expanded
 
 
 class Call(typer.Context):

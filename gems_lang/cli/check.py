@@ -11,10 +11,10 @@ from gems_lang.cli import options
 from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
 from gems_lang.experiments import describing
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.layers import find_file, text_of
 from gems_lang.experiments.loading.starting import open_points
-from gems_lang.experiments.model import Experiment
-from gems_lang.experiments.obstacles import obstacles
+from gems_lang.experiments.operators.obstacles import obstacles
 from gems_lang.search.grammar.productions import search_space
 
 

@@ -15,10 +15,10 @@ from gems_lang.analysis.similarity.silhouettes import Separation, separation
 from gems_lang.cli import options, reading
 from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
-from gems_lang.language.formatting import counted, printable, text_table
 from gems_lang.language.printing import indented
-from gems_lang.language.saving import output_format
-from gems_lang.language.text import file_label
+from gems_lang.plumbing.formatting import counted, printable, text_table
+from gems_lang.plumbing.saving import output_format
+from gems_lang.plumbing.text import file_label
 from gems_lang.views.plots.similarity import cluster_figure, heat_map_figure, map_figure
 from gems_lang.views.plots.style import FIGURE_FORMATS, save_figure
 

@@ -8,7 +8,7 @@ import typer
 
 from gems_lang.cli import options
 from gems_lang.cli.call import Call
-from gems_lang.language.saving import output_format, save_text
+from gems_lang.plumbing.saving import output_format, save_text
 from gems_lang.workflows.design import design
 
 

@@ -9,9 +9,9 @@ import typer
 from gems_lang.cli import options, reading
 from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
-from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
-from gems_lang.language.saving import output_format
+from gems_lang.plumbing.formatting import counted
+from gems_lang.plumbing.saving import output_format
 from gems_lang.views.trees.drawing import FORMATS, TreeLayout, check_drawable, draw
 
 

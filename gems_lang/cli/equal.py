@@ -11,10 +11,10 @@ from gems_lang.analysis.equivalence import Disagreement, Equality, Reply, equal
 from gems_lang.cli import options
 from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError, Place
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import parse
-from gems_lang.language.text import file_label
+from gems_lang.plumbing.text import file_label
 
 if TYPE_CHECKING:
     from gems_lang.analysis.timing.all_times import AllTimes

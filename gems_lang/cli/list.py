@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from gems_lang.cli import options
 from gems_lang.cli.call import Call
-from gems_lang.experiments.describing import aligned, describe, describe_operators, outline
+from gems_lang.experiments.describing import describe, describe_operators, outline
 from gems_lang.experiments.loading.layers import bundled_names
 from gems_lang.experiments.loading.load import experiment as load_experiment
+from gems_lang.plumbing.formatting import aligned
 
 
 def command(

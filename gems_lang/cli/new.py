@@ -10,9 +10,9 @@ import typer
 from gems_lang.cli import options
 from gems_lang.errors import GemsError
 from gems_lang.experiments.loading.starting import open_points, starter_text
-from gems_lang.language.formatting import counted
-from gems_lang.language.saving import output_format, save_text
-from gems_lang.language.shell import command_line
+from gems_lang.plumbing.formatting import counted
+from gems_lang.plumbing.saving import output_format, save_text
+from gems_lang.plumbing.shell import command_line
 
 
 def command(

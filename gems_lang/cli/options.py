@@ -13,14 +13,13 @@ from typing import Annotated, Any
 import typer
 
 from gems_lang.analysis.models import experiment_of, shared_experiment
-from gems_lang.errors import GemsError, for_terminal
-from gems_lang.experiments.model import Experiment
+from gems_lang.errors import GemsError, for_terminal, raise_all
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.files import read
 from gems_lang.language.locations import UNPLACED
 from gems_lang.language.program import Context, Program
-from gems_lang.language.reading.faults import raise_all
-from gems_lang.language.text import STDIN
 from gems_lang.machine.machine import check_operators
+from gems_lang.plumbing.text import STDIN
 
 _PANEL = "Experiment"
 RUNNING_PANEL = "Running and results"

@@ -10,7 +10,7 @@ import typer
 from gems_lang.cli import options, reading
 from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
-from gems_lang.language.saving import output_format, save_text
+from gems_lang.plumbing.saving import output_format, save_text
 from gems_lang.workflows.predict import predict
 
 

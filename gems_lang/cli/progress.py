@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from gems_lang.cli.options import say
 from gems_lang.errors import for_terminal
 from gems_lang.experiments.describing import describe
-from gems_lang.language.formatting import counted
+from gems_lang.plumbing.formatting import counted
 from gems_lang.runs.plan import Plan
 from gems_lang.runs.watcher import Watcher
 from gems_lang.views.report.search import budget_line

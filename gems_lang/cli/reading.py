@@ -10,8 +10,8 @@ import typer
 
 from gems_lang.cli import options
 from gems_lang.errors import GemsError
-from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
+from gems_lang.plumbing.formatting import counted
 
 AnyOperatorsOption = Annotated[
     bool,

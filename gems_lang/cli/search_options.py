@@ -17,10 +17,10 @@ from gems_lang.cli import options
 from gems_lang.cli.call import Call
 from gems_lang.cli.progress import Reporter
 from gems_lang.errors import GemsError
-from gems_lang.experiments.model import Experiment
-from gems_lang.language.formatting import counted
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
-from gems_lang.language.shell import command_line
+from gems_lang.plumbing.formatting import counted
+from gems_lang.plumbing.shell import command_line
 from gems_lang.runs.options import Options
 from gems_lang.runs.request import resumed
 from gems_lang.runs.saving.folder import MANIFEST

@@ -13,8 +13,8 @@ from gems_lang.cli.call import Call
 from gems_lang.cli.reading import models_to_read, numbers_text
 from gems_lang.errors import GemsError
 from gems_lang.language.files import format_models
-from gems_lang.language.formatting import counted
 from gems_lang.language.nodes import sketch
+from gems_lang.plumbing.formatting import counted
 from gems_lang.rewriting.forms import SharedForm, group_by_form
 from gems_lang.rewriting.reading import read_rules
 from gems_lang.rewriting.rewriter import Rewritten, rewrite

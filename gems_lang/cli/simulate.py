@@ -10,8 +10,8 @@ import typer
 from gems_lang.cli import options, reading
 from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
-from gems_lang.language.formatting import counted
-from gems_lang.language.saving import output_format, save_text
+from gems_lang.plumbing.formatting import counted
+from gems_lang.plumbing.saving import output_format, save_text
 from gems_lang.workflows.simulate import simulate
 
 # A signed name such as -0.5-fast can call nothing, and must read back as it is.

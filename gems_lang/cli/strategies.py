@@ -11,8 +11,8 @@ from gems_lang.analysis.strategy.groups import StrategyGroup, strategies
 from gems_lang.cli import options, reading
 from gems_lang.cli.call import Call
 from gems_lang.language import headers
-from gems_lang.language.formatting import counted
 from gems_lang.language.printing import indented
+from gems_lang.plumbing.formatting import counted
 from gems_lang.rewriting.simplify import simplify
 from gems_lang.scoring.scores import evaluate
 from gems_lang.views.text.pseudocode import pseudocode

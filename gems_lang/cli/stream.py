@@ -11,16 +11,16 @@ from typing import Any, BinaryIO
 
 from gems_lang.cli.options import Choice
 from gems_lang.errors import GemsError, Place
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import Experiment
 from gems_lang.language.limits import MAX_LINE_BYTES
 from gems_lang.language.program import Context, Parameters, Program, Times
 from gems_lang.language.reading.parsing import Headers, parse_part
 from gems_lang.language.reading.sources import Passage
-from gems_lang.language.text import STDIN, decode, file_label
 from gems_lang.machine.backends.backend import PLAIN, Backend, backend_for
 from gems_lang.machine.machine import Machine
 from gems_lang.machine.workload import VISITS_A_TRIAL
+from gems_lang.plumbing.text import STDIN, decode, file_label
 from gems_lang.scoring.scores import scores_in
 
 _FILE = file_label(STDIN)

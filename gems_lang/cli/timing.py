@@ -15,9 +15,9 @@ from gems_lang.cli import options
 from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
 from gems_lang.language.files import format_models
-from gems_lang.language.formatting import indented_table
 from gems_lang.language.program import Program
-from gems_lang.language.saving import output_format
+from gems_lang.plumbing.formatting import indented_table
+from gems_lang.plumbing.saving import output_format
 from gems_lang.views.plots import style
 from gems_lang.views.plots.sensitivity import sensitivity_figure, sensitivity_rows
 from gems_lang.views.text.scoring import score_lines

@@ -13,8 +13,8 @@ from gems_lang.cli import options, reading
 from gems_lang.cli.call import Call
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.language import headers
-from gems_lang.language.formatting import counted, percent
 from gems_lang.language.program import Program
+from gems_lang.plumbing.formatting import counted, percent
 from gems_lang.scoring.scores import evaluate
 from gems_lang.views.text.scoring import score_lines
 from gems_lang.views.text.timeline import marked_lines, timeline_lines, timelines

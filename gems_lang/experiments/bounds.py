@@ -10,9 +10,9 @@ from fractions import Fraction
 from typing import Any
 
 from gems_lang.errors import GemsError
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.keys import choose
 from gems_lang.experiments.limits import LONGEST_TIME
-from gems_lang.experiments.model import Experiment
 
 Bounds = str | Iterable[str | tuple[str, float, float]] | Mapping[str, Any]
 """Texts, (name, lowest, highest) triples, or a mapping: {"input": (80, 120), "stm": "20%"}."""
@@ -27,10 +27,9 @@ _FORMS = "Write 30% for all times, or NAME=LOW:HIGH or NAME=20% for one, as in i
 
 @dataclass(frozen=True)
 class RateBounds:
-    """A noise rate by its override key, with its present value and its bounds."""
+    """A noise rate by its override key, with its bounds."""
 
     key: str
-    value: float
     lowest: float
     highest: float
 
@@ -121,4 +120,4 @@ def _time_span(name: str, span: str, ms: int) -> tuple[int, int]:
 
 
 def _rate_span(key: str, span: str, value: float) -> RateBounds:
-    return RateBounds(key, value, *map(float, _ends(key, span, value, 1)))
+    return RateBounds(key, *map(float, _ends(key, span, value, 1)))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from statistics import fmean
 
 from gems_lang.experiments.definition import Definition, EffectTable
+from gems_lang.experiments.experiment import Condition, Contrast
 from gems_lang.experiments.items import Item, plain
 from gems_lang.experiments.keys import Key, Mistake, choose, only_one
-from gems_lang.experiments.model import Condition, Contrast
 from gems_lang.experiments.trials.conditions import Levels, design
 
 _DEFAULT_TOLERANCE = 0.35

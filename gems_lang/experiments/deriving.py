@@ -11,13 +11,14 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.definition import Definition, FiguresTable, Row
+from gems_lang.experiments.experiment import Experiment, Human
+from gems_lang.experiments.items import WITHHOLD
 from gems_lang.experiments.keys import Table, choose
 from gems_lang.experiments.loading.layers import Layer
 from gems_lang.experiments.loading.overrides import Override, Overrides, overrides_of
 from gems_lang.experiments.loading.resolving import Resolver
-from gems_lang.experiments.model import Experiment, Human
 from gems_lang.experiments.people.figures import saveable
-from gems_lang.experiments.trials.blocks import WITHHOLD, displays_of
+from gems_lang.experiments.trials.blocks import displays_of
 from gems_lang.language.program import Context
 
 if TYPE_CHECKING:

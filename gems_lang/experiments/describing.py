@@ -8,9 +8,22 @@ from typing import TYPE_CHECKING
 
 from gems_lang.experiments.definition import RowCounts
 from gems_lang.experiments.effects import RACES
+from gems_lang.experiments.experiment import (
+    Condition,
+    Contrast,
+    Experiment,
+    Measure,
+    Operator,
+    Time,
+)
 from gems_lang.experiments.keys import Table, listing
-from gems_lang.experiments.model import Condition, Contrast, Experiment, Measure, Operator, Time
-from gems_lang.language.formatting import counted, indented_table, percent, printable, text_table
+from gems_lang.plumbing.formatting import (
+    aligned,
+    counted,
+    indented_table,
+    percent,
+    printable,
+)
 
 if TYPE_CHECKING:
     from gems_lang.experiments.people.overview import TrialCounts
@@ -38,12 +51,6 @@ def has_targets(experiment: Experiment) -> bool:
         one.human.accuracy is not None or one.human.response_time is not None
         for one in experiment.conditions
     )
-
-
-def aligned(rows: Sequence[Sequence[object]], indent: str = "  ") -> list[str]:
-    """Rows as lines, with every column set to the left."""
-    cells = [[str(cell) for cell in row] for row in rows]
-    return [indent + line for line in text_table(cells, left=max(map(len, cells), default=0))]
 
 
 def _figure(measure: Measure, value: float | None, error: float | None = None) -> str:

@@ -3,6 +3,8 @@
 import re
 
 Item = str | int | float
+WITHHOLD = "none"
+"""What files call the withholding of a response."""
 
 EMPTY = 0
 TRUE = 1

@@ -19,12 +19,12 @@ from deap import base, gp
 
 from gems_lang.analysis.models import experiment_of
 from gems_lang.errors import GemsError
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.layers import bundled_names
-from gems_lang.experiments.model import Experiment
 from gems_lang.interop.primitive_sets import NodesByType, SetLanguage, nodes_for
 from gems_lang.language.convert import from_prefix
+from gems_lang.language.families import built_in_arity
 from gems_lang.language.foreign import from_deap
-from gems_lang.language.forms import built_in_arity
 from gems_lang.language.names import CallName, from_call_name, to_call_name
 from gems_lang.language.program import Program
 from gems_lang.language.reading.known import read_known

@@ -9,8 +9,8 @@ from scipy.sparse import csr_matrix
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gems_lang.analysis.models import Models, as_programs
 from gems_lang.analysis.similarity.segments import segment_matrix, segments
+from gems_lang.language.reading.parsing import Models, as_programs
 
 
 class SegmentVectorizer(TransformerMixin, BaseEstimator):

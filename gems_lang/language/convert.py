@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any
 
 from gems_lang.errors import GemsError
-from gems_lang.language.forms import built_in_arity, checked_name, checked_number
+from gems_lang.language.families import built_in_arity, checked_name, checked_number
 from gems_lang.language.limits import MAX_NODES, TOO_LARGE, broken_limit
 from gems_lang.language.names import canonical_arities, canonical_name
 from gems_lang.language.program import Program, unchecked

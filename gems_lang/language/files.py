@@ -7,22 +7,25 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from gems_lang.errors import GemsError, closest_or_all, on_one_line
 from gems_lang.language import headers
-from gems_lang.language.limits import MAX_FILE_BYTES
 from gems_lang.language.locations import written_path
-from gems_lang.language.printing import as_calls, as_json, indented, one_line
+from gems_lang.language.printing import as_calls, as_json, indented
 from gems_lang.language.program import Context, Program
-from gems_lang.language.reading.parsing import ProgramLike, as_program, is_program, parse_all
-from gems_lang.language.saving import save_text
-from gems_lang.language.text import STDIN, File, file_label, read_text
+from gems_lang.language.reading.parsing import (
+    Models,
+    as_programs,
+    parse_all,
+)
+from gems_lang.plumbing.saving import save_text
+from gems_lang.plumbing.text import MAX_FILE_BYTES, STDIN, File, file_label, read_text
 
 Printer = Callable[[Program], str]
 FileStyle = Literal["line", "indented", "calls", "json", "json-tree"]
 
-_TEXT_STYLES: dict[str, Printer] = {"line": one_line, "indented": indented, "calls": as_calls}
+_TEXT_STYLES: dict[str, Printer] = {"line": str, "indented": indented, "calls": as_calls}
 _JSON_STYLES: dict[str, Printer] = {
     "json": lambda model: json.dumps(str(model)),
     "json-tree": as_json,
@@ -39,7 +42,7 @@ def read(path: File, *, arities: Mapping[str, int] | None = None) -> list[Progra
 
 
 def format_models(
-    models: ProgramLike | Iterable[ProgramLike],
+    models: Models,
     *,
     context: Context | None = None,
     notes: Iterable[str | None] | None = None,
@@ -54,8 +57,7 @@ def format_models(
     if style not in STYLES:
         hint = closest_or_all(style, STYLES, "styles")
         raise GemsError(f"unknown style {style}.{hint}")
-    listed: Any = [models] if is_program(models) else models
-    programs = list(map(as_program, listed))
+    programs = as_programs(models)
     remarks = [None] * len(programs) if notes is None else list(notes)
     if len(remarks) != len(programs):
         raise GemsError(f"there are {len(remarks)} notes for {len(programs)} models")
@@ -67,7 +69,7 @@ def format_models(
 
 
 def write(
-    models: ProgramLike | Iterable[ProgramLike],
+    models: Models,
     path: File,
     *,
     context: Context | None = None,

@@ -21,7 +21,7 @@ from gems_lang.language.limits import MAX_NUMBER
 from gems_lang.language.locations import found_path, written_path
 from gems_lang.language.program import Context, Program
 from gems_lang.language.reading.sources import Passage
-from gems_lang.language.text import File
+from gems_lang.plumbing.text import File
 
 _FORMATS = ("1", "2")
 _KEYS = ("format", "experiment", "setting", "set", "derived")

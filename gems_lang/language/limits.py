@@ -5,7 +5,6 @@ MAX_DEPTH = 5_000
 MAX_DISTINCT_OPERATORS = 16_000
 MAX_NUMBER = 10**9
 MAX_NAME_LENGTH = 1_000
-MAX_FILE_BYTES = 256 * 2**20
 MAX_LINE_BYTES = 16 * 2**20
 # A file expands to at most this many nodes, plus one for each of its characters.
 MAX_SHARED_NODES = 1_000_000

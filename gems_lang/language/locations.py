@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from gems_lang.language.text import File
+from gems_lang.plumbing.text import File
 
 UNPLACED = ".../"
 """Starts a path from the working directory of a command that printed its models, and so could not

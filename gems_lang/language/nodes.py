@@ -12,8 +12,8 @@ from numbers import Integral
 from typing import Any, Self, overload
 
 from gems_lang.errors import GemsError
+from gems_lang.language.families import checked_name, loop_count, sequence_length, wait_ms
 from gems_lang.language.foreign import number_of
-from gems_lang.language.forms import checked_name, loop_count, sequence_length, wait_ms
 from gems_lang.language.limits import MAX_NODES, TOO_LARGE, broken_limit
 from gems_lang.language.program import Program, unchecked
 

@@ -11,11 +11,6 @@ from gems_lang.language.program import Program
 WIDTH = 80
 
 
-def one_line(program: Program) -> str:
-    """An S-expression on one line."""
-    return str(program)
-
-
 def as_calls(program: Program) -> str:
     """Call syntax, as DEAP prints it: IF(COMPARE_1_2, RESPOND_LEFT, RESPOND_RIGHT)."""
     return _bracketed(program, lambda name, arity: to_call_name(name) + "(" * (arity > 0), ")", "")

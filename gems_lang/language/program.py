@@ -9,7 +9,7 @@ from itertools import accumulate
 from typing import TYPE_CHECKING, Any, Protocol
 
 from gems_lang.errors import GemsError, Place
-from gems_lang.language.forms import checked_name
+from gems_lang.language.families import checked_name
 from gems_lang.language.names import printed_name
 
 if TYPE_CHECKING:

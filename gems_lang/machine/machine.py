@@ -7,11 +7,10 @@ from itertools import accumulate, chain
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
-from gems_lang.errors import GemsError
-from gems_lang.experiments.model import Experiment, Operator
-from gems_lang.experiments.operators import operator_named
+from gems_lang.errors import GemsError, raise_all
+from gems_lang.experiments.experiment import Experiment, Operator
+from gems_lang.experiments.operators.names import operator_named
 from gems_lang.language.program import Program
-from gems_lang.language.reading.faults import raise_all
 from gems_lang.machine.backends.backend import Backend, kernel
 from gems_lang.machine.backends.custom import OperatorMemo
 from gems_lang.machine.kernels.cells import link

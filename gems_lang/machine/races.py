@@ -9,13 +9,12 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import log_ndtr, ndtr
 
 from gems_lang.experiments.effects import MOST_THRESHOLDS
 from gems_lang.machine.kernels.layout import RACE_STEPS
+from gems_lang.plumbing.arrays import Floats
 
-Floats = NDArray[np.float64]
 Number = Floats | float
 
 THRESHOLDS = ("threshold", *(f"threshold-{level}" for level in range(2, MOST_THRESHOLDS + 1)))

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from gems_lang.experiments import effects
+from gems_lang.experiments.experiment import MECHANISM_TIMES, Experiment, Operator, Trial
 from gems_lang.experiments.items import TRUE
-from gems_lang.experiments.model import MECHANISM_TIMES, Experiment, Operator, Trial
 from gems_lang.machine.backends.backend import Backend
 from gems_lang.machine.kernels import layout
 from gems_lang.machine.kernels.layout import Constants, Op, Pair, Run, Show, Tables, Target

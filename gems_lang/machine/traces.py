@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from gems_lang.experiments.model import Experiment, Operator, Trial
+from gems_lang.experiments.experiment import Experiment, Operator, Trial
 from gems_lang.language.program import Program
 from gems_lang.machine.backends.backend import Backend
 from gems_lang.machine.kernels.flow import flag_nodes

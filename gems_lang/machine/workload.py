@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments import effects
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
 from gems_lang.machine.backends.backend import PLAIN, Backend, backend_for
 from gems_lang.machine.kernels.layout import MAX_STEPS

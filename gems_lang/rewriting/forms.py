@@ -7,9 +7,10 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from gems_lang.analysis.models import Models, experiment_of
-from gems_lang.language.forms import wait_ms
+from gems_lang.analysis.models import experiment_of
+from gems_lang.language.families import wait_ms
 from gems_lang.language.program import Program
+from gems_lang.language.reading.parsing import Models
 from gems_lang.results import Result, record_of
 from gems_lang.rewriting.reading import Rules
 from gems_lang.rewriting.simplifier.levels import Level

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from gems_lang.errors import GemsError
-from gems_lang.language.forms import checked_name, loop_count, sequence_length, wait_ms
+from gems_lang.language.families import checked_name, loop_count, sequence_length, wait_ms
 from gems_lang.language.nodes import Node, make
 from gems_lang.rewriting.patterns import Notation
 

@@ -12,12 +12,12 @@ from typing import Any
 from lark import Lark, Token, Tree, UnexpectedInput
 
 from gems_lang.errors import GemsError, Place, closest_or_all, did_you_mean
-from gems_lang.language.formatting import counted
-from gems_lang.language.forms import checked_name, checked_number
+from gems_lang.language.families import checked_name, checked_number
 from gems_lang.language.limits import MAX_NUMBER
 from gems_lang.language.names import canonical_name
 from gems_lang.language.program import Program
-from gems_lang.language.text import File, file_label, read_text, with_line_feeds
+from gems_lang.plumbing.formatting import counted
+from gems_lang.plumbing.text import File, file_label, read_text, with_line_feeds
 from gems_lang.rewriting.notation import ANY_SEQUENCE, NUMBERED, ModelNotation
 from gems_lang.rewriting.patterns import (
     WHOLE,

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from gems_lang.analysis.models import Models, as_programs, experiment_of
+from gems_lang.analysis.models import experiment_of
 from gems_lang.errors import GemsError, closest_or_all
-from gems_lang.experiments.model import Experiment, LoadedContext
-from gems_lang.experiments.operators import operator_named
+from gems_lang.experiments.experiment import Experiment, LoadedContext
+from gems_lang.experiments.operators.names import operator_named
 from gems_lang.language.program import Context, Program, unchecked
-from gems_lang.language.reading.parsing import ProgramLike, as_program
+from gems_lang.language.reading.parsing import Models, ProgramLike, as_program, as_programs
 from gems_lang.machine.backends.backend import PLAIN
 from gems_lang.machine.machine import Machine, check_operators, checked_operator
 from gems_lang.machine.tables import user_operators

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.model import Experiment
-from gems_lang.language.formatting import counted
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
+from gems_lang.plumbing.formatting import counted
 from gems_lang.results import Result, record_of
 from gems_lang.runs.plan import Plan
 from gems_lang.runs.saving.manifest import reading
@@ -150,7 +150,7 @@ def _ladder_of(runs: Sequence[RunResult], experiment: Experiment) -> Ladder | No
     """One ladder of all that some runs have fitted. Nothing is fitted again."""
     if not (records := [record for run in runs for record in run.fits]):
         return None
-    from gems_lang.scoring.evidence.fitting import Fitted
+    from gems_lang.scoring.fitting.fit import Fitted
     from gems_lang.search.theories.ladder import ladder_of
     from gems_lang.search.theories.run import one_thread
 

@@ -7,7 +7,7 @@ from typing import TypedDict
 
 from gems_lang.experiments.bounds import Bounds
 from gems_lang.language.reading.parsing import ProgramLike
-from gems_lang.language.text import File
+from gems_lang.plumbing.text import File
 from gems_lang.runs.watcher import Callback, Watcher
 from gems_lang.search.options import Search
 

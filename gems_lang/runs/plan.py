@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.search.options import SearchOptions
 
 _LONGEST_NAME = 40

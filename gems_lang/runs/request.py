@@ -10,14 +10,15 @@ from numbers import Integral, Real
 from pathlib import Path
 from typing import Any
 
-from gems_lang.analysis.models import as_programs, shared_experiment, under_objective
+from gems_lang.analysis.models import shared_experiment, under_objective
 from gems_lang.errors import GemsError, did_you_mean, whole_number
 from gems_lang.experiments.bounds import parse_bounds
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.load import experiment as load_experiment
-from gems_lang.experiments.model import Experiment
 from gems_lang.language.files import read
 from gems_lang.language.program import Program
-from gems_lang.language.text import File, file_label, read_text
+from gems_lang.language.reading.parsing import as_programs
+from gems_lang.plumbing.text import File, file_label, read_text
 from gems_lang.runs.options import Options, Start
 from gems_lang.runs.plan import Arm
 from gems_lang.runs.saving.folder import MANIFEST

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from gems_lang.experiments.model import Operator
-from gems_lang.language.text import File
+from gems_lang.experiments.experiment import Operator
+from gems_lang.plumbing.text import File
 from gems_lang.runs.evolution import Evolution, evolutions_of
 from gems_lang.runs.plan import Plan
 from gems_lang.runs.saving.folder import locked_folder

@@ -11,7 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.files import format_models
 from gems_lang.language.program import Context, Program
 from gems_lang.runs.evolution import HISTORY_COLUMNS, Evolution, evolutions_of

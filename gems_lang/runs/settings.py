@@ -11,10 +11,10 @@ from typing import Any
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import with_overrides
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.keys import choose
 from gems_lang.experiments.loading.load import experiment as load_experiment
 from gems_lang.experiments.loading.overrides import override_texts
-from gems_lang.experiments.model import Experiment
 from gems_lang.machine.tables import user_operators
 from gems_lang.runs.plan import Arm
 from gems_lang.runs.request import Request, whole

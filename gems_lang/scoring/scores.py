@@ -6,15 +6,21 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from statistics import fmean
-from typing import TYPE_CHECKING, Any, cast, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from gems_lang.errors import GemsError
+from gems_lang.experiments.experiment import Contrast, Experiment, Human
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import Contrast, Experiment, Human
-from gems_lang.experiments.operators import operator_named
+from gems_lang.experiments.operators.names import operator_named
 from gems_lang.language.limits import MAX_NODES
 from gems_lang.language.program import Program, unchecked
-from gems_lang.language.reading.parsing import ProgramLike, as_program, is_program
+from gems_lang.language.reading.parsing import (
+    Models,
+    ProgramLike,
+    as_program,
+    as_programs,
+    is_program,
+)
 from gems_lang.machine.backends.backend import Backend, compiled
 from gems_lang.machine.kernels.layout import Fit, Mean
 from gems_lang.machine.machine import MAX_ROWS, Batch, Machine, check_operators
@@ -227,15 +233,13 @@ def score_each(
 def evaluate(models: ProgramLike, experiment: Given = None) -> Score: ...  # type: ignore[overload-overlap]
 @overload
 def evaluate(models: Iterable[ProgramLike], experiment: Given = None) -> Scores: ...
-def evaluate(
-    models: ProgramLike | Iterable[ProgramLike], experiment: Given = None
-) -> Score | Scores:
+def evaluate(models: Models, experiment: Given = None) -> Score | Scores:
     """Score one model, or many as arrays. By default each uses the experiment it remembers."""
     if is_program(models):
         return score_each([as_program(models)], experiment)[0]
     import numpy as np
 
-    programs = tuple(map(as_program, cast("Iterable[ProgramLike]", models)))
+    programs = tuple(as_programs(models))
     figures = np.empty((4, len(programs)))
     for machine, indices, batch in _batches(programs, experiment, None):
         figures[:, indices] = _columns(machine, batch, (programs[index] for index in indices))

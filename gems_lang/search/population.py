@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program, unchecked
 from gems_lang.machine.backends.backend import compiled
 from gems_lang.machine.kernels.fitness import size_term

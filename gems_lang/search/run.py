@@ -10,7 +10,7 @@ from time import perf_counter
 import numpy as np
 
 from gems_lang.analysis.strategy.decisions import Strategy, strategies_of
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import parse
 from gems_lang.search.archive.search import Archive

@@ -10,11 +10,11 @@ from typing import Any
 
 from gems_lang.errors import GemsError, did_you_mean
 from gems_lang.language.foreign import Constant, literal, loosely_named
-from gems_lang.language.formatting import counted
 from gems_lang.language.nodes import Node, make
 from gems_lang.language.program import Program, unchecked
 from gems_lang.language.reading.known import read_known
 from gems_lang.language.reading.parsing import ProgramLike, as_program
+from gems_lang.plumbing.formatting import counted
 
 Function = Callable[..., Any]
 _LARGEST_FOLDED = 10**15

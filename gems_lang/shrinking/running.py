@@ -12,9 +12,9 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import numpy as np
 
 from gems_lang.errors import GemsError
-from gems_lang.language.formatting import counted
 from gems_lang.language.nodes import Node
 from gems_lang.language.program import Program
+from gems_lang.plumbing.formatting import counted
 from gems_lang.shrinking.language import Function, Language
 
 Value = TypeVar("Value")

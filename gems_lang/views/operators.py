@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from gems_lang.analysis.models import experiment_of
 from gems_lang.errors import GemsError
+from gems_lang.experiments.experiment import Experiment, Operator
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import Experiment, Operator
 from gems_lang.language.program import Program
 from gems_lang.machine.machine import checked_operator
 from gems_lang.scoring.scores import Given

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from gems_lang.analysis.models import Models, under_one_experiment
+from gems_lang.analysis.models import under_one_experiment
 from gems_lang.analysis.validation.outcomes import separations
 from gems_lang.analysis.validation.prediction import (
     error_of,
@@ -23,14 +23,15 @@ from gems_lang.analysis.validation.prediction import (
 from gems_lang.analysis.validation.uncertainty import CRITICAL, Rival, rivals
 from gems_lang.errors import GemsError, did_you_mean
 from gems_lang.experiments.deriving import with_overrides
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.load import experiment as load_experiment
-from gems_lang.experiments.model import Experiment
 from gems_lang.experiments.people.observed import observations
-from gems_lang.language.formatting import counted, ms, percent
 from gems_lang.language.program import Program
-from gems_lang.language.text import File
-from gems_lang.scoring.evidence.fitting import Fitted
+from gems_lang.language.reading.parsing import Models
+from gems_lang.plumbing.formatting import counted, ms, percent
+from gems_lang.plumbing.text import File
 from gems_lang.scoring.evidence.likelihood import TRIALS_A_CONDITION
+from gems_lang.scoring.fitting.fit import Fitted
 from gems_lang.scoring.scores import Given, Score, score_each
 from gems_lang.search.theories.ladder import MARGIN, ladder_of
 from gems_lang.views.assessment.parts import mechanism_in, rivals_blocks

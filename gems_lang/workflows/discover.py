@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, Unpack
 from gems_lang.analysis.similarity.clusters import cluster
 from gems_lang.analysis.strategy.findings import Findings
 from gems_lang.analysis.validation.uncertainty import Rival, rivals_among
-from gems_lang.experiments.model import Experiment
-from gems_lang.language.formatting import counted
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
-from gems_lang.language.text import File
+from gems_lang.plumbing.formatting import counted
+from gems_lang.plumbing.text import File
 from gems_lang.results import record_of
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.options import Options

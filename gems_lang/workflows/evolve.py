@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Unpack
 
-from gems_lang.experiments.model import Experiment
-from gems_lang.language.text import File
+from gems_lang.experiments.experiment import Experiment
+from gems_lang.plumbing.text import File
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.options import Options
 from gems_lang.runs.request import Request

@@ -14,9 +14,9 @@ from gems_lang.analysis.strategy.descriptions import gist
 from gems_lang.analysis.strategy.families import clearest, effort, family_of, influences, intricacy
 from gems_lang.analysis.strategy.findings import Finding, Findings, SimplifiedModel
 from gems_lang.analysis.strategy.groups import StrategyGroup, strategies
-from gems_lang.analysis.strategy.mechanism import mechanism_of
 from gems_lang.analysis.strategy.trial_sets import Circumstances
-from gems_lang.experiments.model import Experiment
+from gems_lang.analysis.strategy.varying_steps import varying_steps
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
 from gems_lang.rewriting.forms import form_of
 from gems_lang.rewriting.rules import Rule
@@ -195,14 +195,14 @@ def _ranked(
     for label, group in enumerate(groups):
         own = [one for one in members[label] if one.setting == members[label][0].setting]
         best, shown, model = _representatives(own)
-        mechanism = mechanism_of(shown.program) if group.strategy.timed else ()
-        slowing = () if mechanism else influences(shown.program)
-        families.append(family_of(group.strategy, mechanism, slowing))
+        varying = varying_steps(shown.program) if group.strategy.timed else ()
+        slowing = () if varying else influences(shown.program)
+        families.append(family_of(group.strategy, varying, slowing))
         found.append(
             Finding(
                 label,
                 group.description,
-                gist(group.strategy, mechanism, slowing, circumstances(experiments[model.setting])),
+                gist(group.strategy, varying, slowing, circumstances(experiments[model.setting])),
                 attention(shown.program).description,
                 best,
                 shown,

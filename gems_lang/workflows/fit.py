@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from gems_lang.analysis.models import Models, under_objective, under_one_experiment
+from gems_lang.analysis.models import under_objective, under_one_experiment
 from gems_lang.errors import GemsError
 from gems_lang.experiments.describing import has_targets
 from gems_lang.language.program import Program
+from gems_lang.language.reading.parsing import Models
 from gems_lang.machine.machine import check_operators
 from gems_lang.results import record_of
-from gems_lang.scoring.evidence.fitting import Fitted, fit_program
+from gems_lang.scoring.fitting.fit import Fitted, fit_program
 from gems_lang.scoring.scores import Given, evaluate
 from gems_lang.search.theories.run import one_thread
 from gems_lang.views.document.blocks import Document

@@ -13,10 +13,10 @@ from gems_lang.analysis.validation.adequacy import is_adequate
 from gems_lang.analysis.validation.prediction import Error, error_of, human_figures, model_figures
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import human_trials, with_humans
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.keys import choose
-from gems_lang.experiments.model import Experiment
-from gems_lang.language.formatting import counted
-from gems_lang.language.text import File
+from gems_lang.plumbing.formatting import counted
+from gems_lang.plumbing.text import File
 from gems_lang.results import record_of
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.options import Options
@@ -24,7 +24,7 @@ from gems_lang.runs.plan import Arm
 from gems_lang.runs.request import Request
 from gems_lang.runs.saving.manifest import reading
 from gems_lang.runs.session import Session, open_session
-from gems_lang.scoring.evidence.fitting import Fitted
+from gems_lang.scoring.fitting.fit import Fitted
 from gems_lang.search.theories.ladder import ladder_of, standing
 from gems_lang.views.assessment.parts import (
     ERROR_HEADER,

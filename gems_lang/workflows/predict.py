@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from gems_lang.analysis.models import Models, under_one_experiment
+from gems_lang.analysis.models import under_one_experiment
 from gems_lang.analysis.validation.held_out import Attempt, HeldOut, held_out
 from gems_lang.analysis.validation.outcomes import outcomes
 from gems_lang.analysis.validation.prediction import (
@@ -20,11 +20,12 @@ from gems_lang.analysis.validation.prediction import (
 )
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import with_overrides
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
+from gems_lang.experiments.items import WITHHOLD
 from gems_lang.experiments.people.observed import observations
-from gems_lang.experiments.trials.blocks import WITHHOLD
-from gems_lang.language.formatting import counted
-from gems_lang.language.text import File
+from gems_lang.language.reading.parsing import Models
+from gems_lang.plumbing.formatting import counted
+from gems_lang.plumbing.text import File
 from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.scores import Given, Score, score_each
 from gems_lang.views.assessment.parts import ERROR_HEADER, ERROR_NOTE, error_cells

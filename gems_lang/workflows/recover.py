@@ -24,12 +24,12 @@ from gems_lang.analysis.validation.simulation import (
 )
 from gems_lang.errors import GemsError, whole_number
 from gems_lang.experiments.deriving import human_trials, with_humans
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.people.figures import FASTEST_PLAUSIBLE_MS
 from gems_lang.language.files import read
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import ProgramLike, as_program, is_program
-from gems_lang.language.text import File
+from gems_lang.plumbing.text import File
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.options import Options
 from gems_lang.runs.request import Request

@@ -9,9 +9,8 @@ from typing import Any
 
 from gems_lang.analysis.validation.controls import CLAIMED_SHARE
 from gems_lang.analysis.validation.simulation import Sample
-from gems_lang.analysis.wording import listed
-from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
+from gems_lang.plumbing.formatting import counted, listed
 from gems_lang.results import record_of
 from gems_lang.views.assessment.parts import legend
 from gems_lang.views.document.blocks import Block, Code, Document, Group, Section

@@ -7,8 +7,8 @@ from importlib import import_module
 from typing import Any
 
 from gems_lang.errors import GemsError, Place
-from gems_lang.experiments.model import Operator
-from gems_lang.language.text import File
+from gems_lang.experiments.experiment import Operator
+from gems_lang.plumbing.text import File
 from gems_lang.runs.results import load_results, reopen_session
 from gems_lang.runs.watcher import Watcher
 

@@ -11,12 +11,12 @@ import numpy as np
 from gems_lang.analysis.machines import trace_of
 from gems_lang.analysis.models import experiment_of, under_objective
 from gems_lang.errors import GemsError, whole_number
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.items import Item
-from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.machine.machine import check_operators
-from gems_lang.scoring.evidence.paths import Indices
+from gems_lang.plumbing.arrays import Indices
 from gems_lang.scoring.evidence.simulation import Draws, draw_trials
 from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.scores import Given

@@ -12,9 +12,9 @@ from gems_lang.analysis.similarity.silhouettes import separation
 from gems_lang.analysis.strategy.findings import Findings
 from gems_lang.errors import GemsError
 from gems_lang.experiments.bounds import bound_texts
-from gems_lang.experiments.model import Experiment
-from gems_lang.language.formatting import counted
-from gems_lang.language.text import File
+from gems_lang.experiments.experiment import Experiment
+from gems_lang.plumbing.formatting import counted
+from gems_lang.plumbing.text import File
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.options import Options
 from gems_lang.runs.plan import Plan

@@ -9,10 +9,10 @@ from typing import Literal, Unpack
 from gems_lang.analysis.validation.held_out import Attempt, held_out
 from gems_lang.analysis.validation.splits import UNITS, splits, usual_unit, without_leaks
 from gems_lang.errors import GemsError, Place
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.keys import choose
-from gems_lang.experiments.model import Experiment
-from gems_lang.language.text import File
 from gems_lang.machine.tables import user_operators
+from gems_lang.plumbing.text import File
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.options import Options
 from gems_lang.runs.request import Request

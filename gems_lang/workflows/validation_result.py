@@ -20,9 +20,8 @@ from gems_lang.analysis.validation.prediction import (
     standard_errors,
 )
 from gems_lang.analysis.validation.splits import Split, noise_by_condition
-from gems_lang.analysis.wording import listed
 from gems_lang.experiments.keys import listing
-from gems_lang.language.formatting import percent
+from gems_lang.plumbing.formatting import listed, percent
 from gems_lang.results import record_of
 from gems_lang.scoring.scores import Score
 from gems_lang.views.assessment.parts import (

@@ -8,7 +8,7 @@ from textbook import TEXTBOOK, textbook, variation
 
 import gems_lang as gems
 from gems_lang.analysis.strategy.attention import attention
-from gems_lang.analysis.strategy.mechanism import mechanism_of
+from gems_lang.analysis.strategy.varying_steps import varying_steps
 from gems_lang.experiments.loading.load import experiment_for
 
 TIMES = {"switch": 30, "shift": 40, "input": 40}
@@ -32,7 +32,7 @@ def like(model, text):
 )
 def test_each_mechanism_is_named_and_described(name, mechanism, words):
     model = textbook(name, TIMES)
-    assert mechanism_of(model) == mechanism
+    assert varying_steps(model) == mechanism
     assert words in gems.strategies(model)[0].description
 
 

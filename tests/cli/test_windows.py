@@ -9,8 +9,8 @@ import pytest
 from command import gems
 from searches import LENIENT, TINY_OPTIONS, outputs
 
-from gems_lang.language import saving
-from gems_lang.language.shell import command_line
+from gems_lang.plumbing import saving
+from gems_lang.plumbing.shell import command_line
 
 SEARCH = ("evolve", "--set", *LENIENT, "--runs", 2, *TINY_OPTIONS)
 

@@ -35,7 +35,7 @@ def test_a_times_own_bounds_come_before_the_general_ones():
 
 def test_noise_rates():
     key = "noise.lapse.probability"
-    assert parse_fit_bounds(f"{key}=0:0.2", LAPSES) == ((), (RateBounds(key, 0.086, 0, 0.2),))
+    assert parse_fit_bounds(f"{key}=0:0.2", LAPSES) == ((), (RateBounds(key, 0, 0.2),))
     with pytest.raises(GemsError, match="at most 1"):
         parse_fit_bounds(f"{key}=0:20", LAPSES)
 

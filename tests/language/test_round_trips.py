@@ -11,10 +11,10 @@ from gems_lang.errors import GemsError
 from gems_lang.language.convert import from_nested, from_prefix, to_nested, to_prefix
 from gems_lang.language.limits import MAX_DEPTH, MAX_DISTINCT_OPERATORS, MAX_NODES
 from gems_lang.language.nodes import Action, Conditional, Loop, Operation, Sequence, Wait
-from gems_lang.language.printing import as_calls, as_json, indented, one_line
+from gems_lang.language.printing import as_calls, as_json, indented
 from gems_lang.language.reading.parsing import parse, parse_all
 
-PRINTERS = [one_line, indented, as_calls, as_json]
+PRINTERS = [str, indented, as_calls, as_json]
 
 foreign = st.sampled_from(["+", "-", "-2.5", "1E-3", "A_B", "AND-", "OR_", "?X", "É", "X#", "<="])
 trees = st.recursive(

@@ -9,7 +9,7 @@ from searches import outputs, started, wait_for
 
 from gems_lang import evaluate, evolve, load_results, read
 from gems_lang.runs.workers import slices
-from gems_lang.scoring.evidence.selection import Selection
+from gems_lang.scoring.fitting.selection import Selection
 
 SIMON = {"seed": 1, "runs": 2, "jobs": 1}
 

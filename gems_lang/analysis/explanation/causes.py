@@ -13,8 +13,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from gems_lang.experiments import effects
-from gems_lang.machine.races import THRESHOLDS, Floats
-from gems_lang.scoring.evidence.paths import FAILURES, KINDS, Paths
+from gems_lang.machine.races import THRESHOLDS
+from gems_lang.plumbing.arrays import Floats
+from gems_lang.scoring.evidence.paths import FAILURES, Paths
 from gems_lang.scoring.evidence.prediction import batch_of, odds_by_kind
 from gems_lang.scoring.evidence.totals import Behaviour
 
@@ -81,8 +82,7 @@ def time_name(name: str, paths: Paths) -> str:
 def varying_times(behaviour: Behaviour) -> list[str]:
     """The times above 0 that some failure-free responses take more often than others."""
     paths = behaviour.paths
-    clean = paths.flawless[[not trial.noise for trial in paths.experiment.trials]]
-    if not len(clean := clean[paths.response[clean] != 0]):
+    if not len(clean := paths.clean[paths.response[paths.clean] != 0]):
         return []
     spans = zip(paths.columns, np.ptp(paths.forms[clean], axis=0), strict=True)
     return [name for name, span in spans if span and behaviour.values[name]]
@@ -173,9 +173,7 @@ def causes_of_errors(behaviour: Behaviour) -> tuple[Cause, ...]:
 def share_of_trials(behaviour: Behaviour, failure: str, odds: float) -> float:
     """On what share of the trials a failure would happen at these odds."""
     paths, experiment = behaviour.paths, behaviour.paths.experiment
-    exposures = np.zeros((KINDS, len(experiment.trials)))
-    np.add.at(exposures, (paths.kind, paths.trial), paths.exposure)
-    chances = odds_by_kind(batch_of(behaviour.values | {failure: odds})).T * exposures
+    chances = odds_by_kind(batch_of(behaviour.values | {failure: odds})).T * paths.exposures
     kind = next(kind for kind, name in FAILURES.items() if name == failure)
     weights = [
         experiment.share(t) * experiment.conditions[t.condition].weight for t in experiment.trials

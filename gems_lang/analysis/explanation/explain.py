@@ -19,8 +19,8 @@ from gems_lang.analysis.explanation.causes import (
 from gems_lang.analysis.explanation.gauges import Gauge, condition_gauges, gradients
 from gems_lang.analysis.explanation.phenomena import Phenomenon, phenomena
 from gems_lang.analysis.explanation.words import mechanisms, sentences
-from gems_lang.experiments.model import MEASURES, Experiment, Measure
-from gems_lang.machine.races import Floats
+from gems_lang.experiments.experiment import MEASURES, Experiment, Measure
+from gems_lang.plumbing.arrays import Floats
 from gems_lang.results import Result, record_of
 from gems_lang.scoring.evidence.totals import Behaviour
 

@@ -11,12 +11,11 @@ import numpy as np
 from scipy.special import stdtrit
 
 from gems_lang.experiments import effects
-from gems_lang.experiments.model import MEASURES, Experiment, Trial
+from gems_lang.experiments.experiment import MEASURES, Experiment, Trial
 from gems_lang.experiments.people.observed import UNKNOWN, Observations, observations
-from gems_lang.machine.races import Floats
+from gems_lang.plumbing.arrays import Floats, Indices
 from gems_lang.scoring.evidence.grids import RIGHT, WRONG, Grid, condition_grid, figures
 from gems_lang.scoring.evidence.likelihood import FEWEST_PEOPLE, MeanLikelihood, likelihood_of
-from gems_lang.scoring.evidence.paths import Indices
 
 Reading = Literal["accuracy", "response_time", "time_by_score"]
 

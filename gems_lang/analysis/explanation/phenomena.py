@@ -10,9 +10,8 @@ from functools import lru_cache
 import numpy as np
 
 from gems_lang.analysis.explanation.gauges import Gauge, condition_gauges, gradients
-from gems_lang.experiments.model import MEASURES, Contrast, Experiment
-from gems_lang.machine.races import Floats
-from gems_lang.scoring.evidence.paths import Indices
+from gems_lang.experiments.experiment import MEASURES, Contrast, Experiment
+from gems_lang.plumbing.arrays import Floats, Indices
 
 RELIABLE = 0.01
 """An effect that nobody declared counts only if chance would give it less often than this."""

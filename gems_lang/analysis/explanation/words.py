@@ -14,9 +14,9 @@ from gems_lang.analysis.explanation.causes import (
     time_name,
     varying_times,
 )
-from gems_lang.analysis.wording import listed, sentence
 from gems_lang.experiments import effects
-from gems_lang.experiments.model import Operator
+from gems_lang.experiments.experiment import Operator
+from gems_lang.plumbing.formatting import listed, sentence
 from gems_lang.scoring.evidence.paths import Paths, wait_name
 from gems_lang.scoring.evidence.totals import Behaviour
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from gems_lang.analysis.models import Models, as_programs
 from gems_lang.analysis.similarity.segments import distance_blocks, distances, vectors_of
 from gems_lang.analysis.similarity.silhouettes import distance_sums, mean_silhouette, membership
 from gems_lang.language.program import Program
+from gems_lang.language.reading.parsing import Models, as_programs
 from gems_lang.results import Result
 
 if TYPE_CHECKING:

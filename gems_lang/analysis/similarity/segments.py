@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from gems_lang.analysis.models import Models, as_programs
-from gems_lang.language.reading.parsing import ProgramLike, as_program
+from gems_lang.language.reading.parsing import Models, ProgramLike, as_program, as_programs
 
 if TYPE_CHECKING:
     import numpy as np

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from gems_lang.analysis.models import Models, as_programs
 from gems_lang.analysis.similarity.segments import distance_blocks, vectors_of
+from gems_lang.language.reading.parsing import Models, as_programs
 
 if TYPE_CHECKING:
     import numpy as np

@@ -9,13 +9,13 @@ from itertools import pairwise
 from gems_lang.analysis.machines import trace_of
 from gems_lang.analysis.strategy.decisions import plain_trials
 from gems_lang.analysis.strategy.decisive import places_weighed
-from gems_lang.analysis.wording import sentence, stimuli_named
 from gems_lang.experiments.effects import WAIT_FOR
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.machine.backends.backend import kernel
 from gems_lang.machine.kernels.layout import ENTERED, NEXT_ITEM, Event, Ops, Outcome
 from gems_lang.machine.traces import Trace
+from gems_lang.plumbing.formatting import sentence
 from gems_lang.scoring.scores import Given
 
 
@@ -118,7 +118,7 @@ def _described(experiment: Experiment, tallies: dict[int, Tally], scans: bool, t
     if not tallies:
         return "Looks at nothing."
     if scans:
-        course = f"moves back and forth among {stimuli_named(experiment, sorted(tallies))}"
+        course = f"moves back and forth among {experiment.stimuli_named(sorted(tallies))}"
         course = course.replace(" among ", " between ", len(tallies) == 2)
     else:
         course = f"looks at {_in_turn(experiment, tallies, trials)}"
@@ -126,9 +126,9 @@ def _described(experiment: Experiment, tallies: dict[int, Tally], scans: bool, t
         course += ", even when there is nothing to see" if scans else "; some looks find nothing"
     parts = [course]
     if unseen := [stimulus for stimulus in sorted(tallies) if not tallies[stimulus].seen]:
-        parts.append(f"never catches {stimuli_named(experiment, unseen, 'or')} on screen")
+        parts.append(f"never catches {experiment.stimuli_named(unseen, 'or')} on screen")
     if ignored := [index for index in range(len(experiment.stimuli)) if index not in tallies]:
-        parts.append(f"ignores {stimuli_named(experiment, ignored)}")
+        parts.append(f"ignores {experiment.stimuli_named(ignored)}")
     return " ".join(map(sentence, parts))
 
 

@@ -10,7 +10,6 @@ from operator import or_
 from typing import NamedTuple
 
 from gems_lang.analysis.machines import traces_of
-from gems_lang.analysis.models import Models, as_programs
 from gems_lang.analysis.strategy.decisive import (
     DECISIVE,
     DELAY,
@@ -21,7 +20,8 @@ from gems_lang.analysis.strategy.decisive import (
     Mark,
     marks_of,
 )
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
+from gems_lang.language.reading.parsing import Models, as_programs
 from gems_lang.machine.traces import Trace
 from gems_lang.scoring.scores import Given
 

@@ -13,13 +13,12 @@ from itertools import groupby
 from typing import NamedTuple
 
 from gems_lang.analysis.strategy.decisions import Decision, Sources, Strategy, Timed
-from gems_lang.analysis.strategy.mechanism import Mechanism
 from gems_lang.analysis.strategy.trial_sets import Circumstances
-from gems_lang.analysis.wording import listed, sentence, stimuli_named
+from gems_lang.analysis.strategy.varying_steps import VaryingSteps
 from gems_lang.experiments.effects import CUSTOM, LOOK_THERE, RACES
-from gems_lang.experiments.model import Experiment
-from gems_lang.experiments.operators import operator_named
-from gems_lang.language.formatting import counted
+from gems_lang.experiments.experiment import Experiment
+from gems_lang.experiments.operators.names import operator_named
+from gems_lang.plumbing.formatting import counted, listed, sentence
 
 _MOST_STEPS = 3
 _MOST_ENDINGS = 4
@@ -52,25 +51,25 @@ def describe_all(strategies: Sequence[Strategy], experiment: Experiment) -> list
 
 
 def gist(
-    strategy: Strategy, mechanism: Mechanism, slowing: Sources, circumstances: Circumstances
+    strategy: Strategy, varying: VaryingSteps, slowing: Sources, circumstances: Circumstances
 ) -> str:
-    """One model in brief. It opens with what its time varies with: the mechanism, or else the
+    """One model in brief. It opens with what its time varies with: some steps, or else the
     `slowing` stimuli. Strategies that differ in detail may read the same."""
     experiment, decisions = circumstances.experiment, strategy.decisions
     tested = {stimulus for one in decisions for test in one.tests for stimulus in test}
     tests = _tests(decisions, experiment)
     if tested and (most := max(len(one.tests) for one in decisions)) > 1:
-        tests = f"makes up to {most:,} tests, of {stimuli_named(experiment, sorted(tested))}"
+        tests = f"makes up to {most:,} tests, of {experiment.stimuli_named(sorted(tested))}"
     parts = [tests, _answers(strategy, circumstances)]
-    if mechanism:
-        steps = listed(f"“{_step(name, experiment)}”" for name in mechanism)
-        lead = f"response time varies with the step{'s' * (len(mechanism) > 1)} {steps}"
-        used = {i for one in strategy.timed if one.operator in mechanism for i in one.sources}
+    if varying:
+        steps = listed(f"“{_step(name, experiment)}”" for name in varying)
+        lead = f"response time varies with the step{'s' * (len(varying) > 1)} {steps}"
+        used = {i for one in strategy.timed if one.operator in varying for i in one.sources}
         if unused := sorted(tested - used):
-            lead += f", regardless of {stimuli_named(experiment, unused)}"
+            lead += f", regardless of {experiment.stimuli_named(unused)}"
         parts.insert(0, lead)
     elif slowing:
-        parts.insert(0, f"response time varies with {stimuli_named(experiment, slowing)}")
+        parts.insert(0, f"response time varies with {experiment.stimuli_named(slowing)}")
     return " ".join(map(sentence, parts))
 
 
@@ -87,7 +86,7 @@ def _timed_step(timed: Timed, experiment: Experiment) -> str:
     """A mechanism's words do not name its stimuli, as an operator's mostly do."""
     words = _step(timed.operator, experiment)
     if timed.operator in _MECHANISMS and timed.sources:
-        words += f", depending on {stimuli_named(experiment, timed.sources)}"
+        words += f", depending on {experiment.stimuli_named(timed.sources)}"
     return words
 
 
@@ -158,17 +157,17 @@ def _test(ways: Collection[Sources], experiment: Experiment) -> str:
     always = [stimulus for stimulus in anywhere if all(stimulus in own for own in known)]
     others = [stimulus for stimulus in anywhere if stimulus not in always]
     if not always:
-        return f"tests what it has seen of {stimuli_named(experiment, others, 'or')}"
-    first = stimuli_named(experiment, always[:1])
+        return f"tests what it has seen of {experiment.stimuli_named(others, 'or')}"
+    first = experiment.stimuli_named(always[:1])
     if len(anywhere) == 1:
         return f"checks {first}"
     if all(len(own) == 2 for own in known) and _only_comparable(anywhere, experiment):
-        return f"compares {first} with {stimuli_named(experiment, always[1:] + others, 'or')}"
-    phrase = f"makes a test that draws on {stimuli_named(experiment, always)}"
+        return f"compares {first} with {experiment.stimuli_named(always[1:] + others, 'or')}"
+    phrase = f"makes a test that draws on {experiment.stimuli_named(always)}"
     if not others:
         return phrase
     sometimes = "at times " * (tuple(always) in known)
-    return f"{phrase} and {sometimes}on {stimuli_named(experiment, others, 'or')}"
+    return f"{phrase} and {sometimes}on {experiment.stimuli_named(others, 'or')}"
 
 
 def _only_comparable(stimuli: Sequence[int], experiment: Experiment) -> bool:
@@ -224,7 +223,7 @@ def _response(decisions: Sequence[Decision], experiment: Experiment, computed: s
     """The response of trials that end alike."""
     ways = {decision.response_sources for decision in decisions}
     if sources := sorted({stimulus for own in ways for stimulus in own}):
-        places = stimuli_named(experiment, sources, "and" if len(ways) == 1 else "or")
+        places = experiment.stimuli_named(sources, "and" if len(ways) == 1 else "or")
         return f"{computed} {places}"
     return f"“{experiment.responses[decisions[0].response - 1]}”" if decisions[0].response else ""
 
@@ -235,7 +234,7 @@ def _particulars(own: Strategy, alike: Sequence[Strategy], experiment: Experimen
     for timed in own.timed:
         if any(timed not in other.timed for other in rivals):
             rivals = [other for other in rivals if timed in other.timed]
-            data = stimuli_named(experiment, timed.sources) if timed.sources else "no stimulus"
+            data = experiment.stimuli_named(timed.sources) if timed.sources else "no stimulus"
             sentences.append(sentence(f"the time of {timed.operator} depends on {data}"))
     rivals = [other for other in rivals if other.decisions != own.decisions]
     while rivals:
@@ -263,5 +262,5 @@ def _example(decision: Decision, experiment: Experiment) -> str:
         end = f"{'keeps' if decision.early else 'answers'} "
         end += f"“{experiment.responses[decision.response - 1]}”"
     if decision.response_sources:
-        end += f", read from {stimuli_named(experiment, decision.response_sources)}"
+        end += f", read from {experiment.stimuli_named(decision.response_sources)}"
     return sentence(f"on the trial “{where}” it {listed([*tests, end])}")

@@ -8,8 +8,8 @@ from typing import TypeVar
 
 from gems_lang.analysis.machines import machines_for
 from gems_lang.analysis.strategy.decisions import Sources, Strategy, plain_trials
-from gems_lang.analysis.strategy.mechanism import Mechanism
-from gems_lang.language.forms import loop_count
+from gems_lang.analysis.strategy.varying_steps import VaryingSteps
+from gems_lang.language.families import loop_count
 from gems_lang.language.program import Program
 
 Candidate = TypeVar("Candidate")
@@ -58,12 +58,12 @@ def influences(program: Program) -> Sources:
     return tuple(sorted({stimulus for (stimulus, _), own in times.items() if len(own) > 1}))
 
 
-def family_of(strategy: Strategy, mechanism: Mechanism, slowing: Sources) -> Hashable:
+def family_of(strategy: Strategy, varying: VaryingSteps, slowing: Sources) -> Hashable:
     """What strategies share if they are variants of one theory: the scans and loops that their
     response time varies with; or else the stimuli that they draw on and that are `slowing` them,
     and whether they prepare early."""
     decisions = strategy.decisions
-    return mechanism or (
+    return varying or (
         slowing,
         frozenset(stimulus for one in decisions for test in one.tests for stimulus in test),
         frozenset(stimulus for one in decisions for stimulus in one.response_sources),

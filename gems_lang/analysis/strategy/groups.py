@@ -9,13 +9,14 @@ from functools import cache
 from typing import Any
 
 from gems_lang.analysis.machines import traces_of
-from gems_lang.analysis.models import Models, as_programs, experiment_of
+from gems_lang.analysis.models import experiment_of
 from gems_lang.analysis.strategy.attention import attention_in
 from gems_lang.analysis.strategy.decisions import Strategy, plain_trials, strategy_in
 from gems_lang.analysis.strategy.descriptions import describe_all
 from gems_lang.analysis.strategy.families import effort
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
+from gems_lang.language.reading.parsing import Models, as_programs
 from gems_lang.results import Result, record_of
 from gems_lang.scoring.scores import Given, Score, score_each
 

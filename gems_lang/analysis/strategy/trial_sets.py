@@ -7,10 +7,10 @@ from itertools import combinations, permutations, product
 from typing import NamedTuple
 
 from gems_lang.analysis.strategy.decisions import plain_trials
-from gems_lang.analysis.wording import listed
 from gems_lang.experiments.effects import GREATER, IS_ITEM
+from gems_lang.experiments.experiment import Experiment, Stimulus, Trial
 from gems_lang.experiments.items import Item
-from gems_lang.experiments.model import Experiment, Stimulus, Trial
+from gems_lang.plumbing.formatting import listed
 
 # Pairs of facts are tried among this many, which bounds the time that a large design takes.
 _MOST_PAIRED = 120

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from gems_lang.analysis.machines import trace_of
 from gems_lang.analysis.timing.linear import Form, negated, shifted
 from gems_lang.experiments import effects
-from gems_lang.experiments.model import Experiment, Operator, Time, Trial
+from gems_lang.experiments.experiment import Experiment, Operator, Time, Trial
 from gems_lang.language.program import Program, unchecked
 from gems_lang.machine.kernels.layout import ENTERED, NEVER, NEXT_ITEM, TESTED, Event
 from gems_lang.machine.traces import Trace, TrialTrace, item_code

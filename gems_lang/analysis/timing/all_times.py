@@ -17,8 +17,8 @@ from gems_lang.analysis.timing.regions import UndecidedError, lowest_in_box, poi
 from gems_lang.errors import GemsError
 from gems_lang.experiments.bounds import Bounds, TimeBounds, parse_bounds
 from gems_lang.experiments.effects import RACES
+from gems_lang.experiments.experiment import Experiment, Trial
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import Experiment, Trial
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.results import Result

@@ -16,17 +16,17 @@ from gems_lang.analysis.timing.sweeps import Sweep
 from gems_lang.errors import GemsError
 from gems_lang.experiments.bounds import Bounds, parse_fit_bounds
 from gems_lang.experiments.deriving import with_overrides
+from gems_lang.experiments.experiment import MECHANISM_TIMES, Experiment
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import MECHANISM_TIMES, Experiment
 from gems_lang.experiments.trials.rates import rate_weights
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import ProgramLike, as_program
-from gems_lang.machine.races import Floats
+from gems_lang.plumbing.arrays import Floats
 from gems_lang.results import Result
 from gems_lang.scoring.evidence.likelihood import Likelihood, likelihood_of
-from gems_lang.scoring.evidence.optimiser import Problem, climb
 from gems_lang.scoring.evidence.prediction import Predictor
 from gems_lang.scoring.evidence.totals import behaviour_of
+from gems_lang.scoring.fitting.optimiser import Problem, climb
 from gems_lang.scoring.scores import Given, Score, score_each
 
 Features = Callable[[Floats], Floats]

@@ -19,8 +19,8 @@ from gems_lang.analysis.timing.linear import (
     value_at,
 )
 from gems_lang.analysis.timing.regions import essential, span_of
+from gems_lang.experiments.experiment import Experiment, Trial
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import Experiment, Trial
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.machine.kernels.fitness import NO_RESPONSE, timing_rank

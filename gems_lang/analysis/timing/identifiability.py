@@ -11,8 +11,8 @@ import numpy as np
 from gems_lang.analysis.timing.formulas import derive
 from gems_lang.experiments.bounds import RateBounds
 from gems_lang.experiments.deriving import with_overrides
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Program
 from gems_lang.scoring.scores import score_each
 

@@ -12,8 +12,8 @@ from typing import Any
 from gems_lang.analysis.timing.formulas import derive
 from gems_lang.analysis.timing.linear import Formula
 from gems_lang.analysis.timing.sweeps import Sweep
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import Experiment
 from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.results import Result, record_of
 from gems_lang.scoring.scores import Given, Score, score_each

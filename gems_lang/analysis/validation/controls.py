@@ -14,9 +14,9 @@ from gems_lang.analysis.validation.prediction import (
     human_figures,
     model_figures,
 )
-from gems_lang.experiments.model import MEASURES, Experiment
+from gems_lang.experiments.experiment import MEASURES, Experiment
+from gems_lang.experiments.items import WITHHOLD
 from gems_lang.experiments.people.observed import observations
-from gems_lang.experiments.trials.blocks import WITHHOLD
 from gems_lang.language.program import Program
 from gems_lang.scoring.scores import Score, evaluate
 

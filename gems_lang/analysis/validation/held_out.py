@@ -8,19 +8,23 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import coo_array
-from scipy.special import stdtr
 
 from gems_lang.analysis.validation.prediction import flat_figures, human_figures
-from gems_lang.experiments.model import Experiment
-from gems_lang.machine.races import Floats
-from gems_lang.scoring.evidence.likelihood import MeanLikelihood, TrialLikelihood, likelihood_of
+from gems_lang.experiments.experiment import Experiment
+from gems_lang.experiments.limits import SIGNIFICANCE
+from gems_lang.plumbing.arrays import Floats
+from gems_lang.scoring.evidence.likelihood import (
+    ENOUGH_PEOPLE,
+    MeanLikelihood,
+    TrialLikelihood,
+    chance_of,
+    likelihood_of,
+)
 from gems_lang.scoring.evidence.totals import Behaviour
 
 CLEAR_GAIN = 3.0
 """The nats by which models must beat the flat one: a likelihood ratio of 20."""
 
-_CHANCE = 0.05
-_ENOUGH_PEOPLE = 5
 _WRONG_BINS, _RIGHT_BINS = 3, 10
 _TRIALS_A_BIN = 10
 _FEWEST_FOR_CEILING = 20
@@ -89,7 +93,7 @@ class _Bins:
         self._merging = np.eye(merged.max() + 1)[merged]
         self.cell, self.bin = likelihood.cell, merged[likelihood.entry % len(merged)]
         self.person = person = likelihood.people.person[likelihood.rows]
-        enough = len(np.unique(person)) >= _ENOUGH_PEOPLE
+        enough = len(np.unique(person)) >= ENOUGH_PEOPLE
         self.unit = person if enough else np.arange(len(person))
         shares = np.array([[experiment.share(t), t.correct == 0] for t in experiment.trials]).T
         withheld, every = (
@@ -146,7 +150,6 @@ def _of_trials(bins: _Bins, folds: Sequence[Attempt]) -> HeldOut:
         logs[:, held] = [bins.logs(one)[held] for one in tables]
     flat, tested = max(flats, key=sum), np.any(helds, axis=0)
     gains = np.bincount(bins.unit, model - flats[1])[np.unique(bins.unit[tested])]
-    t = gains.mean() / (gains.std() + 1e-300) * np.sqrt(len(gains) - 1)
 
     def sums(logs: Floats) -> tuple[float, ...]:
         return tuple(float(logs[held].sum()) for held in helds)
@@ -154,7 +157,7 @@ def _of_trials(bins: _Bins, folds: Sequence[Attempt]) -> HeldOut:
     # New people differ from those fitted in ways that no model can know, however few they are.
     is_new = not np.isin(bins.person[helds[0]], bins.person[seens[0]]).any()
     ceiling = bins.ceiling(bins.person if is_new else bins.unit)
-    consistent = bool(stdtr(len(gains) - 1, -t) < _CHANCE)
+    consistent = chance_of(gains) < SIGNIFICANCE
     return HeldOut(sums(model), sums(flat), sums(ceiling), consistent)
 
 

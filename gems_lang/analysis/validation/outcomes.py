@@ -9,10 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from gems_lang.analysis.machines import trace_of
-from gems_lang.experiments.model import Experiment
-from gems_lang.experiments.trials.rates import rate_weights
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
-from gems_lang.machine.races import Floats
+from gems_lang.plumbing.arrays import Floats
 from gems_lang.scoring.evidence.grids import RIGHT, WRONG, Grid, condition_grid
 from gems_lang.scoring.evidence.likelihood import CONTAMINANTS
 from gems_lang.scoring.evidence.totals import Behaviour, behaviour_of
@@ -46,8 +45,7 @@ def outcomes(program: Program, experiment: Experiment) -> Iterator[TrialOutcome]
 
 def _by_chance(behaviour: Behaviour) -> Iterator[TrialOutcome]:
     experiment, keys = behaviour.experiment, len(behaviour.experiment.responses)
-    rates, _, reweigh = rate_weights(experiment)
-    weights = reweigh(np.array([[behaviour.values[name] for name in rates]]))[0]
+    weights = behaviour.trial_weights
     grid = Grid(experiment, np.arange(len(weights)), False, condition_grid(experiment).inner)
     for at, table in enumerate(behaviour.table(grid) * weights[:, None, None]):
         due = experiment.trials[at].correct

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gems_lang.experiments.model import MEASURES, Experiment
+from gems_lang.experiments.experiment import MEASURES, Experiment
 from gems_lang.scoring.scores import Score
 
 Figures = np.ndarray

@@ -10,9 +10,9 @@ import numpy as np
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import human_trials, with_overrides
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
+from gems_lang.experiments.items import WITHHOLD
 from gems_lang.experiments.people.observed import observations
-from gems_lang.experiments.trials.blocks import WITHHOLD
 from gems_lang.language.program import Program
 from gems_lang.scoring.evidence.paths import FAILURES
 from gems_lang.scoring.evidence.simulation import draw_trials

@@ -9,8 +9,8 @@ import numpy as np
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import human_trials, with_humans, with_overrides
+from gems_lang.experiments.experiment import Experiment, Human
 from gems_lang.experiments.keys import listing
-from gems_lang.experiments.model import Experiment, Human
 from gems_lang.experiments.people.observed import observations
 
 UNITS = ("participants", "conditions", "trials")

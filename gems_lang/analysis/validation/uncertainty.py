@@ -8,12 +8,13 @@ from statistics import NormalDist
 
 import numpy as np
 
-from gems_lang.analysis.models import Models, under_one_experiment
+from gems_lang.analysis.models import under_one_experiment
 from gems_lang.analysis.strategy.groups import strategies
 from gems_lang.analysis.validation.prediction import human_figures, model_figures, standard_errors
 from gems_lang.experiments.deriving import human_trials
+from gems_lang.experiments.experiment import MEASURES, Experiment
 from gems_lang.experiments.limits import SIGNIFICANCE
-from gems_lang.experiments.model import MEASURES, Experiment
+from gems_lang.language.reading.parsing import Models
 from gems_lang.scoring.scores import Given, Score, score_each
 
 CRITICAL = NormalDist().inv_cdf(1 - SIGNIFICANCE / 2)

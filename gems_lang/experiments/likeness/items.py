@@ -10,9 +10,9 @@ from pathlib import PureWindowsPath
 from typing import Literal
 
 from gems_lang.experiments.definition import Definition
+from gems_lang.experiments.experiment import Likeness, Stimulus, Trial
 from gems_lang.experiments.items import Item, written
 from gems_lang.experiments.keys import Mistake, refuse_repeats, required, suggestion
-from gems_lang.experiments.model import Likeness, Stimulus, Trial
 
 KEY = ("likeness",)
 FILE_KEYS: tuple[Literal["pictures", "table", "model"], ...] = ("pictures", "table", "model")

@@ -17,11 +17,11 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from gems_lang.errors import GemsError, Place
+from gems_lang.experiments.experiment import Likeness
 from gems_lang.experiments.keys import Mistake
 from gems_lang.experiments.likeness.items import KEY, SUFFIXES, folded
 from gems_lang.experiments.likeness.tables import DECIMALS, read_table, table_text
 from gems_lang.experiments.limits import MOST_PICTURES, MOST_PIXELS
-from gems_lang.experiments.model import Likeness
 
 PIXELS = "pixels"
 # Trained without labels, so its likenesses are not bent to one list of classes; and it is small.

@@ -12,9 +12,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from gems_lang.errors import GemsError, Place
+from gems_lang.experiments.experiment import Likeness
 from gems_lang.experiments.items import Item, written
 from gems_lang.experiments.likeness.items import folded
-from gems_lang.experiments.model import Likeness
 from gems_lang.experiments.people.columns import bare
 
 DECIMALS = 4

@@ -12,10 +12,7 @@ from gems_lang.errors import GemsError, did_you_mean
 from gems_lang.experiments import effects
 from gems_lang.experiments.contrasts import build_contrasts
 from gems_lang.experiments.definition import Definition, OperatorTable, SearchTable
-from gems_lang.experiments.items import FIRST_NUMBER, LARGEST_NUMBER, Item, plain
-from gems_lang.experiments.keys import Mistake, choose, refuse_repeats, required, suggestion
-from gems_lang.experiments.likeness.items import likeness_of, refuse_strangers
-from gems_lang.experiments.model import (
+from gems_lang.experiments.experiment import (
     MECHANISM_TIMES,
     Condition,
     Experiment,
@@ -27,11 +24,13 @@ from gems_lang.experiments.model import (
     Stimulus,
     Trial,
 )
-from gems_lang.experiments.offers import TaskOutline
-from gems_lang.experiments.operators import operator_named, spelled
+from gems_lang.experiments.items import FIRST_NUMBER, LARGEST_NUMBER, WITHHOLD, Item, plain
+from gems_lang.experiments.keys import Mistake, choose, refuse_repeats, required, suggestion
+from gems_lang.experiments.likeness.items import likeness_of, refuse_strangers
+from gems_lang.experiments.operators.names import operator_named, spelled
+from gems_lang.experiments.operators.offers import TaskOutline
+from gems_lang.experiments.operators.repertoire import Repertoire
 from gems_lang.experiments.people.figures import human_targets, restricted
-from gems_lang.experiments.repertoire import Repertoire
-from gems_lang.experiments.trials.blocks import WITHHOLD
 from gems_lang.experiments.trials.conditions import build_conditions, design
 from gems_lang.experiments.trials.folding import build_trials
 from gems_lang.experiments.trials.noise import rate_key, rate_of

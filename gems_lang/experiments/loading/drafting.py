@@ -14,7 +14,7 @@ from gems_lang.experiments.people.columns import meaning, words
 from gems_lang.experiments.people.options import DataOptions, toml
 from gems_lang.experiments.people.reading.files import data_files
 from gems_lang.experiments.people.reading.guessing import Guess, guess
-from gems_lang.language.formatting import printable
+from gems_lang.plumbing.formatting import printable
 
 _CELLS_SHOWN = 6
 _OTHERS_SHOWN = 12

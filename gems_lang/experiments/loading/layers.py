@@ -15,7 +15,7 @@ from gems_lang.experiments.keys import Key, Mistake, Table, choose, dotted, hold
 from gems_lang.experiments.loading.upgrading import COPY, COPY_HEADING, from_format_1
 from gems_lang.experiments.people.figures import FIGURES
 from gems_lang.language.locations import UNPLACED
-from gems_lang.language.text import read_text
+from gems_lang.plumbing.text import read_text
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
 _BACKSLASH_HINT = (

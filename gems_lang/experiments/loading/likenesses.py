@@ -8,12 +8,12 @@ from pathlib import Path
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.definition import LikenessTable
+from gems_lang.experiments.experiment import Likeness
 from gems_lang.experiments.keys import Key, Mistake, refuse_others
 from gems_lang.experiments.likeness.items import FILE_KEYS, KEY, Namesakes
 from gems_lang.experiments.likeness.pictures import DEFAULT_MODEL, PIXELS, Pictures
 from gems_lang.experiments.likeness.tables import read_table
-from gems_lang.experiments.model import Likeness
-from gems_lang.language.text import read_text
+from gems_lang.plumbing.text import read_text
 
 Locate = Callable[[str, Key], Path]
 

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.custom import declaration
 from gems_lang.experiments.deriving import derive_again
+from gems_lang.experiments.experiment import Experiment, LoadedContext, Operator
 from gems_lang.experiments.loading.layers import (
     BUNDLED,
     Layer,
@@ -21,7 +21,7 @@ from gems_lang.experiments.loading.layers import (
 )
 from gems_lang.experiments.loading.overrides import Override, Overrides, overrides_of
 from gems_lang.experiments.loading.resolving import Resolver
-from gems_lang.experiments.model import Experiment, LoadedContext, Operator
+from gems_lang.experiments.operators.custom import declaration
 from gems_lang.language.program import Context, Parameters, Program, Times
 
 _DEFAULT = Context()

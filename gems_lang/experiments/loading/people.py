@@ -9,12 +9,13 @@ from typing import Literal, cast
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.definition import Definition, HumanTable
+from gems_lang.experiments.items import WITHHOLD
 from gems_lang.experiments.keys import Mistake, Table, as_list
 from gems_lang.experiments.people.figures import FIGURES
 from gems_lang.experiments.people.options import KEY, DataOptions
 from gems_lang.experiments.people.reading.selecting import unnamed
 from gems_lang.experiments.people.reading.software import names_people
-from gems_lang.experiments.people.records import NONE, HumanTrials
+from gems_lang.experiments.people.records import HumanTrials
 from gems_lang.experiments.trials.blocks import rows_of
 from gems_lang.experiments.trials.conditions import design
 
@@ -88,4 +89,4 @@ def _read(definition: Definition, folder: Path) -> list[Path]:
 def _withholds(definition: Definition) -> bool:
     """Whether the trials that the file lists include some without a response."""
     entries: list[Mapping[str, object]] = [*definition.get("trials", []), *rows_of(definition)]
-    return any(str(entry.get("correct", "")).casefold() == NONE for entry in entries)
+    return any(str(entry.get("correct", "")).casefold() == WITHHOLD for entry in entries)

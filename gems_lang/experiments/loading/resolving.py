@@ -9,14 +9,14 @@ from typing import Any, cast
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.contrasts import contrast_weights
-from gems_lang.experiments.custom import run_source
 from gems_lang.experiments.definition import Definition, LikenessTable
+from gems_lang.experiments.experiment import Experiment, Operator
 from gems_lang.experiments.keys import Key, Mistake, Table
 from gems_lang.experiments.likeness.items import FILE_KEYS
 from gems_lang.experiments.loading.build import build, check_outline
 from gems_lang.experiments.loading.layers import Layer, author, located, merged, text_of
-from gems_lang.experiments.model import Experiment, Operator
-from gems_lang.experiments.operators import spelled
+from gems_lang.experiments.operators.custom import run_source
+from gems_lang.experiments.operators.names import spelled
 from gems_lang.experiments.people.figures import FIGURES
 from gems_lang.experiments.trials.conditions import design
 from gems_lang.experiments.trials.origins import refuse_doubtful_origin

@@ -9,12 +9,12 @@ from typing import Any
 
 from gems_lang.experiments.definition import Definition, Saved
 from gems_lang.experiments.deriving import derived_tables, marked_as_derived
+from gems_lang.experiments.experiment import Experiment, Operator
 from gems_lang.experiments.keys import Table
 from gems_lang.experiments.loading.build import STANDARD_TIMINGS, default_objective
 from gems_lang.experiments.loading.layers import Layer, bundled_names
 from gems_lang.experiments.loading.resolving import Resolver
 from gems_lang.experiments.loading.upgrading import COPY_HEADING, from_format_1
-from gems_lang.experiments.model import Experiment, Operator
 from gems_lang.experiments.people.figures import saveable
 from gems_lang.experiments.trials.folding import FEWEST_CLASSES
 from gems_lang.language.program import Context

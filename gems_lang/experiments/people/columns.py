@@ -12,10 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gems_lang.experiments.items import Item, written
-
-Mask = NDArray[np.bool_]
-Codes = NDArray[np.int64]
-Times = NDArray[np.float64]
+from gems_lang.plumbing.arrays import Indices, Mask
 
 _MISSING = frozenset(
     {"", "none", "na", "n/a", "<na>", "#n/a", "#null!", "nan", "null", "undefined", "[]"}
@@ -35,7 +32,7 @@ class Column:
     runs once for each distinct cell, however many rows there are."""
 
     cells: Sequence[str]
-    codes: Codes
+    codes: Indices
 
     @classmethod
     def of(cls, cells: Iterable[str]) -> Column:
@@ -50,7 +47,7 @@ class Column:
     def __iter__(self) -> Iterator[str]:
         return map(self.cells.__getitem__, self.codes.tolist())
 
-    def rows(self, chosen: Mask | Codes | slice) -> Column:
+    def rows(self, chosen: Mask | Indices | slice) -> Column:
         """Some of the rows."""
         return Column(self.cells, self.codes[chosen])
 
@@ -83,11 +80,11 @@ class Column:
         """The rows whose cell also stands on one of the chosen rows."""
         return np.bincount(self.codes[chosen], minlength=len(self.cells))[self.codes] > 0
 
-    def _used(self) -> Codes:
+    def _used(self) -> Indices:
         return np.flatnonzero(np.bincount(self.codes))
 
 
-def combinations(*codes: Codes) -> tuple[Codes, Codes]:
+def combinations(*codes: Indices) -> tuple[Indices, Indices]:
     """The first row of each combination of some codes, in the order in which they appear, and
     each row's index among them."""
     joint = np.zeros(len(codes[0]), dtype=np.int64)

@@ -7,8 +7,8 @@ from collections.abc import Collection, Mapping
 from typing import Any, Literal
 
 from gems_lang.experiments.definition import Definition, FiguresTable, HumanTable
+from gems_lang.experiments.experiment import Human
 from gems_lang.experiments.keys import Key, Mistake, Table, choose
-from gems_lang.experiments.model import Human
 from gems_lang.experiments.trials.conditions import design
 
 Figure = Literal["accuracy", "response_time", "accuracy_error", "response_time_error"]

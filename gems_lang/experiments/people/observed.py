@@ -7,9 +7,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from gems_lang.experiments.model import Experiment
-from gems_lang.experiments.people.columns import Codes, Times
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.people.records import NO_RESPONSE, UNKNOWN, HumanTrials
+from gems_lang.plumbing.arrays import Floats, Indices
 
 _MANY = 20
 
@@ -31,12 +31,12 @@ class Observations:
     and `has_misses` that trials without a response are in the data, rather than left out.
     """
 
-    person: Codes
-    condition: Codes
-    trial: Codes
-    response: Codes
-    correct: Codes
-    time: Times
+    person: Indices
+    condition: Indices
+    trial: Indices
+    response: Indices
+    correct: Indices
+    time: Floats
     kept: tuple[float, float]
     timed: bool
     has_misses: bool
@@ -70,8 +70,8 @@ def observations(experiment: Experiment) -> Observations | None:
 
 
 def _responses(
-    experiment: Experiment, trials: HumanTrials, condition: Codes, trial: Codes, timed: bool
-) -> Codes:
+    experiment: Experiment, trials: HumanTrials, condition: Indices, trial: Indices, timed: bool
+) -> Indices:
     """Each response as it was recorded, or as it follows from its score and the correct one."""
     codes = {name: code for code, name in enumerate(experiment.responses, 1)}
     known = [NO_RESPONSE, *(codes.get(name, UNKNOWN) for name in trials.responses), UNKNOWN]

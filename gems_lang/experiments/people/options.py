@@ -8,13 +8,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from gems_lang.experiments.definition import Values
 from gems_lang.experiments.keys import as_list
 
 KEY = ("human", "data")
 MEASURES = ("correct", "response", "correct_response", "response_time")
 
-Value = str | bool | int | float
-Values = Value | list[Value]
 Names = str | list[str]
 
 

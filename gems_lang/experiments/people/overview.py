@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gems_lang.experiments.model import Experiment
-from gems_lang.experiments.people.columns import Codes, Times
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.people.observed import Observations, observations
 from gems_lang.experiments.people.records import NO_RESPONSE, UNKNOWN
+from gems_lang.plumbing.arrays import Floats, Indices
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def tallies(experiment: Experiment) -> tuple[list[TrialCounts], list[TrialCounts
     deadlines = np.array([one.deadline for one in experiment.conditions])
     late = seen.time > deadlines[seen.condition]
 
-    def each(groups: Codes, names: list[str]) -> list[TrialCounts]:
+    def each(groups: Indices, names: list[str]) -> list[TrialCounts]:
         ends = np.cumsum(np.bincount(groups, minlength=len(names)))
         parts = np.split(np.argsort(groups, kind="stable"), ends[:-1])
         return [
@@ -52,7 +52,7 @@ def tallies(experiment: Experiment) -> tuple[list[TrialCounts], list[TrialCounts
     return each(seen.condition, [c.name for c in experiment.conditions]), each(seen.person, labels)
 
 
-def _tally(name: str, seen: Observations, rows: Codes, late: int) -> TrialCounts:
+def _tally(name: str, seen: Observations, rows: Indices, late: int) -> TrialCounts:
     correct, time, silent = seen.correct[rows], seen.time[rows], seen.response[rows] == NO_RESPONSE
     timed = ~np.isnan(time)
     return TrialCounts(
@@ -71,5 +71,5 @@ def _tally(name: str, seen: Observations, rows: Codes, late: int) -> TrialCounts
     )
 
 
-def _mean(values: Times | Codes) -> float | None:
+def _mean(values: Floats | Indices) -> float | None:
     return float(values.mean()) if len(values) else None

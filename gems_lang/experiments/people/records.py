@@ -12,15 +12,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gems_lang.errors import GemsError
+from gems_lang.experiments.items import WITHHOLD
 from gems_lang.experiments.keys import Table, choose
-from gems_lang.experiments.people.columns import Codes, Column, Mask, Times, combinations
+from gems_lang.experiments.people.columns import Column, combinations
+from gems_lang.plumbing.arrays import Floats, Indices, Mask
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 UNKNOWN = -1
 NO_RESPONSE = 0
-NONE = "none"
 
 _CODES = ("person", "condition", "correct", "response", "display")
 _NO_TIME = -1
@@ -55,12 +56,12 @@ class HumanTrials:
     they are never saved or compared; trials that were loaded again have the labels 1, 2, 3…
     """
 
-    person: Codes
-    condition: Codes
-    correct: Codes
-    response: Codes
-    display: Codes
-    time: Times
+    person: Indices
+    condition: Indices
+    correct: Indices
+    response: Indices
+    display: Indices
+    time: Floats
     conditions: tuple[str, ...]
     responses: tuple[str, ...] = ()
     displays: tuple[Display, ...] = ()
@@ -112,7 +113,7 @@ class HumanTrials:
         chosen = np.array([name in names for name in self.conditions], dtype=bool)[self.condition]
         return self if chosen.all() else self.select(chosen)
 
-    def showing(self, shown: Mapping[str, Column], answer: Codes) -> HumanTrials:
+    def showing(self, shown: Mapping[str, Column], answer: Indices) -> HumanTrials:
         """The trials with each stimulus's cells, and the correct responses, coded as `response` is.
         A trial whose correct response is unknown takes that of another with the same cells."""
         if not shown:
@@ -122,7 +123,7 @@ class HumanTrials:
         told[screen[answer != UNKNOWN]] = answer[answer != UNKNOWN]
         answer = np.where(answer == UNKNOWN, told[screen], answer)
         first, display = combinations(screen, answer)
-        names = (NONE, *self.responses, None)
+        names = (WITHHOLD, *self.responses, None)
         displays = tuple(
             Display(
                 self.conditions[self.condition[row]],
@@ -158,7 +159,7 @@ class HumanTrials:
         """A row for each trial. Responses and stimuli have columns only where they are known."""
         import pandas as pd
 
-        def names(options: Sequence[str | None], codes: Codes) -> Any:
+        def names(options: Sequence[str | None], codes: Indices) -> Any:
             return np.array(options, dtype=object)[codes]
 
         known = self.correct != UNKNOWN
@@ -169,7 +170,7 @@ class HumanTrials:
             "response_time": self.time,
         }
         if (self.response > NO_RESPONSE).any():
-            columns["response"] = names((NONE, *self.responses, None), self.response)
+            columns["response"] = names((WITHHOLD, *self.responses, None), self.response)
         if self.displays:
             columns["correct_response"] = names([d.correct for d in self.displays], self.display)
             for at, (name, _) in enumerate(self.displays[0].cells):
@@ -197,8 +198,8 @@ def from_frame(
         codes, cells = pd.factorize(frame.get(name, pd.Series(default, index=frame.index)))
         return Column([*map(str, cells), ""], codes % (len(cells) + 1))
 
-    def coded(name: str) -> Codes:
-        names = {one.casefold(): code for code, one in enumerate((NONE, *responses))}
+    def coded(name: str) -> Indices:
+        names = {one.casefold(): code for code, one in enumerate((WITHHOLD, *responses))}
         return text(name).map(lambda cell: names.get(cell.casefold(), UNKNOWN))
 
     try:
@@ -216,7 +217,7 @@ def from_frame(
     return trials.showing({name: text(name) for name in shown}, coded("correct_response"))
 
 
-def collected(people: Column, condition: Column, correct: Times, time: Times) -> HumanTrials:
+def collected(people: Column, condition: Column, correct: Floats, time: Floats) -> HumanTrials:
     """Trials with no record of responses or displays. `correct` is NaN where it is unknown."""
     if not len(people.codes) == len(condition.codes) == len(correct) == len(time):
         raise GemsError("the columns differ in length")
@@ -240,7 +241,7 @@ def _from_columns(saved: Mapping[str, Any]) -> HumanTrials:
     return collected(people, condition, correct, time)
 
 
-def _as_text(values: Codes | Times) -> str:
+def _as_text(values: Indices | Floats) -> str:
     return " ".join(map(repr, values.tolist()))
 
 

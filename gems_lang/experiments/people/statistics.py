@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gems_lang.experiments.definition import HumanTable
+from gems_lang.experiments.experiment import MEASURES, Experiment, Human, Measure
 from gems_lang.experiments.keys import Table
 from gems_lang.experiments.limits import SIGNIFICANCE
-from gems_lang.experiments.model import MEASURES, Experiment, Human, Measure
-from gems_lang.experiments.people.columns import Codes, Mask, Times
 from gems_lang.experiments.people.records import UNKNOWN, HumanTrials
+from gems_lang.plumbing.arrays import Floats, Indices, Mask
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -24,7 +24,7 @@ _MEDIAN_ERROR = math.sqrt(math.pi / 2)
 
 def _measured(
     human: HumanTable, measure: Measure, withheld: Collection[str]
-) -> tuple[Mask, Times, str]:
+) -> tuple[Mask, Floats, str]:
     """Which trials count towards a measure, every trial's value, and the statistic. Where it is
     right to withhold, only false alarms have a time, and a model may make none."""
     trials: HumanTrials = human["trials"]
@@ -38,7 +38,7 @@ def _measured(
     return counted, trials.time, human.get("statistic", "mean")
 
 
-def _grouped(groups: Codes, values: Times, statistic: str, size: int) -> Times:
+def _grouped(groups: Indices, values: Floats, statistic: str, size: int) -> Floats:
     """The mean or median of each group's values; NaN for a group with none."""
     counts = np.bincount(groups, minlength=size)
     found, some = np.full(size, np.nan), counts > 0
@@ -51,7 +51,7 @@ def _grouped(groups: Codes, values: Times, statistic: str, size: int) -> Times:
     return found
 
 
-def _by_person(trials: HumanTrials, counted: Mask, values: Times, statistic: str) -> Times:
+def _by_person(trials: HumanTrials, counted: Mask, values: Floats, statistic: str) -> Floats:
     """A row for each person and a column for each of `trials.conditions`."""
     shape = len(trials.labels), len(trials.conditions)
     cells = (trials.person * shape[1] + trials.condition)[counted]
@@ -75,7 +75,7 @@ def summarise(human: HumanTable, names: Sequence[str], withheld: Collection[str]
     return [Human(**figures[name]) for name in names]
 
 
-def _standard_error(values: Times, factor: float = 1) -> float | None:
+def _standard_error(values: Floats, factor: float = 1) -> float | None:
     return float(factor * values.std(ddof=1) / len(values) ** 0.5) if len(values) > 1 else None
 
 

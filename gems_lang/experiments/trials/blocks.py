@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from gems_lang.experiments.definition import Definition, Row, StimulusTable, TrialsTable
-from gems_lang.experiments.items import Item, held
+from gems_lang.experiments.items import WITHHOLD, Item, held
 from gems_lang.experiments.keys import (
     Key,
     Mistake,
@@ -51,7 +51,6 @@ if TYPE_CHECKING:
 Presentation = tuple[Shown, int, int]
 """The items, the correct response's number, and how many equally likely trials these stand for."""
 
-WITHHOLD = "none"
 
 # A sample may be this many times its intended size, to cross its main choices in full.
 _ROOM_FOR_BALANCE = 4

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 
+from gems_lang.experiments.experiment import Chance, Term, Trial
 from gems_lang.experiments.items import Item
 from gems_lang.experiments.keys import Key
-from gems_lang.experiments.model import Chance, Term, Trial
 from gems_lang.experiments.trials.draws import refuse_too_many
 
 ToldApart = Callable[[Item], bool]

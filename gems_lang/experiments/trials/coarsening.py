@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gems_lang.experiments.experiment import Likeness, Trial
 from gems_lang.experiments.items import Item
-from gems_lang.experiments.model import Likeness, Trial
 from gems_lang.experiments.trials.classes import ToldApart, appearance
 
 # Groups are split until they hide only this share of the variance between trials.

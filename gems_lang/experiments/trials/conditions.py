@@ -11,6 +11,7 @@ from collections.abc import Callable, Mapping
 from typing import Literal
 
 from gems_lang.experiments.definition import ConditionTable, Definition, StimulusTable, WindowTable
+from gems_lang.experiments.experiment import Condition, Human
 from gems_lang.experiments.items import Item, plain
 from gems_lang.experiments.keys import (
     Key,
@@ -21,7 +22,6 @@ from gems_lang.experiments.keys import (
     required,
 )
 from gems_lang.experiments.limits import LONGEST_TIME, MOST_CONDITIONS
-from gems_lang.experiments.model import Condition, Human
 
 Levels = dict[str, Item]
 

@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING
 
 from gems_lang.experiments import effects
 from gems_lang.experiments.definition import Definition
+from gems_lang.experiments.experiment import Condition, Likeness, Operator, Trial
 from gems_lang.experiments.items import Item
 from gems_lang.experiments.keys import Key, Mistake
 from gems_lang.experiments.limits import MOST_TRIALS
-from gems_lang.experiments.model import Condition, Likeness, Operator, Trial
 from gems_lang.experiments.trials.blocks import (
     Block,
     Presentation,

@@ -10,6 +10,7 @@ from collections.abc import ItemsView, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from gems_lang.experiments.definition import Definition, NoiseTable
+from gems_lang.experiments.experiment import Chance, Condition, Trial
 from gems_lang.experiments.items import Item, plain, written
 from gems_lang.experiments.keys import (
     Key,
@@ -21,7 +22,6 @@ from gems_lang.experiments.keys import (
     refuse_repeats,
     required,
 )
-from gems_lang.experiments.model import Chance, Condition, Trial
 from gems_lang.experiments.trials.classes import terms
 from gems_lang.experiments.trials.draws import Dealer, Value, refuse_too_many
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.keys import Mistake
-from gems_lang.experiments.model import Experiment
 from gems_lang.experiments.trials.possibilities import possibilities
 
 _AFTERMATH = re.compile(r"(?i)feedback|reward|outcome|mask|blank|\b(iti|fb)\b")

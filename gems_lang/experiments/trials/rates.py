@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.trials.classes import terms
-
-Array = NDArray[np.float64]
+from gems_lang.plumbing.arrays import Floats
 
 
 def rate_weights(
     experiment: Experiment,
-) -> tuple[tuple[str, ...], tuple[float, ...], Callable[[Array], Array]]:
+) -> tuple[tuple[str, ...], tuple[float, ...], Callable[[Floats], Floats]]:
     """The noise rates that a fit may move, their present values, and a function from rows of such
     rates to rows of weights: one for each class of trials, adding up to 1 in each condition."""
     parts = [(at, *term) for at, trial in enumerate(experiment.trials) for term in terms(trial)]
@@ -31,13 +29,13 @@ def rate_weights(
     conditions = np.array([trial.condition for trial in experiment.trials])
     firsts = np.flatnonzero(np.diff(conditions, prepend=-1))
 
-    def logs(rates: Array) -> Array:
+    def logs(rates: Floats) -> Floats:
         kept = np.maximum(1 - scale * rates[:, column], 0) ** power
         return np.log(np.maximum(np.where(complement, 1 - kept, kept), 1e-300)) @ counts
 
     base = np.log([max(weight, 1e-300) for _, weight, _ in parts]) - logs(np.array([present]))
 
-    def weights(rates: Array) -> Array:
+    def weights(rates: Floats) -> Floats:
         found = np.add.reduceat(np.exp(base + logs(np.asarray(rates))), starts, axis=1)
         return found / np.add.reduceat(found, firsts, axis=1)[:, conditions]
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.definition import Definition
-from gems_lang.experiments.items import Item, plain
+from gems_lang.experiments.experiment import Condition, Experiment, Trial
+from gems_lang.experiments.items import WITHHOLD, Item, plain
 from gems_lang.experiments.keys import Mistake, choose
-from gems_lang.experiments.model import Condition, Experiment, Trial
-from gems_lang.experiments.trials.blocks import WITHHOLD, displays_of
+from gems_lang.experiments.trials.blocks import displays_of
 from gems_lang.experiments.trials.classes import Shown, ToldApart, appearance, label
 from gems_lang.experiments.trials.conditions import Levels
 from gems_lang.experiments.trials.tables import CellReader

@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import accumulate, chain, count
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeGuard
+from typing import TYPE_CHECKING, Any, TypeGuard
 
-from gems_lang.errors import GemsError
+from gems_lang.errors import GemsError, raise_all
 from gems_lang.language.foreign import from_deap, from_gplearn, is_deap_tree, is_gplearn_program
 from gems_lang.language.headers import OwnValues, is_header, read_header
 from gems_lang.language.names import canonical_arities
 from gems_lang.language.nodes import Node
 from gems_lang.language.program import Context, Program
-from gems_lang.language.reading.faults import raise_all
 from gems_lang.language.reading.plain import read_plain
 from gems_lang.language.reading.sources import Comment, Passage
-from gems_lang.language.text import with_line_feeds
+from gems_lang.plumbing.text import with_line_feeds
 
 if TYPE_CHECKING:
     from gems_lang.language.reading.data import Datum
 
 ProgramLike = Program | Node | str
 """A program in any of the forms that functions take."""
+Models = ProgramLike | Iterable[ProgramLike]
 
 _PRINTED_LIST = re.compile(r'\s*\[\s*[\w.-][^\[\]{}"]*\]\s*')
 _BEFORE_FIRST_TOKEN = re.compile(
@@ -62,6 +62,16 @@ def as_program(model: ProgramLike) -> Program:
     if is_gplearn_program(model):
         return from_gplearn(model)
     raise GemsError(f"a model must be a program or its text, not {type(model).__name__}.")
+
+
+def as_programs(models: Models) -> list[Program]:
+    """Programs from programs or their texts. A lone one makes a list of one."""
+    listed: Any = models if isinstance(models, Iterable) and not is_program(models) else [models]
+    if getattr(listed, "ndim", 1) == 2:
+        if listed.shape[1] != 1:
+            raise GemsError(f"this table has {listed.shape[1]} columns. Give the one of programs.")
+        listed = getattr(listed, "iloc", listed)[:, 0]
+    return list(map(as_program, listed))
 
 
 def parse_all(

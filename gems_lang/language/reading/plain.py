@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from gems_lang.errors import GemsError
-from gems_lang.language.forms import checked_name, checked_number
+from gems_lang.language.families import checked_name, checked_number
 from gems_lang.language.limits import MAX_DEPTH
 from gems_lang.language.names import INFIX, canonical_name, from_call_name
 from gems_lang.language.program import Program, unchecked

@@ -8,7 +8,7 @@ from typing import Any
 from lark import Token, UnexpectedToken
 
 from gems_lang.errors import GemsError
-from gems_lang.language.forms import built_in_arity, checked_name
+from gems_lang.language.families import built_in_arity, checked_name
 from gems_lang.language.limits import MAX_NODES, MAX_SHARED_NODES, TOO_LARGE, broken_limit
 from gems_lang.language.names import INFIX
 from gems_lang.language.program import Program, unchecked

@@ -17,6 +17,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from gems_lang.errors import GemsError
+from gems_lang.experiments.experiment import Operator
 from gems_lang.experiments.items import (
     EMPTY,
     FIRST_NUMBER,
@@ -26,7 +27,6 @@ from gems_lang.experiments.items import (
     code_of,
     number_of,
 )
-from gems_lang.experiments.model import Operator
 from gems_lang.language.limits import MAX_NUMBER
 from gems_lang.machine.backends.backend import Backend, kernel, outlined_kernel, python_kernel
 

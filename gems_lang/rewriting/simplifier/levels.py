@@ -35,7 +35,6 @@ _OPEN = ("unroll", *_THIN, "branch")
 _TIDY = ("dead", "timeouts", "mask", "redundant", "slots", "merge", "schedule", "fold")
 # Placing the waits afresh holds only for the times in use, and these may be fitted.
 _TIDY_SYMBOLIC = tuple("symbolic" if stage == "schedule" else stage for stage in _TIDY)
-STAGES = tuple(PLACES)
 
 _MAX_ROUNDS = 40
 _OPENING = Limits(size=1500)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from gems_lang.experiments import effects
-from gems_lang.experiments.model import Operator
+from gems_lang.experiments.experiment import Operator
 from gems_lang.language.limits import MAX_NODES
 from gems_lang.language.nodes import Node, Sequence, make
 from gems_lang.rewriting.notation import sequence, wait

@@ -14,8 +14,8 @@ from gems_lang.analysis.roles import Role, roles_in
 from gems_lang.analysis.strategy.decisions import Course, course_of
 from gems_lang.analysis.strategy.decisive import DECISIVE, SPLIT
 from gems_lang.experiments import effects
-from gems_lang.experiments.model import Operator
-from gems_lang.experiments.operators import operator_named, spelled
+from gems_lang.experiments.experiment import Operator
+from gems_lang.experiments.operators.names import operator_named, spelled
 from gems_lang.language.nodes import NEW, Node, make, nodes_of
 from gems_lang.language.program import Program
 from gems_lang.machine.machine import Machine

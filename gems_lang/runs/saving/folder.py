@@ -11,7 +11,7 @@ from typing import Any
 
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.loading.upgrading import COPY
-from gems_lang.language.saving import patiently, replace_whole
+from gems_lang.plumbing.saving import patiently, replace_whole
 
 MANIFEST = "manifest.json"
 _LOCK = ".lock"

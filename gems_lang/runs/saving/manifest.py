@@ -11,10 +11,10 @@ from typing import Any
 
 from gems_lang import __version__
 from gems_lang.errors import GemsError, Place
+from gems_lang.experiments.experiment import Experiment, Operator
 from gems_lang.experiments.loading.layers import bundled_names
 from gems_lang.experiments.loading.saving import from_dict, to_dict
 from gems_lang.experiments.loading.upgrading import COPY
-from gems_lang.experiments.model import Experiment, Operator
 from gems_lang.language.program import Context, Program
 from gems_lang.language.reading.parsing import parse
 from gems_lang.machine.tables import user_operators

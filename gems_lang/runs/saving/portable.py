@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import PurePath
 
 from gems_lang.errors import GemsError
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.layers import (
     BUNDLED,
     Layer,
@@ -22,7 +23,6 @@ from gems_lang.experiments.loading.overrides import override_layers
 from gems_lang.experiments.loading.resolving import Resolver
 from gems_lang.experiments.loading.saving import toml_text
 from gems_lang.experiments.loading.upgrading import COPY
-from gems_lang.experiments.model import Experiment
 from gems_lang.language.program import Context
 from gems_lang.machine.tables import user_operators
 

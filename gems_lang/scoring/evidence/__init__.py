@@ -1,1 +1,1 @@
-"""The evidence objective: the likelihood of trials, and the fitting of a model's numbers."""
+"""The evidence objective: a model's paths, and the likelihood of people's data under them."""

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.people.observed import observations
-from gems_lang.machine.races import Floats
-from gems_lang.scoring.evidence.paths import Indices
+from gems_lang.plumbing.arrays import Floats, Indices, Mask
 from gems_lang.scoring.evidence.ticks import Ticks
 
 WRONG, RIGHT = 0, 1
@@ -67,12 +65,12 @@ class Grid:
         return np.sqrt(low * np.minimum(self.edges[1:], low * step**4))
 
     @cached_property
-    def timely(self) -> NDArray[np.bool_]:
+    def timely(self) -> Mask:
         """For each cell, the bins before its deadline."""
         return self.edges[1:] <= self.deadlines[:, None]
 
     @cached_property
-    def allowed(self) -> NDArray[np.bool_]:
+    def allowed(self) -> Mask:
         inside = (self.edges[:-1] >= self.kept[0]) & (self.edges[1:] <= self.kept[1])
         misses = np.full((len(self.deadlines), 1), self.has_misses)
         return np.hstack([self.timely & inside, misses])[:, None].repeat(2, axis=1)

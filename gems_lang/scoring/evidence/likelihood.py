@@ -8,12 +8,12 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy.linalg import block_diag
 from scipy.sparse import csr_array
-from scipy.special import chdtri
+from scipy.special import chdtri, stdtr
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.model import MEASURES, Experiment
+from gems_lang.experiments.experiment import MEASURES, Experiment
 from gems_lang.experiments.people.observed import UNKNOWN, Observations, observations
-from gems_lang.machine.races import Floats
+from gems_lang.plumbing.arrays import Floats
 from gems_lang.scoring.evidence.grids import (
     Grid,
     by_condition,
@@ -29,6 +29,8 @@ LEVEL = 0.95
 """Of intervals."""
 FEWEST_PEOPLE = 3
 """With fewer, differences between people cannot be estimated."""
+ENOUGH_PEOPLE = 5
+"""With fewer, a test is across trials and not across people."""
 CORRELATION = 0.8
 """Between the typed means of different conditions, whose errors are usually between people."""
 TRIALS_A_CONDITION = 100
@@ -177,6 +179,12 @@ Likelihood = TrialLikelihood | MeanLikelihood
 def likelihood_of(experiment: Experiment) -> Likelihood:
     people = observations(experiment)
     return MeanLikelihood(experiment) if people is None else TrialLikelihood(experiment, people)
+
+
+def chance_of(gains: np.ndarray) -> float:
+    """The one-sided p value of some gains' mean, by Student's t."""
+    t = gains.mean() / (gains.std() + 1e-300) * np.sqrt(len(gains) - 1)
+    return float(stdtr(len(gains) - 1, -t))
 
 
 def _grid_for(experiment: Experiment, people: Observations) -> Grid:

@@ -8,16 +8,16 @@ from collections.abc import Hashable
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import stdtr
 
 from gems_lang.experiments import effects
+from gems_lang.experiments.experiment import Experiment, Trial
 from gems_lang.experiments.items import Item
-from gems_lang.experiments.model import Experiment, Trial
 from gems_lang.experiments.people.observed import UNKNOWN, Observations, observations
-from gems_lang.scoring.evidence.paths import Indices, Paths, distinct
+from gems_lang.plumbing.arrays import Indices
+from gems_lang.scoring.evidence.likelihood import ENOUGH_PEOPLE, chance_of
+from gems_lang.scoring.evidence.paths import Paths, distinct
 
 _SIDES_DIFFER = 0.002
-_ENOUGH_PEOPLE = 5
 
 
 @lru_cache(maxsize=16)
@@ -113,13 +113,11 @@ def _sides_differ(experiment: Experiment, people: Observations, groups: Indices)
         group = groups[people.trial[rows]]
         means = np.bincount(group, measure[rows]) / np.maximum(1, np.bincount(group))
         left = measure[rows] - means[group]
-        enough = len(np.unique(people.person[rows])) >= _ENOUGH_PEOPLE
+        enough = len(np.unique(people.person[rows])) >= ENOUGH_PEOPLE
         unit = people.person[rows] if enough else np.arange(len(rows))
         for response in np.unique(side[rows]):
             own = side[rows] == response
             sums = np.bincount(unit, left * (own - own.mean()))[np.unique(unit)]
-            if len(sums) > 1 and sums.std() > 0:
-                t = sums.mean() / sums.std(ddof=1) * np.sqrt(len(sums))
-                if 2 * stdtr(len(sums) - 1, -abs(t)) < _SIDES_DIFFER:
-                    return True
+            if sums.std() > 0 and 2 * min(chance_of(sums), chance_of(-sums)) < _SIDES_DIFFER:
+                return True
     return False

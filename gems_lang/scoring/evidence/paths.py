@@ -7,19 +7,16 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gems_lang.experiments import effects
-from gems_lang.experiments.model import MECHANISM_TIMES, Experiment, Operator, Time
+from gems_lang.experiments.experiment import MECHANISM_TIMES, Experiment, Operator, Time
 from gems_lang.language.program import Program
 from gems_lang.machine.kernels.flow import flag_nodes
 from gems_lang.machine.kernels.layout import Event, Log
 from gems_lang.machine.machine import Machine
-from gems_lang.machine.races import Floats
 from gems_lang.machine.workload import TRACING, backend_to_run
+from gems_lang.plumbing.arrays import Floats, Indices
 from gems_lang.scoring.evidence import path_kernels as row
-
-Indices = NDArray[np.int64]
 
 FAILURES = {
     row.SLIPPED: "slip",
@@ -76,6 +73,18 @@ class Paths:
     def flawless(self) -> Indices:
         """Each trial's path without a failure."""
         return np.flatnonzero(self.kind == row.FLAWLESS)
+
+    @cached_property
+    def clean(self) -> Indices:
+        """The flawless paths of the trials without noise."""
+        return self.flawless[[not trial.noise for trial in self.experiment.trials]]
+
+    @cached_property
+    def exposures(self) -> Floats:
+        """The summed exposure of each kind of path, with a column for each trial."""
+        sums = np.zeros((KINDS, len(self.experiment.trials)))
+        np.add.at(sums, (self.kind, self.trial), self.exposure)
+        return sums
 
     @cached_property
     def times(self) -> dict[str, float]:

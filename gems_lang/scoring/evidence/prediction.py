@@ -9,12 +9,13 @@ from scipy.sparse import csr_array
 
 from gems_lang.experiments.trials.rates import rate_weights
 from gems_lang.machine import races
-from gems_lang.machine.races import THRESHOLDS, Floats
+from gems_lang.machine.races import THRESHOLDS
 from gems_lang.machine.tables import strongest_drive
+from gems_lang.plumbing.arrays import Floats, Indices
 from gems_lang.scoring.evidence.grids import RIGHT, WRONG, Grid
 from gems_lang.scoring.evidence.mirrors import has_mirrors, is_balanced, mirror_groups
 from gems_lang.scoring.evidence.path_kernels import ANY_RESPONSE, FLAWLESS, SLIPPED
-from gems_lang.scoring.evidence.paths import FAILURES, KINDS, Indices, Paths, distinct
+from gems_lang.scoring.evidence.paths import FAILURES, KINDS, Paths, distinct
 from gems_lang.scoring.evidence.spread import PEOPLE_SHARE, SPREAD, Values, shares_below
 
 RESIDUAL = "residual"
@@ -76,8 +77,6 @@ class Predictor:
         self._rates, _, self._reweigh = rate_weights(paths.experiment)
         self._weights = np.array([[paths.experiment.share(trial) for trial in trials]])
         correct = np.array([trial.correct for trial in trials])
-        self._exposures = np.zeros((KINDS, len(trials)))
-        np.add.at(self._exposures, (paths.kind, paths.trial), paths.exposure)
 
         cell, self._shown_as = self._averaged_cells()
         self._cells, self._rows = cell.max() + 1, 2 + int(not correct.all())
@@ -149,7 +148,7 @@ class Predictor:
         if self._rates:
             weights = self._reweigh(np.stack([values[name] for name in self._rates], axis=1))
         models = len(odds)
-        shares = odds[:, :, None] * (weights / (odds @ self._exposures))[:, None]
+        shares = odds[:, :, None] * (weights / (odds @ self.paths.exposures))[:, None]
         found = self._summed((self._gather @ shares.reshape(models, -1).T).T, self._bins(values))
         found = found.reshape(models, self._cells, self._rows, -1)[:, self._shown_as]
         found *= grid.timely[:, None]

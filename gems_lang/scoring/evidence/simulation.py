@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gems_lang.experiments.trials.rates import rate_weights
-from gems_lang.machine.races import THRESHOLDS, Floats
+from gems_lang.machine.races import THRESHOLDS
+from gems_lang.plumbing.arrays import Floats, Indices
 from gems_lang.scoring.evidence.mirrors import is_balanced, mirror_groups
 from gems_lang.scoring.evidence.path_kernels import ANY_RESPONSE, SLIPPED
-from gems_lang.scoring.evidence.paths import Indices
 from gems_lang.scoring.evidence.prediction import batch_of, odds_by_kind, path_times, race_drifts
 from gems_lang.scoring.evidence.spread import draw_times
 from gems_lang.scoring.evidence.ticks import ticks_of
@@ -31,8 +30,7 @@ def draw_trials(
 ) -> Draws:
     """One trial in each of `conditions`, from people of this standard normal `slowness`."""
     paths, values, experiment = behaviour.paths, batch_of(behaviour.values), behaviour.experiment
-    rates, _, reweigh = rate_weights(experiment)
-    weights = reweigh(np.array([[behaviour.values[name] for name in rates]]))[0]
+    weights = behaviour.trial_weights
     of_trial = np.array([one.condition for one in experiment.trials])
     correct = np.array([one.correct for one in experiment.trials])
     trial = source = _pick(of_trial, weights, conditions, chance)

@@ -13,7 +13,7 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.special import log_ndtr, ndtr
 
-from gems_lang.machine.races import Floats
+from gems_lang.plumbing.arrays import Floats
 
 SPREAD = {"spread": 0.2, "slow-tail": 0.0, "fast-tail": 0.0, "spread-growth": 0.0, "floor": 0.0}
 """The parameters, and their values in a model that lacks them. The first three are shares of a time

@@ -12,9 +12,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.people.observed import observations
-from gems_lang.machine.races import Floats
+from gems_lang.plumbing.arrays import Floats
 
 _PERIODS = (4.0, 40.0)
 _FEWEST_TIMES = 100

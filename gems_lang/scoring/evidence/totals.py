@@ -9,10 +9,12 @@ from functools import cached_property
 import numpy as np
 
 from gems_lang.errors import GemsError, did_you_mean
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.trials.rates import rate_weights
 from gems_lang.language.program import Program
-from gems_lang.machine.races import THRESHOLDS, Floats
+from gems_lang.machine.races import THRESHOLDS
+from gems_lang.plumbing.arrays import Floats
 from gems_lang.scoring.evidence.grids import Grid, condition_grid, figures
 from gems_lang.scoring.evidence.likelihood import likelihood_of
 from gems_lang.scoring.evidence.paths import FAILURES, Paths, machine_for, paths_of
@@ -62,6 +64,12 @@ class Behaviour:
         """Each condition's accuracy and response time, reckoned as people's are."""
         grid = condition_grid(self.experiment)
         return figures(self.table(grid), grid)
+
+    @cached_property
+    def trial_weights(self) -> Floats:
+        """Each class of trials' share of its condition, under the model's noise rates."""
+        rates, _, reweigh = rate_weights(self.experiment)
+        return reweigh(np.array([[self.values[name] for name in rates]]))[0]
 
     @cached_property
     def features(self) -> Floats:

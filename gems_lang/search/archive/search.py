@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from gems_lang.errors import GemsError, did_you_mean
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
 from gems_lang.search.archive.effort import FAMILIES, weigh
 from gems_lang.search.archive.niches import index_niches, propose

@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 from graphlib import CycleError, TopologicalSorter
 
 from gems_lang.errors import GemsError, Place
-from gems_lang.experiments.model import Experiment, Operator
-from gems_lang.experiments.operators import operator_named
+from gems_lang.experiments.experiment import Experiment, Operator
+from gems_lang.experiments.operators.names import operator_named
 from gems_lang.language.program import Program
 from gems_lang.language.search_grammar import (
     Alternative,

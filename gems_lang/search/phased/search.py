@@ -7,7 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.search.layout import Individual
 from gems_lang.search.options import SearchOptions
 from gems_lang.search.phased.generation import UNSCORED, assess, breed

@@ -14,9 +14,9 @@ from gems_lang.experiments import effects
 from gems_lang.machine.backends.backend import compiled
 from gems_lang.machine.machine import Machine
 from gems_lang.results import as_json
-from gems_lang.scoring.evidence.fitting import Fitted, finished, quickest
 from gems_lang.scoring.evidence.paths import Paths, paths_of
-from gems_lang.scoring.evidence.selection import Selection
+from gems_lang.scoring.fitting.fit import Fitted, finished, quickest
+from gems_lang.scoring.fitting.selection import Selection
 from gems_lang.search.theories.ladder import delay_cost, standing
 from gems_lang.search.theories.promise import Promise
 from gems_lang.search.theories.screen import ROUNDING, Screen

@@ -7,17 +7,22 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import stdtr
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments import effects
-from gems_lang.experiments.model import Experiment
-from gems_lang.experiments.operators import operator_named
-from gems_lang.language.forms import wait_ms
+from gems_lang.experiments.experiment import Experiment
+from gems_lang.experiments.limits import SIGNIFICANCE
+from gems_lang.experiments.operators.names import operator_named
+from gems_lang.language.families import wait_ms
 from gems_lang.language.program import Program
-from gems_lang.scoring.evidence.fitting import Fitted
-from gems_lang.scoring.evidence.likelihood import TrialLikelihood, likelihood_of
+from gems_lang.scoring.evidence.likelihood import (
+    ENOUGH_PEOPLE,
+    TrialLikelihood,
+    chance_of,
+    likelihood_of,
+)
 from gems_lang.scoring.evidence.totals import node_cost
+from gems_lang.scoring.fitting.fit import Fitted
 
 CLEARLY_BETTER = 1.0
 """The nats by which a rung beats the one below it."""
@@ -31,8 +36,6 @@ _MISSED_EFFECT = 1e6
 # A tie goes to the model that prepares only the response that it makes.
 _CHANGE_OF_MIND = 1.0
 _TIE = 0.3
-_ENOUGH_PEOPLE = 5
-_ACROSS_PEOPLE = 0.05
 _MOST_RIVALS = 3
 
 
@@ -131,11 +134,7 @@ def _is_needless(model: Fitted, other: Fitted) -> bool:
 def holds_across_people(model: Fitted, other: Fitted) -> bool:
     """Whether a model's gain over another is not the work of a few people."""
     likelihood = likelihood_of(model.experiment)
-    if (
-        not isinstance(likelihood, TrialLikelihood)
-        or likelihood.by_person.shape[0] < _ENOUGH_PEOPLE
-    ):
+    if not isinstance(likelihood, TrialLikelihood) or likelihood.by_person.shape[0] < ENOUGH_PEOPLE:
         return True
     gains = likelihood.by_person @ np.log(model.behaviour.features / other.behaviour.features)
-    t = gains.mean() / (gains.std(ddof=1) + 1e-300) * np.sqrt(len(gains))
-    return bool(stdtr(len(gains) - 1, -t) < _ACROSS_PEOPLE)
+    return chance_of(gains) < SIGNIFICANCE

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from scipy.optimize import nnls
 
-from gems_lang.experiments.model import Experiment
-from gems_lang.machine.races import Floats
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.machine.tables import strongest_drive
+from gems_lang.plumbing.arrays import Floats
 from gems_lang.scoring.evidence.likelihood import MeanLikelihood, likelihood_of
 from gems_lang.scoring.evidence.paths import Paths
 from gems_lang.scoring.evidence.totals import node_cost, parameter_cost

@@ -18,10 +18,10 @@ import numpy as np
 from numba.core.event import install_timer
 from threadpoolctl import ThreadpoolController
 
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.results import as_json
-from gems_lang.scoring.evidence.fitting import Fitted
 from gems_lang.scoring.evidence.totals import node_cost
+from gems_lang.scoring.fitting.fit import Fitted
 from gems_lang.scoring.scores import evaluate
 from gems_lang.search.grammar.productions import search_space
 from gems_lang.search.history import Generation, RunResult

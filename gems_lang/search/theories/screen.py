@@ -11,12 +11,12 @@ from dataclasses import replace
 import numpy as np
 
 from gems_lang.experiments import effects
-from gems_lang.experiments.model import Experiment, Time
+from gems_lang.experiments.experiment import Experiment, Time
 from gems_lang.machine.backends.backend import compiled
 from gems_lang.machine.kernels.layout import Event, Log
 from gems_lang.machine.machine import Machine
-from gems_lang.scoring.evidence.fitting import quickest
 from gems_lang.scoring.evidence.mirrors import mirror_groups
+from gems_lang.scoring.fitting.fit import quickest
 from gems_lang.search.theories.moves import Moves
 from gems_lang.search.theories.screen_kernels import Sieve, Verdict, screen
 from gems_lang.search.theories.vocabulary import Sketch

@@ -11,8 +11,8 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from gems_lang.experiments import effects
-from gems_lang.experiments.model import Experiment, Operator
-from gems_lang.experiments.operators import operator_named
+from gems_lang.experiments.experiment import Experiment, Operator
+from gems_lang.experiments.operators.names import operator_named
 from gems_lang.language.program import Program
 
 Sketch = tuple[int, ...]

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gems_lang.analysis.explanation.words import mechanisms
-from gems_lang.analysis.strategy.mechanism import mechanism_name, mechanism_of
+from gems_lang.analysis.strategy.varying_steps import varying_steps
 from gems_lang.analysis.validation.prediction import Error
 from gems_lang.analysis.validation.uncertainty import Rival
-from gems_lang.experiments.model import Experiment
-from gems_lang.language.formatting import counted, ms, percent
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
-from gems_lang.scoring.evidence.fitting import Fitted
+from gems_lang.plumbing.formatting import counted, ms, percent
 from gems_lang.scoring.evidence.totals import behaviour_of
+from gems_lang.scoring.fitting.fit import Fitted
 from gems_lang.scoring.scores import Score
 from gems_lang.views.document.blocks import Block, Code, Foldout, Note
 from gems_lang.views.document.tables import Table
@@ -33,7 +33,7 @@ def mechanism_in(model: Program, experiment: Experiment) -> str:
     """The name of a model's mechanism."""
     if experiment.objective == "evidence":
         return headline(mechanisms(behaviour_of(model, experiment)))
-    return mechanism_name(mechanism_of(model, experiment))
+    return " + ".join(varying_steps(model, experiment)) or "no scan or loop"
 
 
 def error_cells(error: Error) -> tuple[str, str, str]:

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gems_lang.errors import on_one_line
-from gems_lang.language.formatting import indented_table
+from gems_lang.plumbing.formatting import indented_table
 from gems_lang.results import Result
 
 Cell = str | int | float | None

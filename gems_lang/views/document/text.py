@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
 from gems_lang.errors import on_one_line
-from gems_lang.language.formatting import PAGE_WIDTH, indented_table, text_table
+from gems_lang.plumbing.formatting import PAGE_WIDTH, indented_table, text_table
 from gems_lang.views.document import blocks as b
 from gems_lang.views.document.tables import Table, cell_text
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from gems_lang.analysis.explanation.explain import explain
 from gems_lang.analysis.explanation.words import mechanisms
-from gems_lang.analysis.wording import listed
-from gems_lang.scoring.evidence.fitting import Fitted
+from gems_lang.plumbing.formatting import listed
+from gems_lang.scoring.fitting.fit import Fitted
 from gems_lang.search.theories.ladder import MARGIN
 from gems_lang.views.document.blocks import Block, Code, Document, Facts, Group, Notice, Section
 from gems_lang.views.document.tables import Cell, Table

@@ -12,15 +12,14 @@ import numpy as np
 
 from gems_lang.analysis.explanation.explain import TOLERANCE, Explanation
 from gems_lang.analysis.explanation.phenomena import RELIABLE
-from gems_lang.analysis.wording import sentence
-from gems_lang.experiments.obstacles import obstacles
+from gems_lang.experiments.operators.obstacles import obstacles
 from gems_lang.experiments.people.observed import observations
-from gems_lang.language.formatting import counted
-from gems_lang.scoring.evidence.fitting import Fitted
+from gems_lang.plumbing.formatting import counted, sentence
 from gems_lang.scoring.evidence.grids import condition_grid
 from gems_lang.scoring.evidence.likelihood import CONTAMINANTS
 from gems_lang.scoring.evidence.prediction import RESIDUAL
 from gems_lang.scoring.evidence.ticks import ticks_of
+from gems_lang.scoring.fitting.fit import Fitted
 from gems_lang.scoring.scores import evaluate
 from gems_lang.search.theories.ladder import MARGIN, Ladder
 from gems_lang.views.document.blocks import (

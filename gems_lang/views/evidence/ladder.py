@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from gems_lang.analysis.explanation.explain import Explanation, additions, gains
 from gems_lang.analysis.explanation.words import mechanisms
-from gems_lang.analysis.wording import listed, sentence
-from gems_lang.scoring.evidence.fitting import Fitted
+from gems_lang.plumbing.formatting import listed, sentence
+from gems_lang.scoring.fitting.fit import Fitted
 from gems_lang.scoring.scores import evaluate
 from gems_lang.search.theories.ladder import MARGIN, Ladder, standing
 from gems_lang.views.document.blocks import Block, Code, Facts, Group, Notice

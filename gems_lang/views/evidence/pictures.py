@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gems_lang.experiments.model import Experiment, Likeness
+from gems_lang.experiments.experiment import Experiment, Likeness
 from gems_lang.experiments.people.observed import observations
 from gems_lang.experiments.trials.recorded import shown_items
-from gems_lang.language.formatting import counted
+from gems_lang.plumbing.formatting import counted
 from gems_lang.views.document.blocks import Block, Foldout, Gallery, Heading, Section, Tile
 from gems_lang.views.plots.likeness import Confusions, confusions_figure, likeness_figure
 from gems_lang.views.report.provenance import Figures, picture

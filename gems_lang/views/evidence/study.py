@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from gems_lang.analysis.explanation.explain import explain
-from gems_lang.language.formatting import counted
+from gems_lang.plumbing.formatting import counted
 from gems_lang.search.theories.ladder import Ladder
 from gems_lang.views.document.blocks import Block, Document, Facts, Group, Section
 from gems_lang.views.document.tables import Cell, Table

@@ -7,18 +7,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from gems_lang.analysis.explanation.causes import FAILURE_NAMES, NOISE, Cause, share_of_trials
 from gems_lang.analysis.explanation.explain import Explanation, Misfit, TracedEffect
-from gems_lang.analysis.wording import listed, sentence
 from gems_lang.experiments import effects
-from gems_lang.experiments.model import MECHANISM_TIMES, Experiment, Measure
+from gems_lang.experiments.experiment import MECHANISM_TIMES, Experiment, Measure
 from gems_lang.experiments.people.observed import observations
-from gems_lang.language.formatting import counted
+from gems_lang.plumbing.formatting import counted, listed, sentence
 from gems_lang.scoring.evidence import likelihood
-from gems_lang.scoring.evidence.estimates import Estimate
-from gems_lang.scoring.evidence.fitting import Fitted
 from gems_lang.scoring.evidence.likelihood import FEWEST_PEOPLE
-from gems_lang.scoring.evidence.parameters import BASE_TIME, PACE
 from gems_lang.scoring.evidence.spread import PEOPLE_SHARE, SPREAD
 from gems_lang.scoring.evidence.ticks import ticks_of
+from gems_lang.scoring.fitting.estimates import Estimate
+from gems_lang.scoring.fitting.fit import Fitted
+from gems_lang.scoring.fitting.parameters import BASE_TIME, PACE
 from gems_lang.views.document.tables import Table
 from gems_lang.views.report.assumptions import own_times, rates, times_text
 

@@ -9,8 +9,7 @@ from gems_lang.analysis.similarity.clusters import Clustering
 from gems_lang.analysis.strategy.findings import Findings
 from gems_lang.analysis.timing.sensitivity import Sensitivity
 from gems_lang.analysis.validation.uncertainty import Rival
-from gems_lang.analysis.wording import sentence
-from gems_lang.language.formatting import counted
+from gems_lang.plumbing.formatting import counted, sentence
 from gems_lang.scoring.scores import Score
 from gems_lang.views.assessment.parts import rivals_blocks
 from gems_lang.views.document.blocks import Block, Document, Facts, Group, Section

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from gems_lang.analysis.similarity.clusters import Clustering
 from gems_lang.analysis.strategy.findings import Finding, Findings
 from gems_lang.analysis.timing.sensitivity import Sensitivity, TimeSensitivity
-from gems_lang.language.formatting import counted
 from gems_lang.language.program import Context
+from gems_lang.plumbing.formatting import counted
 from gems_lang.views.document.blocks import (
     Bars,
     Block,

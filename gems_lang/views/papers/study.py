@@ -9,8 +9,8 @@ from statistics import fmean, stdev
 from gems_lang.analysis.similarity.run_separation import RunSeparation, mean_of
 from gems_lang.analysis.similarity.silhouettes import Separation
 from gems_lang.analysis.strategy.findings import Finding, Findings
-from gems_lang.language.formatting import counted
 from gems_lang.language.program import Context
+from gems_lang.plumbing.formatting import counted
 from gems_lang.scoring.scores import Score, score_each
 from gems_lang.views.document.blocks import Block, Document, Facts, Foldout, Group, Note, Section
 from gems_lang.views.document.tables import Cell, Table

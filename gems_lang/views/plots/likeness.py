@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from gems_lang.experiments.experiment import Likeness
 from gems_lang.experiments.items import Item
-from gems_lang.experiments.model import Likeness
 from gems_lang.experiments.people.observed import UNKNOWN, Observations
+from gems_lang.plumbing.arrays import Floats
 from gems_lang.views.plots import style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-Floats = NDArray[np.float64]
 
 _MOST_NAMED = 24
 _BANDS = 8

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
-from gems_lang.analysis.models import Models, as_programs
 from gems_lang.analysis.similarity.clusters import Clustering, similarity_map
 from gems_lang.analysis.similarity.segments import similarity_matrix
+from gems_lang.language.reading.parsing import Models, as_programs
 from gems_lang.views.plots import style
 
 if TYPE_CHECKING:

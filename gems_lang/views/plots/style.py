@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 
-from gems_lang.language.formatting import printable
-from gems_lang.language.saving import output_format, save_bytes
-from gems_lang.language.text import File
+from gems_lang.plumbing.formatting import printable
+from gems_lang.plumbing.saving import output_format, save_bytes
+from gems_lang.plumbing.text import File
 from gems_lang.views.plots.fonts import add_fallback_fonts
 
 if TYPE_CHECKING:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 
-from gems_lang.analysis.wording import listed
 from gems_lang.experiments import effects
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.keys import as_list
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import Experiment
-from gems_lang.experiments.operators import operator_named
+from gems_lang.experiments.operators.names import operator_named
 from gems_lang.experiments.trials.noise import rate_key, rate_of
 from gems_lang.language.program import Program
+from gems_lang.plumbing.formatting import listed
 
 
 def rates(experiment: Experiment, only_fixed: bool = False) -> list[str]:

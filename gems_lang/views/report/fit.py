@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
+from gems_lang.experiments.experiment import MEASURES, Experiment, Measure
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import MEASURES, Experiment, Measure
-from gems_lang.language.formatting import text_table
+from gems_lang.plumbing.formatting import text_table
 from gems_lang.scoring.scores import Given, Score
 from gems_lang.views.document.blocks import Block, Columns, Dot, Dots, Note
 from gems_lang.views.text.scoring import beside_people, effect_line

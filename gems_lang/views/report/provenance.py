@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from gems_lang import __version__
 from gems_lang.analysis.validation.splits import possible_units
 from gems_lang.experiments.describing import describe, describe_operators, describe_timeline
-from gems_lang.experiments.model import Experiment
-from gems_lang.language.formatting import counted
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.locations import is_path
 from gems_lang.language.program import Context
+from gems_lang.plumbing.formatting import counted
 from gems_lang.search.options import SearchOptions
 from gems_lang.views.document.blocks import Block, Code, Facts, Foldout, Notice, Picture, Section
 from gems_lang.views.document.tables import latex_text

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.experiments.model import Experiment
-from gems_lang.experiments.obstacles import obstacles
+from gems_lang.experiments.operators.obstacles import obstacles
 from gems_lang.machine.backends.backend import PLAIN
 from gems_lang.machine.kernels.fitness import misfit
 from gems_lang.machine.kernels.layout import Fit

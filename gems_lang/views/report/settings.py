@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gems_lang.analysis.strategy.findings import Finding
-from gems_lang.experiments.model import Experiment
-from gems_lang.language.formatting import counted
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Context
+from gems_lang.plumbing.formatting import counted
 from gems_lang.scoring.scores import Score
 from gems_lang.views.document.tables import Cell, Table
 

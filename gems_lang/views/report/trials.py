@@ -9,11 +9,11 @@ from itertools import product
 
 from gems_lang.analysis.machines import trace_of
 from gems_lang.analysis.strategy.decisions import plain_trials
-from gems_lang.experiments.model import Experiment
-from gems_lang.experiments.operators import operator_named
-from gems_lang.language.formatting import counted, printable
+from gems_lang.experiments.experiment import Experiment
+from gems_lang.experiments.operators.names import operator_named
 from gems_lang.language.program import Program
 from gems_lang.machine.traces import response_time_of
+from gems_lang.plumbing.formatting import counted, printable
 from gems_lang.scoring.scores import Score
 from gems_lang.views.document.blocks import Block, Columns, Foldout, Lane, Lanes, Note, Span
 from gems_lang.views.document.tables import Table

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from gems_lang.experiments import effects
-from gems_lang.experiments.model import Operator
-from gems_lang.language.formatting import printable
+from gems_lang.experiments.experiment import Operator
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import ProgramLike, as_program
+from gems_lang.plumbing.formatting import printable
 from gems_lang.scoring.scores import Given
 from gems_lang.views.operators import experiment_to_show, indent, operators_of
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from gems_lang.language.formatting import indented_table, ms, percent
+from gems_lang.plumbing.formatting import indented_table, ms, percent
 from gems_lang.scoring.scores import ConditionScore, EffectScore, Score
 
 

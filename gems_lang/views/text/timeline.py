@@ -9,15 +9,15 @@ from typing import Any
 from gems_lang.analysis.machines import trace_of
 from gems_lang.analysis.roles import Role
 from gems_lang.experiments import effects
+from gems_lang.experiments.experiment import Experiment, Operator, Trial
 from gems_lang.experiments.items import EMPTY, TRUE
-from gems_lang.experiments.model import Experiment, Operator, Trial
-from gems_lang.experiments.operators import operator_named
-from gems_lang.language.formatting import ms, printable, text_table
+from gems_lang.experiments.operators.names import operator_named
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.machine.kernels import layout
 from gems_lang.machine.kernels.layout import SOURCE_MASK, Event
 from gems_lang.machine.traces import TrialTrace, item_code
+from gems_lang.plumbing.formatting import ms, printable, text_table
 from gems_lang.results import Result
 from gems_lang.scoring.scores import Given
 from gems_lang.views.operators import depths, indent

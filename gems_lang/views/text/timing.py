@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 from gems_lang.analysis.timing.fitting import FittedValue, TimeFit
 from gems_lang.analysis.timing.formulas import ConditionTiming, Timing, TrialTiming
 from gems_lang.analysis.timing.linear import Formula, time_latex
-from gems_lang.experiments.model import Trial
-from gems_lang.language.formatting import (
+from gems_lang.experiments.experiment import Trial
+from gems_lang.plumbing.formatting import (
     PAGE_WIDTH,
     indented_table,
     ms,

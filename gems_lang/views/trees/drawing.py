@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from gems_lang.analysis.models import Models, as_programs
 from gems_lang.errors import GemsError, closest_or_all
-from gems_lang.language.formatting import counted
 from gems_lang.language.program import Program
-from gems_lang.language.reading.parsing import ProgramLike, as_program
-from gems_lang.language.saving import output_format, save_bytes
-from gems_lang.language.text import File
+from gems_lang.language.reading.parsing import Models, ProgramLike, as_program, as_programs
+from gems_lang.plumbing.formatting import counted
+from gems_lang.plumbing.saving import output_format, save_bytes
+from gems_lang.plumbing.text import File
 from gems_lang.scoring.scores import Given
 from gems_lang.views.plots import style
 from gems_lang.views.trees.layout import page_of

@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from gems_lang.analysis.roles import roles
 from gems_lang.errors import GemsError
 from gems_lang.experiments import effects
-from gems_lang.experiments.model import Operator
+from gems_lang.experiments.experiment import Operator
 from gems_lang.language.foreign import literal
-from gems_lang.language.formatting import printable
 from gems_lang.language.nodes import Node, walk
 from gems_lang.language.program import Program
+from gems_lang.plumbing.formatting import printable
 from gems_lang.scoring.scores import Given
 from gems_lang.views.operators import experiment_to_show, operators_of
 from gems_lang.views.plots import style

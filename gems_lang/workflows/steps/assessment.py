@@ -14,14 +14,14 @@ import numpy as np
 from gems_lang.analysis.strategy.groups import strategies
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import with_overrides
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
 from gems_lang.runs.evolution import Evolution, check_begun
 from gems_lang.runs.plan import Arm
 from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session
-from gems_lang.scoring.evidence.fitting import Fitted
 from gems_lang.scoring.evidence.totals import behaviour_of
+from gems_lang.scoring.fitting.fit import Fitted
 from gems_lang.scoring.scores import Score, evaluate
 from gems_lang.views.assessment.parts import mechanism_in
 from gems_lang.views.document.reported import Reported

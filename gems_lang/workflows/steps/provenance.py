@@ -8,11 +8,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import PurePath
 
-from gems_lang.experiments.model import Experiment
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.files import format_models
 from gems_lang.language.program import Context
-from gems_lang.language.shell import command_line
 from gems_lang.machine.tables import user_operators
+from gems_lang.plumbing.shell import command_line
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.plan import Plan
 from gems_lang.runs.session import Session

@@ -11,7 +11,7 @@ from gems_lang.errors import GemsError
 from gems_lang.runs.saving.manifest import Manifest, reading
 
 if TYPE_CHECKING:
-    from gems_lang.scoring.evidence.fitting import Fitted
+    from gems_lang.scoring.fitting.fit import Fitted
 
 VALIDATION = "validation"
 RESULT = "result.json"

@@ -10,8 +10,8 @@ from typing import Any
 
 from gems_lang.analysis.similarity.clusters import Clustering
 from gems_lang.analysis.strategy.findings import Finding, Findings, SimplifiedModel
-from gems_lang.language.formatting import counted
-from gems_lang.language.text import File, file_label, read_text
+from gems_lang.plumbing.formatting import counted
+from gems_lang.plumbing.text import File, file_label, read_text
 from gems_lang.results import record_of
 from gems_lang.rewriting.reading import parse_rules
 from gems_lang.rewriting.rules import Rule

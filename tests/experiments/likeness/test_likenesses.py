@@ -11,11 +11,11 @@ from PIL import Image
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import with_overrides
+from gems_lang.experiments.experiment import Likeness
 from gems_lang.experiments.likeness import pictures
 from gems_lang.experiments.likeness.tables import read_table, table_text
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.experiments.loading.saving import from_dict, to_dict
-from gems_lang.experiments.model import Likeness
 from gems_lang.experiments.people.observed import observations
 from gems_lang.experiments.trials.recorded import shown_items
 

@@ -10,7 +10,7 @@ from gems_lang.experiments import effects
 from gems_lang.experiments.loading.layers import bundled_names
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.experiments.loading.saving import from_dict, to_dict
-from gems_lang.experiments.operators import operator_named
+from gems_lang.experiments.operators.names import operator_named
 from gems_lang.scoring.scores import evaluate
 
 

@@ -6,11 +6,11 @@ import sys
 import pytest
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.custom import operator
 from gems_lang.experiments.deriving import with_conditions, with_humans, with_overrides
+from gems_lang.experiments.experiment import Human
 from gems_lang.experiments.loading.load import experiment, experiment_for
 from gems_lang.experiments.loading.saving import from_dict, to_dict
-from gems_lang.experiments.model import Human
+from gems_lang.experiments.operators.custom import operator
 from gems_lang.language.program import Context, Program
 
 
@@ -149,7 +149,7 @@ def test_code_runs_only_when_allowed(task, write, tmp_path):
 
 def test_a_decorated_operator_reaches_a_process_that_cannot_import_it(write, monkeypatch):
     module = write(
-        "from gems_lang.experiments.custom import operator\n"
+        "from gems_lang.experiments.operators.custom import operator\n"
         "def helper(x): return x + 1\n"
         "@operator(tells_items_apart=False)\n"
         "def next_one(x):\n    'Count up.'\n    return helper(x)\n",

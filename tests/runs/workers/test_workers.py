@@ -15,8 +15,8 @@ from command import gems
 from searches import LENIENT, SMALL, compare, outputs, started, wait_for
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.custom import operator
 from gems_lang.experiments.loading.load import experiment
+from gems_lang.experiments.operators.custom import operator
 from gems_lang.language.files import read
 from gems_lang.runs.request import Request
 from gems_lang.runs.results import load_results

@@ -5,8 +5,8 @@ import pytest
 from theories import STUDIES, THEORIES, by_evidence, ladder, scanning, searched, study, written
 
 import gems_lang as gems
-from gems_lang.scoring.evidence.fitting import fit_program
 from gems_lang.scoring.evidence.mirrors import is_balanced, mirror_groups
+from gems_lang.scoring.fitting.fit import fit_program
 from gems_lang.search.options import SearchOptions
 from gems_lang.search.theories.ladder import MARGIN, mechanism_of
 from gems_lang.search.theories.run import TheoryRun

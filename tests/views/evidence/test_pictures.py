@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from gems_lang.experiments.model import Likeness
+from gems_lang.experiments.experiment import Likeness
 from gems_lang.experiments.people.observed import Observations
 from gems_lang.views.document.blocks import Document
 from gems_lang.views.document.html import as_html

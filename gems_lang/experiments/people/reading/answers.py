@@ -9,13 +9,14 @@ from functools import cache
 
 import numpy as np
 
-from gems_lang.experiments.items import Item
+from gems_lang.experiments.items import WITHHOLD, Item
 from gems_lang.experiments.keys import Mistake, as_list, choose, listing
-from gems_lang.experiments.people.columns import Codes, Column, Mask, bare, heading, joined, meaning
+from gems_lang.experiments.people.columns import Column, bare, heading, joined, meaning
 from gems_lang.experiments.people.options import KEY, DataOptions, toml
 from gems_lang.experiments.people.reading import software
 from gems_lang.experiments.people.reading.sheets import Sheet
-from gems_lang.experiments.people.records import NO_RESPONSE, NONE, UNKNOWN
+from gems_lang.experiments.people.records import NO_RESPONSE, UNKNOWN
+from gems_lang.plumbing.arrays import Indices, Mask
 
 _TIMEOUT, _UNREADABLE = -2, -3
 _SCORES = {"correct": 1, "wrong": 0, "timeout": _TIMEOUT}
@@ -32,11 +33,11 @@ class Answers:
     whether a column flags it as a timeout; and the response and the correct one, coded as in
     `HumanTrials`."""
 
-    correct: Codes
+    correct: Indices
     missed: Mask
     flagged: Mask
-    response: Codes
-    answer: Codes
+    response: Indices
+    answer: Indices
 
 
 def check_columns(options: DataOptions) -> None:
@@ -97,10 +98,10 @@ def _has_time(sheet: Sheet, options: DataOptions) -> Mask:
 
 def is_key(cell: str) -> bool:
     """Whether a cell says anything. A withheld response is saved as None."""
-    return bool(bare(cell)) or cell.casefold() == NONE
+    return bool(bare(cell)) or cell.casefold() == WITHHOLD
 
 
-def _scores(sheet: Sheet, name: str, options: DataOptions, strict: bool) -> Codes:
+def _scores(sheet: Sheet, name: str, options: DataOptions, strict: bool) -> Indices:
     given = {choose(w, _SCORES, "code", (*KEY, "codes", w)): v for w, v in options.codes.items()}
     codes: dict[Item, int] = {"": UNKNOWN}
     for word, usual in software.SCORES.items():
@@ -131,8 +132,8 @@ class Keys:
         self.codes = {"": NO_RESPONSE} | {name: at for at, name in enumerate(responses, 1)}
         self.names = {_key(name): name for name in responses}
         for word, cells in options.keys.items():
-            name = choose(word, [*responses, NONE], "response", (*KEY, "keys", word))
-            self.names |= {_key(str(c)): "" if name == NONE else name for c in as_list(cells)}
+            name = choose(word, [*responses, WITHHOLD], "response", (*KEY, "keys", word))
+            self.names |= {_key(str(c)): "" if name == WITHHOLD else name for c in as_list(cells)}
 
     def name(self, cell: str) -> str:
         key = _key(cell)
@@ -178,7 +179,7 @@ def _key(cell: str) -> str:
 
 
 def _check_keys(
-    sheet: Sheet, options: DataOptions, pressed: Column, expected: Column, correct: Codes
+    sheet: Sheet, options: DataOptions, pressed: Column, expected: Column, correct: Indices
 ) -> None:
     """A key that is often called for and never pressed goes by two names."""
     answered = pressed.where(bool) & expected.where(bool)
@@ -193,8 +194,8 @@ def _check_keys(
         cell = sheet.columns[options.correct_response or ""][int(unmet.argmax())]
         raise sheet.error(
             f"{options.response} is never {cell}, which correct_response calls for. If that means "
-            f"withholding a response, add keys = {toml({NONE: cell})}. If not, name a column of "
-            "scores with correct.",
+            f"withholding a response, add keys = {toml({WITHHOLD: cell})}. If not, name a column "
+            "of scores with correct.",
             unmet,
         )
     if suspect.any():

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from gems_lang.experiments.definition import RowCounts
+from gems_lang.experiments.definition import RowCounts, Values
 from gems_lang.experiments.items import Item
 from gems_lang.experiments.keys import Key, Mistake, as_list, choose, suggestion
-from gems_lang.experiments.people.columns import Codes, Column, Mask, Times, bare, joined, meaning
-from gems_lang.experiments.people.options import KEY, DataOptions, Values, toml
+from gems_lang.experiments.people.columns import Column, bare, joined, meaning
+from gems_lang.experiments.people.options import KEY, DataOptions, toml
 from gems_lang.experiments.people.reading import components, levels, selecting, software
 from gems_lang.experiments.people.reading.answers import Answers, answers, check_columns, is_key
 from gems_lang.experiments.people.reading.outliers import accurate, trimmed, without
@@ -20,8 +20,9 @@ from gems_lang.experiments.people.reading.persons import participants
 from gems_lang.experiments.people.reading.selecting import NO_DATA, RowSieve
 from gems_lang.experiments.people.reading.sheets import Sheet, Wanted, read_files
 from gems_lang.experiments.people.reading.times import response_times, saved_timeouts
-from gems_lang.experiments.people.records import NO_RESPONSE, NONE, UNKNOWN, HumanTrials, collected
+from gems_lang.experiments.people.records import NO_RESPONSE, UNKNOWN, HumanTrials, collected
 from gems_lang.experiments.trials.conditions import design
+from gems_lang.plumbing.arrays import Floats, Indices, Mask
 
 # Columns that are worked out along the way, under names that no file's can have.
 _PERSON, _CONDITION = " person", " condition"
@@ -180,8 +181,8 @@ def _trials(sieve: RowSieve, options: DataOptions, task: DataContext) -> HumanTr
 
 
 def _times(
-    sheet: Sheet, options: DataOptions, task: DataContext, said: Answers, condition: Codes
-) -> Times:
+    sheet: Sheet, options: DataOptions, task: DataContext, said: Answers, condition: Indices
+) -> Floats:
     if not options.response_time:
         return np.full(len(sheet), np.nan)
     time = response_times(sheet, options.response_time, options, said.missed)
@@ -236,11 +237,11 @@ def _as_items(columns: list[Column], items: dict[str, Values], key: Key) -> list
         for value in as_list(values):
             if meaning(value) not in present:
                 raise Mistake(f"no trial shows {value}.{suggestion(value, cells)}", (*key, item))
-            names[meaning(value)] = "" if item == NONE else item
+            names[meaning(value)] = "" if item == "none" else item
     return [column.renamed(lambda cell: names.get(meaning(cell), cell)) for column in columns]
 
 
-def _answer(trials: HumanTrials, answer: Codes) -> Codes:
+def _answer(trials: HumanTrials, answer: Indices) -> Indices:
     """The correct response, as recorded, or as it follows from the response and its score."""
     given, count = trials.response, len(trials.responses)
     other = count + 1 - given if count == 2 else np.full(len(given), UNKNOWN)

@@ -11,9 +11,10 @@ from pathlib import Path
 import numpy as np
 
 from gems_lang.errors import GemsError
+from gems_lang.experiments.definition import Values
 from gems_lang.experiments.items import Item
 from gems_lang.experiments.people.columns import Column, bare, combinations, meaning
-from gems_lang.experiments.people.options import DataOptions, Values
+from gems_lang.experiments.people.options import DataOptions
 from gems_lang.experiments.people.reading import components, levels, software
 from gems_lang.experiments.people.reading.answers import Keys, answers, key_beside
 from gems_lang.experiments.people.reading.data import DataContext, trial_rows

@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 
 from gems_lang.experiments.items import Item, written
 from gems_lang.experiments.keys import Mistake, as_list, choose, listing
-from gems_lang.experiments.people.columns import Column, Mask, bare, joined, meaning
+from gems_lang.experiments.people.columns import Column, bare, joined, meaning
 from gems_lang.experiments.people.options import KEY, DataOptions, toml
 from gems_lang.experiments.people.reading import software
 from gems_lang.experiments.people.reading.sheets import Sheet
+from gems_lang.plumbing.arrays import Mask
 
 Design = Mapping[str, Mapping[str, Item]]
 """Each condition's name, and its level of each factor."""

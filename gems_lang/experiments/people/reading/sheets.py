@@ -16,10 +16,11 @@ import numpy as np
 
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.keys import Mistake, as_list, choose, listing, suggestion
-from gems_lang.experiments.people.columns import Codes, Column, Mask, heading, meaning
+from gems_lang.experiments.people.columns import Column, heading, meaning
 from gems_lang.experiments.people.options import KEY, DataOptions, toml
 from gems_lang.experiments.people.reading import files
-from gems_lang.language.text import read_text
+from gems_lang.plumbing.arrays import Indices, Mask
+from gems_lang.plumbing.text import read_text
 
 Record = tuple[int, list[str]]
 """The line on which a row ends, and its cells."""
@@ -41,7 +42,7 @@ class Sheet:
     """Rows from one or more files, each with its file and the line on which it ends."""
 
     file: Column
-    lines: Codes
+    lines: Indices
     header: tuple[str, ...]
     columns: dict[str, Column]
 
@@ -280,7 +281,7 @@ def _rows(
 
 def _columns(
     rows: Iterator[Record], places: dict[str, int], wanted: Wanted
-) -> tuple[Codes, dict[str, Column]]:
+) -> tuple[Indices, dict[str, Column]]:
     lines = [np.zeros(0, dtype=np.int64)]
     codes = {name: lines.copy() for name in places}
     cells: dict[str, defaultdict[str, int]] = {name: defaultdict() for name in places}

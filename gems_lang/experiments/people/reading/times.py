@@ -11,12 +11,13 @@ from unicodedata import normalize
 import numpy as np
 
 from gems_lang.experiments.keys import as_list
-from gems_lang.experiments.people.columns import Codes, Column, Mask, Times, bare, meaning
+from gems_lang.experiments.people.columns import Column, bare, meaning
 from gems_lang.experiments.people.figures import FASTEST_PLAUSIBLE_MS
 from gems_lang.experiments.people.options import DataOptions, toml
 from gems_lang.experiments.people.reading import software
 from gems_lang.experiments.people.reading.sheets import Sheet
 from gems_lang.experiments.people.records import UNKNOWN
+from gems_lang.plumbing.arrays import Floats, Indices, Mask
 
 MS_IN = {"ms": 1, "s": 1000}
 
@@ -37,7 +38,7 @@ _NUMBER_WITH = {
 _DIGITS = re.compile(r"[0-9.,]*[0-9]")
 
 
-def response_times(sheet: Sheet, name: str, options: DataOptions, missed: Mask) -> Times:
+def response_times(sheet: Sheet, name: str, options: DataOptions, missed: Mask) -> Floats:
     """Each row's time, or NaN. Each file may write its numbers in its own way."""
     column, times = sheet.columns[name], np.full(len(sheet), np.nan)
     if options.timeout is not None:
@@ -53,7 +54,7 @@ def response_times(sheet: Sheet, name: str, options: DataOptions, missed: Mask) 
     return times
 
 
-def _numbers(sheet: Sheet, name: str, cells: dict[int, str], options: DataOptions) -> Times:
+def _numbers(sheet: Sheet, name: str, cells: dict[int, str], options: DataOptions) -> Floats:
     """`cells` holds each distinct cell under a row that has it."""
     tidy = {r: c if _DIGITS.fullmatch(c) else _tidied(c, options) for r, c in cells.items()}
     mark = options.decimal or _decimal_mark(sheet, tidy, MS_IN[options.unit])
@@ -117,7 +118,7 @@ def likely_unit(column: Column) -> Literal["ms", "s"]:
     return "s" if sizes and median(sizes) < FASTEST_PLAUSIBLE_MS else "ms"
 
 
-def _check_unit(sheet: Sheet, name: str, rows: Codes, times: Times, unit: str) -> None:
+def _check_unit(sheet: Sheet, name: str, rows: Indices, times: Floats, unit: str) -> None:
     real = (times > 0) & ~np.isin(times / MS_IN[unit], software.NINES)
     if not real.any():
         return
@@ -137,9 +138,9 @@ def _check_unit(sheet: Sheet, name: str, rows: Codes, times: Times, unit: str) -
 def saved_timeouts(
     sheet: Sheet,
     options: DataOptions,
-    time: Times,
-    correct: Codes,
-    condition: Codes,
+    time: Floats,
+    correct: Indices,
+    condition: Indices,
     withholds: bool,
     deadline: int | None,
 ) -> Mask:
@@ -169,7 +170,7 @@ def saved_timeouts(
     return found | _odd_pile(sheet, options, np.where(found, np.nan, time), correct, withholds)
 
 
-def _pile(times: Times, typical: float, is_varied: bool) -> Mask:
+def _pile(times: Floats, typical: float, is_varied: bool) -> Mask:
     """The slowest of some times, if they lie too close together to be responses."""
     top = times >= times.max(initial=0) - _JITTER_MS
     if top.sum() < 2:
@@ -181,7 +182,7 @@ def _pile(times: Times, typical: float, is_varied: bool) -> Mask:
 
 
 def _odd_pile(
-    sheet: Sheet, options: DataOptions, time: Times, correct: Codes, withholds: bool
+    sheet: Sheet, options: DataOptions, time: Floats, correct: Indices, withholds: bool
 ) -> Mask:
     """Many trials with one and the same time: withheld responses, or else a reason to ask."""
     values, counts = np.unique(time[~np.isnan(time)], return_counts=True)

@@ -1,0 +1,1 @@
+"""What knows nothing of models: users' files, shell words, and numbers and lists in prose."""

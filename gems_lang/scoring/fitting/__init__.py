@@ -1,0 +1,1 @@
+"""Fitting a program's numbers to people's data."""
