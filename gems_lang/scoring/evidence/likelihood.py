@@ -119,8 +119,7 @@ class TrialLikelihood:
 class MeanLikelihood:
     """Typed means, each normal around the model's. `features` are in units of their errors.
 
-    Times are compared as logarithms. On their own scale, correlated errors that grow with the mean
-    would pull a model that fits badly to below all of them.
+    Times are compared as logarithms, since what people share in them is a ratio.
     """
 
     timed = False
@@ -136,8 +135,8 @@ class MeanLikelihood:
                 for mean, error in zip(own, stated, strict=True)
                 if mean is not None
             ])  # fmt: skip
-            shared = CORRELATION + (1 - CORRELATION) * np.eye(len(errors))
-            blocks.append(shared * np.outer(errors, errors))
+            units = [1 if measure == "accuracy" else mean for mean in own if mean is not None]
+            blocks.append(_covariance(errors / units) * np.outer(units, units))
             means += [mean for mean in own if mean is not None]
             given += [mean is not None for mean in own]
         if not means:
@@ -170,6 +169,17 @@ class MeanLikelihood:
 
     def gradient_and_information(self, features: Floats, slopes: Floats) -> tuple[Floats, Floats]:
         return slopes @ (self._target - features), slopes @ slopes.T
+
+
+def _covariance(errors: Floats) -> Floats:
+    """For means whose errors correlate. Their differences vary as that correlation implies.
+
+    Every mean shares the same part. If it were in proportion to each one's own error, the less
+    certain means would weigh negatively, and a poor model would be fitted outside all of them.
+    """
+    usual = errors.sum() / max(1, len(errors))
+    unequal = (errors - usual) ** 2 * len(errors) / max(1, len(errors) - 1)
+    return CORRELATION * usual**2 + np.diag((1 - CORRELATION) * errors**2 + CORRELATION * unequal)
 
 
 Likelihood = TrialLikelihood | MeanLikelihood

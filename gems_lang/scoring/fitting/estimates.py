@@ -76,8 +76,11 @@ def estimates_of(solution: Solution, likelihood: Likelihood) -> tuple[Estimate, 
         and (people := likelihood.by_person.shape[0]) >= FEWEST_PEOPLE
     ):
         pulls = likelihood.by_person @ (point.slopes / point.features).T @ covariance
-        errors = pulls.std(axis=0, ddof=1) * np.sqrt(people)
-        reach = np.maximum(reach, stdtrit(people - 1, (1 + LEVEL) / 2) * errors)
+        squares = (pulls - pulls.mean(axis=0)) ** 2 + 1e-60
+        # A fit leans towards each person, and where a few pull hardest, they count as fewer people.
+        errors = np.sqrt(squares.sum(axis=0) * (people / (people - 1)) ** 3)
+        freedom = np.minimum(people, 3 * squares.sum(axis=0) ** 2 / (squares**2).sum(axis=0)) - 1
+        reach = np.maximum(reach, stdtrit(freedom, (1 + LEVEL) / 2) * errors)
     ends = np.tile(point.at, (3, 1))
     ends[:, point.free] += np.outer([0, -1, 1], reach)
     bounds = (parameters.coordinates("lowest"), parameters.coordinates("highest"))

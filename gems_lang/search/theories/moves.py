@@ -114,6 +114,7 @@ class Moves:
         if words.effect(step) == effects.BRANCH:
             _, *branches = self.children(step)
             yield from self._factored(place, at, step)
+            yield from self._anticipated(place, at, step)
             for order in (branches, branches[::-1]):
                 forks = words.branchings([(order[0], order[1])])
                 yield from (place.spliced(at, at + 1, [fork]) for fork in forks)
@@ -127,6 +128,15 @@ class Moves:
             pairs = [pair for one in others if one != step for pair in ((step, one), (one, step))]
             for fork in words.branchings(pairs):
                 yield from (place.spliced(at, at + 1, [*lead, fork]) for lead in self._leads)
+
+    def _anticipated(self, place: StepList, at: int, fork: Sketch) -> Iterator[Sketch]:
+        """The sketches in which one branch's response is prepared in advance, and so stands."""
+        test, then, otherwise = self.children(fork)
+        nothing, steps = self.words.nothing, place.steps
+        for early, rest in ((then, nothing + otherwise), (otherwise, then + nothing)):
+            for to in range(at + 1 if early in self.words.responses else 0):
+                changed = [*steps[to:at], fork[:1] + test + rest, *steps[at + 1 :]]
+                yield place.rebuilt([*steps[:to], early, *changed])
 
     def _factored(self, place: StepList, at: int, fork: Sketch) -> Iterator[Sketch]:
         """The sketches in which what both branches begin or end with stands outside them."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from gems_lang.experiments.effects import (
     FOR_EACH,
     RECALL,
+    RESPOND,
     STORE,
     WAIT,
     WAIT_FOR,
@@ -81,7 +82,9 @@ class Sieve(NamedTuple):
 
 @kernel
 def has_purpose(event: Event, op: Op, stored: int) -> bool:
-    """Whether a step waited, stored something new, or recalled something."""
+    """Whether a step waited, recalled something, or stored or prepared something new."""
+    if op.effect == RESPOND:
+        return event.changed >= 0
     if op.effect == STORE:
         return event.stored != stored
     return op.effect == WAIT or (op.effect == RECALL and event.current != 0)
@@ -104,12 +107,11 @@ def read_trial(start: int, trial: int, sieve: Sieve, ops: Ops, log: Log) -> tupl
             if op.effect == WAIT_FOR and event.latest < NEVER:
                 time, waited = 0, event.clock
                 sieve.acted[event.position] += 1
-            elif has_purpose(event, op, stored):
-                sieve.acted[event.position] += 1
             elif op.writes == WRITES_THRESHOLD:
                 time += op.first * _LEVEL
             elif op.writes == WRITES_RESPONSE and not event.idle:
                 race, late = event.items + 1 if op.consults & THRESHOLD else 0, -1
+            sieve.acted[event.position] += 1 if has_purpose(event, op, stored) else 0
             if op.effect == WAIT and op.time and event.response:
                 late = event.position
         stored = event.stored
@@ -126,7 +128,7 @@ def earns_its_place(code: Code, sieve: Sieve, ops: Ops) -> bool:
     for position in range(len(code)):
         op, flags = ops[code[position] & ROW_MASK], sieve.flags[position]
         acted, ways = sieve.acted[position], flags & (AGREED | DISAGREED | DID_NOTHING)
-        if not flags & EXECUTED or (op.effect in (WAIT_FOR, STORE, RECALL) and not acted):
+        if not flags & EXECUTED or (op.effect in (WAIT_FOR, STORE, RECALL, RESPOND) and not acted):
             return False
         if op.effect == WAIT and op.time and acted >= trials:
             return False

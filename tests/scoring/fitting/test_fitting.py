@@ -133,3 +133,13 @@ def test_memory_is_not_said_to_fade_with_time_where_the_delay_never_varies(tmp_p
     )
     assert "fade-time" not in fitted.parameters
     assert fitted.behaviour.figures[0] == pytest.approx([0.85, 1] * 4, abs=0.005)
+
+
+def test_unequal_errors_do_not_push_a_flat_model_outside_the_means(tmp_path):
+    people = {"congruent": (600, 40), "incongruent": (800, 10)}
+    rows = "".join(
+        f"{name} = {{ response_time = {ms}, response_time_error = {error} }}\n"
+        for name, (ms, error) in people.items()
+    )
+    fitted = fit_program(FLAT, written(tmp_path, f"{STUDIES['FLANKER']}[human.conditions]\n{rows}"))
+    assert 600 < fitted.parameters["base-time"] < 800

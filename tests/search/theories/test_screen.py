@@ -10,6 +10,7 @@ from gems_lang.search.theories.vocabulary import Vocabulary
 
 STORE = "(FOR-EACH-DIGIT (PUT-STM))"
 ANSWER = "(RESPOND-PRESENT) (RESPOND-ABSENT)"
+YES_ONLY = "(RESPOND-PRESENT) (WAIT-0)"
 READY = f"{STORE} (WAIT-FOR-PROBE) (INPUT-PROBE)"
 
 
@@ -25,7 +26,7 @@ def passes(program, task):
     ("task", "program"),
     [
         ("sternberg", scanning()),
-        ("sternberg", f"(PROGN {READY} (RESPOND-PRESENT) (IF (SCAN-ALL) {ANSWER}))"),
+        ("sternberg", f"(PROGN {READY} (RESPOND-ABSENT) (IF (SCAN-ALL) {YES_ONLY}))"),
         ("sternberg", f"""(PROGN {READY}
             (IF (SCAN-ALL) (RESPOND-PRESENT) (PROG2 (WAIT-1) (RESPOND-ABSENT))))"""),
         ("simon", "(PROG4 (INPUT-PLACE) (RESPOND-WITH) (INPUT-LETTER) (RESPOND-WITH))"),
@@ -51,6 +52,9 @@ SILLY = {
     ),
     "a response repeated as a backup": (
         "simon", "(PROG3 (INPUT-LETTER) (RESPOND-WITH) (RESPOND-WITH))"
+    ),
+    "a response prepared twice": (
+        "sternberg", f"(PROGN {READY} (RESPOND-PRESENT) (IF (SCAN-ALL) {ANSWER}))"
     ),
     "a trip through memory": (
         "simon", "(PROG4 (INPUT-LETTER) (PUT-STM) (ACCESS-STM-1) (RESPOND-WITH))"
