@@ -137,3 +137,10 @@ def test_one_model_needs_no_heavy_library():
     )
     assert done.returncode == 0
     assert done.stdout.endswith("set()\n")
+
+
+@pytest.mark.parametrize("call", ["evaluate", "strategies", "cluster", "forms", "draw"])
+@pytest.mark.parametrize("given", [None, 3, [None]])
+def test_what_is_no_model_is_refused(call, given):
+    with pytest.raises(gems.GemsError, match="a model must be a program or its text"):
+        getattr(gems, call)(given)

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Hashable
 
 from gems_lang.experiments.experiment import Experiment
+from gems_lang.experiments.items import Item
 from gems_lang.experiments.keys import Mistake
-from gems_lang.experiments.trials.possibilities import possibilities
+from gems_lang.experiments.trials.possibilities import Possibility, possibilities
 
 _AFTERMATH = re.compile(r"(?i)feedback|reward|outcome|mask|blank|\b(iti|fb)\b")
 
 
 def refuse_doubtful_origin(experiment: Experiment) -> None:
     """Refuse to time responses from a last stimulus that people do not seem to answer: feedback, a
-    mask or a stop signal. Such a one is named as such, or tells nothing, or is often absent."""
+    mask or a stop signal. Such a one is named as such, or is not needed for the answer."""
     definition = experiment.definition
     own = definition.get("conditions", {})
     open_ = [one for one in experiment.conditions if "origin" not in own.get(one.name, {})]
@@ -38,13 +40,38 @@ def refuse_doubtful_origin(experiment: Experiment) -> None:
 
 def _tells_nothing(experiment: Experiment, last: list[int], earlier: list[int]) -> bool:
     trials = possibilities(experiment.definition, most_displays=500)
-    before = {tuple(one.shown[at] for at in earlier) for one in trials}
-    if len({one.correct for one in trials}) < 2 or len(before) < 2:
+    if len({one.correct for one in trials}) < 2 or len({_part(t, earlier) for t in trials}) < 2:
         return False
-    seen = {item for shown in before for kinds in shown for kind in kinds for item in kind}
-    late = {tuple(one.shown[at] for at in last) for one in trials}
-    items = {item for shown in late for kinds in shown for kind in kinds for item in kind}
+    seen, items = ({x for one in trials for x in _items(one, own)} for own in (earlier, last))
+    late = {_part(one, last) for one in trials}
     is_constant = len(late) == 1 and len(items) <= len(last) and not items & seen
-    return is_constant or any(
-        one.correct and not any(one.shown[at] for at in last) for one in trials
-    )
+    is_absent = any(one.correct and not any(one.shown[at] for at in last) for one in trials)
+    return is_constant or is_absent or _is_settled_before(trials, last, earlier)
+
+
+def _is_settled_before(trials: list[Possibility], last: list[int], earlier: list[int]) -> bool:
+    """Whether the earlier stimuli give the answer, and not just because they never recur."""
+    if not _gives_answer(trials, earlier):
+        return False
+    displays = len({_part(one, earlier) for one in trials})
+    if 2 * displays <= len(trials):
+        return True
+    matches = {
+        tuple(bool(_items(one, [at]) & _items(one, earlier)) for at in last) for one in trials
+    }
+    if len(matches) > 1:
+        return False
+    return displays <= len({one.correct for one in trials}) or not _gives_answer(trials, last)
+
+
+def _gives_answer(trials: list[Possibility], stimuli: list[int]) -> bool:
+    answers = {(_part(one, stimuli), one.correct) for one in trials}
+    return len(answers) == len({shown for shown, _ in answers})
+
+
+def _part(trial: Possibility, stimuli: list[int]) -> Hashable:
+    return tuple(trial.shown[at] for at in stimuli)
+
+
+def _items(trial: Possibility, stimuli: list[int]) -> set[Item]:
+    return {item for at in stimuli for kind in trial.shown[at] for item in kind}

@@ -172,7 +172,7 @@ def test_a_misspelt_optional_column_is_not_ignored(task, write):
 
 @pytest.mark.parametrize(
     ("name", "first", "second"),
-    [("feedback", "good", "bad"), ("star", "*", "*"), ("tone", "", "beep")],
+    [("feedback", "good", "bad"), ("star", "*", "*"), ("tone", "", "beep"), ("face", "a", "b")],
 )
 def test_a_late_stimulus_does_not_silently_start_the_clock(write, name, first, second):
     path = write(f"""
@@ -186,6 +186,45 @@ def test_a_late_stimulus_does_not_silently_start_the_clock(write, name, first, s
     with pytest.raises(GemsError, match=f'origin = "arrow", or origin = "{name}"'):
         experiment(path)
     assert experiment(path, overrides=["origin=arrow"]).conditions[0].origin == 500
+
+
+def two_stimuli(write, rows):
+    table = [f'{{ first = "{a}", second = "{b}", correct = "{right}" }}' for a, b, right in rows]
+    return write(f"""
+        responses = ["yes", "no"]
+        stimuli = {{ first.onset = 0, second.onset = 900 }}
+        table = [{", ".join(table)}]
+    """)
+
+
+ANSWERS = list(enumerate(["yes", "no"] * 6))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [(right, f"picture{n}", right) for n, right in ANSWERS],
+        [(f"word{n}", f"tone{n % 3}", right) for n, right in ANSWERS],
+    ],
+    ids=["a new picture after the answer", "a tone after each new word"],
+)
+def test_a_late_stimulus_that_varies_but_is_not_needed_is_asked_about(write, rows):
+    with pytest.raises(GemsError, match='origin = "first", or origin = "second"'):
+        experiment(two_stimuli(write, rows))
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [(f"prime{n}", f"word{n}", right) for n, right in ANSWERS],
+        [(f"prime{n}", right, right) for n, right in ANSWERS],
+        [(f"cue{n % 3}", right, right) for n, right in ANSWERS],
+        [(f"w{n}", f"w{n - n % 2}", right) for n, right in ANSWERS],
+    ],
+    ids=["new primes and words", "new primes", "a cue", "a match with a new word"],
+)
+def test_a_late_stimulus_that_is_needed_starts_the_clock(write, rows):
+    assert experiment(two_stimuli(write, rows)).conditions[0].origin == 900
 
 
 @pytest.mark.parametrize("name", bundled_names())

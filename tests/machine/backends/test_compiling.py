@@ -86,7 +86,7 @@ def run(tmp_path):
 
 
 def test_a_kernel_whose_module_has_moved_is_compiled_again(tmp_path, run):
-    parts, outer = KERNELS.rsplit("@kernel", 1)
+    parts, outer = KERNELS.replace("int | Span", "int").rsplit("@kernel", 1)
     (tmp_path / "home.py").write_text("from old import inner, kernel")
     (tmp_path / "kernels.py").write_text(f"from home import *\n@kernel{outer}")
     (tmp_path / "old.py").write_text(parts)
