@@ -167,7 +167,10 @@ def causes_of_errors(behaviour: Behaviour) -> tuple[Cause, ...]:
         if behaviour.paths.race.any()
         else "wrong or late answers of the program"
     )
-    return _traced(behaviour, list(_failures(behaviour)), errors, rest)[0]
+    traced = _traced(behaviour, list(_failures(behaviour)), errors, rest)[0]
+    # A trial has at most one failure, so one that does little harm seems to prevent errors.
+    harmful = [one for one in traced if one.share > 0]
+    return tuple(Cause(one.name, one.share / sum(c.share for c in harmful)) for one in harmful)
 
 
 def share_of_trials(behaviour: Behaviour, failure: str, odds: float) -> float:

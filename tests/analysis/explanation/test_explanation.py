@@ -180,3 +180,12 @@ def test_a_model_is_held_to_the_middle_level_of_a_factor_too(expecting_words):
 
 def test_replacing_a_default_response_is_not_called_a_conflict(expecting_words):
     assert expecting_words.mechanisms == ("a default response, prepared in advance",)
+
+
+def test_the_sources_of_errors_make_a_whole_beside_a_failure_that_does_no_harm(simon):
+    hesitant = """(PROG5 (INPUT-PLACE) (PUT-STM) (INPUT-LETTER) (RESPOND-WITH)
+        (PROG2 (PUT-STM) (IF (COMPARE-1-2) (WAIT-0) (WAIT-35))))"""
+    failures = {"slip": 0.05, "missed-look": 0.1, "missed-store": 0.5}
+    errors = explain(behaviour(hesitant, simon.experiment, **failures)).errors
+    assert {one.name for one in errors} == {"motor slips", "missed looks"}
+    assert sum(one.share for one in errors) == pytest.approx(1)
