@@ -135,8 +135,8 @@ class MeanLikelihood:
                 for mean, error in zip(own, stated, strict=True)
                 if mean is not None
             ])  # fmt: skip
-            units = [1 if measure == "accuracy" else mean for mean in own if mean is not None]
-            blocks.append(_covariance(errors / units) * np.outer(units, units))
+            sizes = [1 if measure == "accuracy" else mean for mean in own if mean is not None]
+            blocks.append(_covariance(errors / sizes) * np.outer(sizes, sizes))
             means += [mean for mean in own if mean is not None]
             given += [mean is not None for mean in own]
         if not means:
