@@ -31,7 +31,7 @@ BRANCHING = """
 (IF (INPUT-CUE)
     (IF (IS-A) (RESPOND-GO)
         (IF (PROG2 (INPUT-CUE) (IS-B)) (PROG2 (PUT-STM) (RESPOND-GO))
-            (IF (PROG2 (INPUT-CUE) (IS-C)) (DOTIMES-3 (RESPOND-GO))
+            (IF (PROG2 (INPUT-CUE) (IS-C)) (DOTIMES-2 (RESPOND-GO))
                 (PROG2 (DOTIMES-4 (NIL)) (RESPOND-GO)))))
     (WAIT-STM))
 """
