@@ -33,7 +33,7 @@ _DERIVED = {"human", "keep"}
 def _rebuilt(
     experiment: Experiment, definition: Mapping[str, Any], overrides: Sequence[Override] = ()
 ) -> Experiment:
-    texts = (*experiment.origin.overrides, *(one.text for one in overrides))
+    texts = (*experiment.origin.overrides, *(one.shared_text for one in overrides))
     origin = replace(experiment.origin, overrides=texts)
     given = {name: one for name, one in experiment.operators.items() if one.function}
     # An override of [human.data] or [likeness] reads the files again.

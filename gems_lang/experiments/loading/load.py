@@ -61,7 +61,7 @@ def _load(
     if operators:
         entries = {one.name: entry for one, entry in zip(operators, declared, strict=True)}
         layers.append(Layer({"operators": entries}, "operators=[...]"))
-    texts = tuple(one.text for one in overrides)
+    texts = tuple(one.shared_text for one in overrides)
     origin = Context(path.stem if path.parent == BUNDLED else str(path), setting, texts)
     resolver = Resolver(layers + [one.layer() for one in overrides])
     loaded = resolver.experiment(origin, settings, given, allow_code)

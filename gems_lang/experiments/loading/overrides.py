@@ -12,7 +12,9 @@ from pathlib import Path
 from typing import Any
 
 from gems_lang.errors import GemsError
+from gems_lang.experiments.keys import as_list
 from gems_lang.experiments.loading.layers import Layer
+from gems_lang.experiments.people.options import KEY, pseudonym
 
 Overrides = Iterable[str] | Mapping[str, Any]
 
@@ -33,6 +35,13 @@ class Override:
     key: str
     value: Any
     text: str
+
+    @property
+    def shared_text(self) -> str:
+        """The text for a model file, which may be passed on and so names no participant."""
+        if _parts(self.key) != [*KEY, "exclude"] or self.value is False:
+            return self.text
+        return f"{self.key}={_toml([*map(pseudonym, as_list(self.value))])}"
 
     def layer(self) -> Layer:
         """The layer that makes the change."""

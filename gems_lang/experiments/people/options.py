@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 import re
 from collections.abc import Mapping
@@ -64,6 +65,15 @@ class DataOptions:
     def stimuli(self) -> list[str]:
         """The columns that say what was on screen."""
         return [name for names in self.shown.values() for name in as_list(names)]
+
+
+def pseudonym(label: object) -> str:
+    """What stands for a participant's label in a model file. A pseudonym stands for itself."""
+    from gems_lang.experiments.people.columns import meaning
+
+    if re.fullmatch("person-[0-9a-f]{8}", str(label)):
+        return str(label)
+    return "person-" + hashlib.sha256(str(meaning(label)).encode()).hexdigest()[:8]
 
 
 def toml(value: object) -> str:

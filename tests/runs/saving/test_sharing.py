@@ -49,6 +49,13 @@ def private(tmp_path):
     return folder
 
 
+def test_a_printed_model_leaves_out_the_same_people_without_naming_them(private):
+    left_out = ("-e", private / "task.toml", "--set", 'human.data.exclude=["anna-k","chidi-m"]')
+    printed = gems("run", private / "solver.gems", *left_out, "--allow-code").out
+    assert "exclude" in printed and not any(name in printed for name in PEOPLE)
+    assert gems("run", "-", "--allow-code", stdin=printed).out == printed
+
+
 @pytest.mark.parametrize(
     "command",
     [
