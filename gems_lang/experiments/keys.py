@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -97,3 +99,18 @@ def refuse_repeats(names: Iterable[object], key: Key) -> None:
 def as_list(value: Any) -> list[Any]:
     """A value that may be written alone or as a list."""
     return value if isinstance(value, list) else [value]
+
+
+def toml(value: object) -> str:
+    """A value as a line of an experiment file holds it, for a message or a draft."""
+    if isinstance(value, dict):
+        pairs = (f"{_toml_key(str(name))} = {toml(one)}" for name, one in value.items())
+        return f"{{ {', '.join(pairs)} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(toml, value))}]"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+
+def _toml_key(name: str) -> str:
+    """A name as it stands before an equals sign."""
+    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml(name)

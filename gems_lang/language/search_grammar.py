@@ -48,8 +48,9 @@ def default_grammar_text() -> str:
 
 @cache
 def _parser() -> Lark:
-    text = files("gems_lang.grammar").joinpath("search.lark").read_text("utf-8")
-    return Lark(text, parser="lalr", transformer=_Lists())
+    return Lark.open_from_package(
+        "gems_lang.grammar", "search.lark", parser="lalr", transformer=_Lists()
+    )
 
 
 class _Lists(Transformer):

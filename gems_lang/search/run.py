@@ -20,6 +20,7 @@ from gems_lang.search.phased.search import Phased
 from gems_lang.search.population import Population, State
 
 _SEARCHES: dict[str, type[Population]] = {"archive": Archive, "phased": Phased}
+_LEADER_FIGURES = ("fitness", "accuracy_term", "time_term", "accuracy", "response_time", "size")
 
 
 class SearchRun:
@@ -149,6 +150,3 @@ class SearchRun:
             for text, *values in json.loads(state["kept"].tobytes())
         )
         self._classify(specimens)
-
-
-_LEADER_FIGURES = ("fitness", "accuracy_term", "time_term", "accuracy", "response_time", "size")

@@ -20,13 +20,13 @@ from gems_lang.analysis.explanation.gauges import Gauge, condition_gauges, gradi
 from gems_lang.analysis.explanation.phenomena import Phenomenon, phenomena
 from gems_lang.analysis.explanation.words import mechanisms, sentences
 from gems_lang.experiments.experiment import MEASURES, Experiment, Measure
+from gems_lang.experiments.limits import SIGNIFICANCE
 from gems_lang.plumbing.arrays import Floats
 from gems_lang.results import Result, record_of
 from gems_lang.scoring.evidence.totals import Behaviour
 
 Verdict = Literal["shown", "too small", "too large", "missed"]
 
-CHANCE = 0.05
 TOLERANCE = 0.35
 """A model shows an effect if it lies in people's 95% interval, or within this share of theirs."""
 
@@ -137,7 +137,7 @@ def _verdict(one: Phenomenon, model: float) -> Verdict:
         is_shown = one.declared.is_shown_by(model)
         people = one.declared.human
     else:
-        is_shown = gap <= max(one.gauge.critical(CHANCE) * one.error, TOLERANCE * abs(people))
+        is_shown = gap <= max(one.gauge.critical(SIGNIFICANCE) * one.error, TOLERANCE * abs(people))
     if is_shown:
         return "shown"
     if not people or (abs(model) > abs(people) and (model * people > 0 or not one.departs_from(0))):
@@ -146,7 +146,7 @@ def _verdict(one: Phenomenon, model: float) -> Verdict:
 
 
 def _effect(one: Phenomenon, model: float, causes: tuple[Cause, ...]) -> TracedEffect:
-    reach, grid = one.gauge.critical(CHANCE) * one.error, one.gauge.grid
+    reach, grid = one.gauge.critical(SIGNIFICANCE) * one.error, one.gauge.grid
     between = one.gauge in (condition_gauges(grid.experiment)[name] for name in MEASURES)
     return TracedEffect(
         one.label,
@@ -179,7 +179,10 @@ def _explained(gauge: Gauge, model: Floats) -> float | None:
     rows, cells = _centring(gauge), int(gauge.measured.sum())
     whole = gauge.trials @ (rows @ np.nan_to_num(gauge.people)) ** 2
     noise = gauge.trials @ np.array([gauge.error(row) for row in rows]) ** 2
-    if cells < 2 or fdtrc(cells - 1, min(gauge.freedom * (cells - 1), 1e6), whole / noise) > CHANCE:
+    if (
+        cells < 2
+        or fdtrc(cells - 1, min(gauge.freedom * (cells - 1), 1e6), whole / noise) > SIGNIFICANCE
+    ):
         return None
     if np.isnan(model[gauge.measured > 0]).any():
         return 0.0
@@ -201,7 +204,7 @@ def _misfits(
     experiment: Experiment, measure: Measure, gauge: Gauge, model: Floats
 ) -> Iterator[Misfit]:
     errors = _departures(gauge, model)
-    critical = gauge.critical(CHANCE / max(1, gauge.measured.sum()))
+    critical = gauge.critical(SIGNIFICANCE / max(1, gauge.measured.sum()))
     for at in np.flatnonzero(errors > critical):
         figures = (float(one[at]) for one in (model, gauge.people, errors))
         yield Misfit(experiment.conditions[at].name, measure, *figures)

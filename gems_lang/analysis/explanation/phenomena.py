@@ -127,9 +127,8 @@ def _of_factors(experiment: Experiment, gauge: Gauge) -> Iterator[Phenomenon]:
     for name, per, values, tries in (*codes.values(), *steps):
         yield Phenomenon(name, gauge, _slope(values, measured), per, tries)
     slopes_first = sorted(codes.values(), key=lambda code: not code[1])
-    for (name, per, values, tries), (by, slope, sides, more) in itertools.combinations(
-        slopes_first, 2
-    ):
+    pairs = itertools.combinations(slopes_first, 2)
+    for (name, per, values, tries), (by, slope, sides, more) in pairs:
         low, high = (_slope(values, measured * (sides == side)) for side in (0, 1))
         if not slope and low.any() and high.any():
             yield Phenomenon(

@@ -68,9 +68,8 @@ def mechanisms(behaviour: Behaviour) -> list[str]:
     causes = {time_name(name, paths) for name in varying}
     if "going through the items" in causes and _MECHANISMS[effects.SEARCH] not in names:
         names.append("a look at every item in turn")
-    names += ["extra steps on some trials"] * ("extra steps" in causes) + [DELAY] * (
-        DELAY in causes
-    )
+    names += ["extra steps on some trials"] * ("extra steps" in causes)
+    names += [DELAY] * (DELAY in causes)
     names += [FAILURE_NAMES[name] for name in _THEORIES if values.get(name)]
     names += [NOISE] * has_noise(behaviour)
     return list(dict.fromkeys(names))

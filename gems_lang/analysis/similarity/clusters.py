@@ -231,9 +231,8 @@ def _cut_score(sums: np.ndarray, groups: np.ndarray, large: np.ndarray) -> float
         between = sums[inside][:, ~large].sum() / (inside.sum() * (~inside).sum())
         return float(np.nextafter(_LEAST_SILHOUETTE, 1)) if between > 2 * within else 0.0
     labels = np.where(inside, large.cumsum()[groups] - 1, EXCEPTION)
-    return (mean_silhouette(sums[inside][:, large], labels[inside]) or 0.0) * float(
-        inside.mean()
-    ) ** 2
+    silhouette = mean_silhouette(sums[inside][:, large], labels[inside]) or 0.0
+    return silhouette * float(inside.mean()) ** 2
 
 
 def _extended(space: _Space, sampled: np.ndarray) -> np.ndarray:

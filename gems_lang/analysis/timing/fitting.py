@@ -137,9 +137,8 @@ class _Penalised:
 
     def log_likelihood(self, features: Floats) -> Floats:
         own, rest = np.split(features, [self.width], axis=-1)
-        return (self.likelihood.log_likelihood(own) if self.likelihood else 0) - (rest**2).sum(
-            -1
-        ) / 2
+        height = self.likelihood.log_likelihood(own) if self.likelihood else 0
+        return height - (rest**2).sum(axis=-1) / 2
 
     def gradient_and_information(self, features: Floats, slopes: Floats) -> tuple[Floats, Floats]:
         own, rest = np.split(slopes, [self.width], axis=1)

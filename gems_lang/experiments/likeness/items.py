@@ -32,9 +32,8 @@ def likeness_of(definition: Definition) -> Likeness | None:
     values = tuple(tuple(map(float, row)) for row in required(table, "values", KEY, "[[1, 0], …]"))
     if {len(values), *map(len, values)} != {len(items)}:
         raise Mistake(f"give {len(items)} rows of {len(items)} values", (*KEY, "values"))
-    if any(row[at] != 1 for at, row in enumerate(values)) or values != (
-        *zip(*values, strict=True),
-    ):
+    is_symmetric = values == tuple(zip(*values, strict=True))
+    if not is_symmetric or any(row[at] != 1 for at, row in enumerate(values)):
         raise Mistake(
             "each item's likeness to itself must be 1, and each pair's the same both ways",
             (*KEY, "values"),

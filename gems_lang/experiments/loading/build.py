@@ -27,7 +27,7 @@ from gems_lang.experiments.experiment import (
 from gems_lang.experiments.items import FIRST_NUMBER, LARGEST_NUMBER, WITHHOLD, Item, plain
 from gems_lang.experiments.keys import Mistake, choose, refuse_repeats, required, suggestion
 from gems_lang.experiments.likeness.items import likeness_of, refuse_strangers
-from gems_lang.experiments.operators.names import operator_named, spelled
+from gems_lang.experiments.operators.names import FAMILY_EXAMPLES, operator_named, spelled
 from gems_lang.experiments.operators.offers import TaskOutline
 from gems_lang.experiments.operators.repertoire import Repertoire
 from gems_lang.experiments.people.figures import human_targets, restricted
@@ -40,7 +40,6 @@ from gems_lang.language.program import Context
 STANDARD_TIMINGS = {"input": 100, "output": 140, "cognitive": 70, "stm": 50, "syntax": 0}
 
 _DEFAULT_SLOTS = 3
-_FAMILY_EXAMPLES = ("IF", "PROG2", "DOTIMES-2", "WAIT-100")
 
 
 # Under the papers' scale, the whole human time, a model twice as slow as people can be good.
@@ -217,7 +216,7 @@ def _search(table: SearchTable) -> SearchSpace:
 
 
 def _check_search(experiment: Experiment) -> None:
-    known = [*experiment.operators, *_FAMILY_EXAMPLES]
+    known = [*experiment.operators, *FAMILY_EXAMPLES]
     for field in ("include", "exclude"):
         for index, name in enumerate(getattr(experiment.search, field)):
             try:

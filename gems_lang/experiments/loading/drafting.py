@@ -9,9 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from gems_lang.experiments.items import Item
+from gems_lang.experiments.keys import toml
 from gems_lang.experiments.loading.starting import TODO
 from gems_lang.experiments.people.columns import meaning, words
-from gems_lang.experiments.people.options import DataOptions, toml
+from gems_lang.experiments.people.options import DataOptions
 from gems_lang.experiments.people.reading.files import data_files
 from gems_lang.experiments.people.reading.guessing import Guess, guess
 from gems_lang.plumbing.formatting import printable

@@ -22,6 +22,8 @@ from gems_lang.experiments.trials.conditions import design
 from gems_lang.experiments.trials.origins import refuse_doubtful_origin
 from gems_lang.language.program import Context
 
+_DESIGN_KEYS = {"factors", "pool", "conditions"}
+
 
 class Resolver:
     """One experiment in the making. `files` lists those that it has read, beyond the layers.
@@ -207,6 +209,3 @@ def _gives(layer: Layer, name: str) -> bool:
     """Whether a layer gives a value to a timing or noise rate."""
     key = tuple(name.split(".")) if "." in name else ("timings", name)
     return layer.depth(key) == len(key)
-
-
-_DESIGN_KEYS = {"factors", "pool", "conditions"}

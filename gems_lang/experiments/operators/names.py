@@ -13,7 +13,7 @@ from gems_lang.language.families import loop_count, sequence_length, wait_ms
 from gems_lang.plumbing.formatting import counted
 
 _SLOTS_IN_NAME = re.compile(r"(?:ACCESS-STM|COMPARE-(\d{1,9}))-(\d{1,9})")
-_COMMON_FORMS = ("IF", "PROG2", "PROG3", "PROG4", "DOTIMES-2", "WAIT-100")
+FAMILY_EXAMPLES = ("IF", "PROG2", "PROG3", "PROG4", "DOTIMES-2", "WAIT-100")
 
 
 def spelled(name: object) -> str:
@@ -58,6 +58,6 @@ def _hint(experiment: Experiment, name: str) -> str:
             return f" Did you mean COMPARE-{min(slots)}-{max(slots)}?"
     waits = [f"WAIT-{spelled(timing)}" for timing in experiment.timings]
     return (
-        did_you_mean(name, [*experiment.operators, *waits, *_COMMON_FORMS])
+        did_you_mean(name, [*experiment.operators, *waits, *FAMILY_EXAMPLES])
         or f" `gems list -e` shows the operators of the experiment {experiment.name}."
     )

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import compress
 
 from gems_lang.experiments.experiment import Experiment, Trial
-from gems_lang.experiments.items import Item
-from gems_lang.experiments.keys import listing
+from gems_lang.experiments.keys import listing, toml
 from gems_lang.experiments.trials.classes import ToldApart, appearance
 from gems_lang.experiments.trials.folding import told_apart_by
 
@@ -36,7 +34,7 @@ def _alike_trials(experiment: Experiment, told_apart: ToldApart) -> Iterator[str
         other = first.setdefault(look, trial)
         if other.correct != trial.correct and other.shown != trial.shown:
             pairs = zip(sum(other.shown, ()), sum(trial.shown, ()), strict=True)
-            item = _quoted(next(a for a, b in pairs if a != b))
+            item = toml(next(a for a, b in pairs if a != b))
             yield (
                 f"No model can tell the trial “{other.label}” from “{trial.label}”, though they "
                 "need different responses: no operator recognises these items. Add one under "
@@ -66,7 +64,3 @@ def _alike_conditions(experiment: Experiment, told_apart: ToldApart) -> Iterator
 def _shares(mix: dict[Hashable, float]) -> Hashable:
     total = sum(mix.values())
     return frozenset((look, round(weight / total, 9)) for look, weight in mix.items())
-
-
-def _quoted(item: Item) -> str:
-    return json.dumps(item, ensure_ascii=False)

@@ -50,9 +50,8 @@ def observations(experiment: Experiment) -> Observations | None:
         return None
     trials: HumanTrials = human["trials"]
     places = {one.name: index for index, one in enumerate(experiment.conditions)}
-    condition = np.array([places.get(name, UNKNOWN) for name in trials.conditions])[
-        trials.condition
-    ]
+    indices = [places.get(name, UNKNOWN) for name in trials.conditions]
+    condition = np.array(indices)[trials.condition]
     trial = np.array([*experiment.display_trials, UNKNOWN])[trials.display]
     timed = not np.isnan(trials.time).all()
     response = _responses(experiment, trials, condition, trial, timed)

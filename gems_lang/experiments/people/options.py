@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -74,18 +73,3 @@ def pseudonym(label: object) -> str:
     if re.fullmatch("person-[0-9a-f]{8}", str(label)):
         return str(label)
     return "person-" + hashlib.sha256(str(meaning(label)).encode()).hexdigest()[:8]
-
-
-def toml(value: object) -> str:
-    """A value as a line of an experiment file holds it, for a message or a draft."""
-    if isinstance(value, dict):
-        pairs = (f"{toml_key(str(name))} = {toml(one)}" for name, one in value.items())
-        return f"{{ {', '.join(pairs)} }}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(toml, value))}]"
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
-def toml_key(name: str) -> str:
-    """A name as it stands before an equals sign."""
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml(name)

@@ -170,9 +170,8 @@ class Parameters:
         for name in (*(name for name in counts if name not in _LAST_TIMES), *_LAST_TIMES):
             if name in fixed or name == "syntax" or np.ptp(counts[name]) < 1e-9:
                 continue
-            if np.linalg.matrix_rank([*(counts[one] for one in groups), counts[name]], 1e-6) > len(
-                groups
-            ):
+            rank = np.linalg.matrix_rank([*(counts[one] for one in groups), counts[name]], 1e-6)
+            if rank > len(groups):
                 groups[name] = {name: 1.0}
             elif name in paths.experiment.timings and name not in MECHANISM_TIMES:
                 for first, group in groups.items():

@@ -43,9 +43,8 @@ class Promise:
                 if timed.any()
                 else 1
             )
-            usual = (np.bincount(cell, time, cells) + 5 * time.sum() / max(1, len(time))) / (
-                counts + 5
-            )
+            borrowed = 5 * time.sum() / max(1, len(time))
+            usual = (np.bincount(cell, time, cells) + borrowed) / (counts + 5)
             precision = np.sqrt(counts) / np.maximum(1, ratio * usual)
             self._means, self._people = means * precision[:, None], people * precision
         self._costs = node_cost(experiment), parameter_cost(experiment)

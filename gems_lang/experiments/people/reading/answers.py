@@ -10,9 +10,9 @@ from functools import cache
 import numpy as np
 
 from gems_lang.experiments.items import WITHHOLD, Item
-from gems_lang.experiments.keys import Mistake, as_list, choose, listing
+from gems_lang.experiments.keys import Mistake, as_list, choose, listing, toml
 from gems_lang.experiments.people.columns import Column, bare, heading, joined, meaning
-from gems_lang.experiments.people.options import KEY, DataOptions, toml
+from gems_lang.experiments.people.options import KEY, DataOptions
 from gems_lang.experiments.people.reading import software
 from gems_lang.experiments.people.reading.sheets import Sheet
 from gems_lang.experiments.people.records import NO_RESPONSE, UNKNOWN

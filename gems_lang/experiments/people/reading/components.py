@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from gems_lang.experiments.keys import Mistake, suggestion
+from gems_lang.experiments.keys import Mistake, suggestion, toml
 from gems_lang.experiments.people.columns import Column, bare, joined, meaning
-from gems_lang.experiments.people.options import KEY, MEASURES, DataOptions, toml
+from gems_lang.experiments.people.options import KEY, MEASURES, DataOptions
 from gems_lang.experiments.people.reading import software
 from gems_lang.experiments.people.reading.answers import key_beside
 from gems_lang.experiments.people.reading.sheets import Sheet

@@ -10,9 +10,9 @@ import numpy as np
 
 from gems_lang.experiments.definition import RowCounts, Values
 from gems_lang.experiments.items import Item
-from gems_lang.experiments.keys import Key, Mistake, as_list, choose, suggestion
+from gems_lang.experiments.keys import Key, Mistake, as_list, choose, suggestion, toml
 from gems_lang.experiments.people.columns import Column, bare, joined, meaning
-from gems_lang.experiments.people.options import KEY, DataOptions, pseudonym, toml
+from gems_lang.experiments.people.options import KEY, DataOptions, pseudonym
 from gems_lang.experiments.people.reading import components, levels, selecting, software
 from gems_lang.experiments.people.reading.answers import Answers, answers, check_columns, is_key
 from gems_lang.experiments.people.reading.outliers import accurate, trimmed, without

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from gems_lang.experiments.items import Item, written
-from gems_lang.experiments.keys import Mistake, as_list, choose, listing
+from gems_lang.experiments.keys import Mistake, as_list, choose, listing, toml
 from gems_lang.experiments.people.columns import Column, bare, joined, meaning
-from gems_lang.experiments.people.options import KEY, DataOptions, toml
+from gems_lang.experiments.people.options import KEY, DataOptions
 from gems_lang.experiments.people.reading import software
 from gems_lang.experiments.people.reading.sheets import Sheet
 from gems_lang.plumbing.arrays import Mask

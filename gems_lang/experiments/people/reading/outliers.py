@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from gems_lang.experiments.keys import Mistake, listing
+from gems_lang.experiments.keys import Mistake, listing, toml
 from gems_lang.experiments.people.figures import FASTEST_PLAUSIBLE_MS
-from gems_lang.experiments.people.options import KEY, DataOptions, toml
+from gems_lang.experiments.people.options import KEY, DataOptions
 from gems_lang.experiments.people.reading.selecting import RowSieve
 from gems_lang.experiments.people.records import UNKNOWN, HumanTrials
 from gems_lang.plumbing.arrays import Mask

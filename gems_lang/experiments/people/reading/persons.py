@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from gems_lang.experiments.items import Item, written
-from gems_lang.experiments.keys import as_list
+from gems_lang.experiments.keys import as_list, toml
 from gems_lang.experiments.people.columns import Column, bare, joined, meaning, words
-from gems_lang.experiments.people.options import DataOptions, toml
+from gems_lang.experiments.people.options import DataOptions
 from gems_lang.experiments.people.reading import software
 from gems_lang.experiments.people.reading.files import SECTION
 from gems_lang.experiments.people.reading.sheets import Sheet

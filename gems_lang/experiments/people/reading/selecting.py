@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from gems_lang.experiments.keys import Mistake, as_list, listing, suggestion
+from gems_lang.experiments.keys import Mistake, as_list, listing, suggestion, toml
 from gems_lang.experiments.people.columns import Column, bare, meaning
-from gems_lang.experiments.people.options import KEY, DataOptions, toml
+from gems_lang.experiments.people.options import KEY, DataOptions
 from gems_lang.experiments.people.reading import software
 from gems_lang.experiments.people.reading.sheets import Sheet
 from gems_lang.plumbing.arrays import Mask

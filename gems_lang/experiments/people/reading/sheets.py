@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 
 from gems_lang.errors import GemsError, Place
-from gems_lang.experiments.keys import Mistake, as_list, choose, listing, suggestion
+from gems_lang.experiments.keys import Mistake, as_list, choose, listing, suggestion, toml
 from gems_lang.experiments.people.columns import Column, heading, meaning
-from gems_lang.experiments.people.options import KEY, DataOptions, toml
+from gems_lang.experiments.people.options import KEY, DataOptions
 from gems_lang.experiments.people.reading import files
 from gems_lang.plumbing.arrays import Indices, Mask
 from gems_lang.plumbing.text import read_text

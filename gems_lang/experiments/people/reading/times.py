@@ -10,10 +10,10 @@ from unicodedata import normalize
 
 import numpy as np
 
-from gems_lang.experiments.keys import as_list
+from gems_lang.experiments.keys import as_list, toml
 from gems_lang.experiments.people.columns import Column, bare, meaning
 from gems_lang.experiments.people.figures import FASTEST_PLAUSIBLE_MS
-from gems_lang.experiments.people.options import DataOptions, toml
+from gems_lang.experiments.people.options import DataOptions
 from gems_lang.experiments.people.reading import software
 from gems_lang.experiments.people.reading.sheets import Sheet
 from gems_lang.experiments.people.records import UNKNOWN
