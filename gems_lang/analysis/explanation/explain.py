@@ -32,6 +32,7 @@ TOLERANCE = 0.35
 
 _TRACE = 0.1
 _MOST_MISFITS = 3
+_MOST_STEPS = 2
 # A fall in a sum of squared standard errors that is worth naming.
 _NOTABLE = 4.0
 
@@ -226,7 +227,10 @@ def additions(behaviour: Behaviour, simpler: Behaviour) -> list[str]:
         Counter(op.description for op in one.paths.operators if op.description and not op.arity)
         for one in (behaviour, simpler)
     )
-    return [f"the step “{words}”" for words in ours - theirs] or ["another order of the steps"]
+    steps = [f"the step “{words}”" for words in ours - theirs]
+    if len(steps) > _MOST_STEPS:
+        return [f"{(ours - theirs).total()} more steps"]
+    return steps or ["another order of the steps"]
 
 
 def gains(behaviour: Behaviour, simpler: Behaviour) -> list[str]:

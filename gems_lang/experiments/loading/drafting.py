@@ -82,7 +82,8 @@ def _stimuli(found: Guess) -> Iterator[str]:
     yield "[stimuli]"
     for column, cells in found.stimuli.items():
         is_list = any(re.fullmatch(r"\[.*,.*\]|\S{1,2}([ ,;]+\S{1,2})+", cell) for cell in cells)
-        table = {"onset": 0} | ({"list": True} if is_list else {})
+        table: dict[str, object] = {"onset": 0} | ({"list": True} if is_list else {})
+        table |= {"label": f"the {words(column)}"} if " " in words(column) else {}
         yield f"{_name(column)} = {toml(table)}  # {_some(cells)}"
     if not found.stimuli:
         yield "target = { onset = 0 }\n"

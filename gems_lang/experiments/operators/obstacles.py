@@ -37,8 +37,9 @@ def _alike_trials(experiment: Experiment, told_apart: ToldApart) -> Iterator[str
             item = toml(next(a for a, b in pairs if a != b))
             yield (
                 f"No model can tell the trial “{other.label}” from “{trial.label}”, though they "
-                "need different responses: no operator recognises these items. Add one under "
-                "[operators], and list all the items that call for the same response:\n"
+                "need different responses: no operator recognises these items. If people judge a "
+                "property of them, such as a letter's name, show it as a further stimulus. Or add "
+                "this under [operators], with all the items that call for the same response:\n"
                 f'  IS-TARGET = {{ effect = "is-item", items = [{item}] }}'
             )
 

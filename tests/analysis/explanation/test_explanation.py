@@ -189,3 +189,10 @@ def test_the_sources_of_errors_make_a_whole_beside_a_failure_that_does_no_harm(s
     errors = explain(behaviour(hesitant, simon.experiment, **failures)).errors
     assert {one.name for one in errors} == {"motor slips", "missed looks"}
     assert sum(one.share for one in errors) == pytest.approx(1)
+
+
+def test_many_added_steps_are_counted_and_a_few_are_named(simon):
+    nothing, plain = (behaviour(one, simon.experiment) for one in ("(RESPOND-LEFT)", PLAIN))
+    storing = behaviour(f"(PROG3 (INPUT-PLACE) (PUT-STM) {PLAIN})", simon.experiment)
+    assert additions(plain, nothing)[0] == "the step “look at the letter”"
+    assert additions(storing, nothing) == ["4 more steps"]
