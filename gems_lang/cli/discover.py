@@ -14,9 +14,10 @@ def command(
     rules: RulesOption = None,
     as_json: options.JsonOption = False,
 ) -> None:
-    """Evolve models, simplify them, group them by strategy, and write a report.
+    """Find the models that explain an experiment's data, and write a report.
 
-    By default there are three runs.
+    Under evidence: one run, which gives a ladder of fitted models with one chosen.
+    Under the papers' fitness: three runs, whose good models are simplified and grouped by strategy.
     """
     with call.searching() as (experiment, keywords):
         print_outcome(discover(experiment, rules=rules, **keywords), as_json)

@@ -42,7 +42,12 @@ class SearchFlags:
     """How the command line spells `Options`."""
 
     search: Annotated[
-        str | None, _search("--search", "NAME", "phased for the papers' algorithm.")
+        str | None,
+        _search(
+            "--search",
+            "NAME",
+            "phased (the papers'), archive or theories. Default: the best for the objective.",
+        ),
     ] = None
     population: Annotated[
         int | None, _search("--population", "N", "Models proposed in a generation. Default: 5000.")

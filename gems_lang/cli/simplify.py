@@ -86,7 +86,7 @@ def command(
     else:
         from gems_lang.cli.progress import Reporter
         from gems_lang.runs.session import open_workers
-        from gems_lang.workflows.simplifying import simplify_on
+        from gems_lang.workflows.simplify import simplify_on
 
         with open_workers(jobs, scheduler, Reporter()) as workers:
             results = simplify_on(workers, models, chosen, rules, explain)

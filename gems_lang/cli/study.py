@@ -35,7 +35,8 @@ def command(
 ) -> None:
     """Compare the models of several settings, as in the diversity paper.
 
-    The first setting gets five runs and the others one; each value of a sweep gets three.
+    Under the papers' fitness, the first setting gets five runs and the others one; each value of
+    a sweep gets three. Under evidence, each gets one.
     """
     with call.searching() as (experiment, keywords):
         made = study(experiment, settings=settings, sweep=sweep, rules=rules, **keywords)

@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Unpack
 
 from gems_lang.analysis.validation.adequacy import is_adequate
-from gems_lang.analysis.validation.prediction import Error, error_of, human_figures, model_figures
+from gems_lang.analysis.validation.individuals import KEY, Person, by_mechanism
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import human_trials, with_humans
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.keys import choose
 from gems_lang.plumbing.formatting import counted
 from gems_lang.plumbing.text import File
-from gems_lang.results import record_of
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.options import Options
 from gems_lang.runs.plan import Arm
@@ -26,65 +24,14 @@ from gems_lang.runs.saving.manifest import reading
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.fitting.fit import Fitted
 from gems_lang.search.theories.ladder import ladder_of, standing
-from gems_lang.views.assessment.parts import (
-    ERROR_HEADER,
-    error_cells,
-    legend,
-    model_beside,
-)
-from gems_lang.views.document.blocks import Block, Document, Section
-from gems_lang.views.document.tables import Table
-from gems_lang.workflows.steps.assessment import (
-    NO_GOOD,
-    Assessment,
-    Winner,
-    arm_of,
-    mechanism_names,
-    table_of,
-    winners,
-    without_demands,
-)
+from gems_lang.views.assessment.individuals import individuals_document, individuals_verdict
+from gems_lang.views.document.blocks import Document
+from gems_lang.views.document.tables import Table, table_of
+from gems_lang.workflows.steps.assessment import Assessment, arm_of, winners, without_demands
 
 GENERATIONS = 50
-KEY = "participant-key.json"
 _PREFIX = "person "
 _MOST_TRIED = 12
-
-
-@dataclass(frozen=True)
-class Person:
-    """A participant, their own trials as an experiment, and their best model.
-
-    `participant` is their label, where that is known. The results folder gives only `number`.
-    Under the evidence objective, a model is `good` unless their trials reliably depart from it.
-    """
-
-    number: int
-    participant: str
-    experiment: Experiment
-    fitted: Winner
-    good: bool
-
-    @property
-    def error(self) -> Error:
-        return error_of(model_figures(self.fitted.score), human_figures(self.experiment))
-
-    def row(self) -> dict[str, Any]:
-        fitted, error = self.fitted, self.error
-        return {
-            **record_of(self, "participant", "number", "good"),
-            **record_of(fitted, "mechanism", "strategy"),
-            "rivals": "; ".join(fitted.rivals),
-            "fitness": fitted.score.fitness,
-            "error": error.overall,
-            "accuracy_error": error.accuracy,
-            "response_time_error": error.response_time,
-            "program": str(fitted.score.program),
-        }
-
-    @property
-    def parameters(self) -> dict[str, float]:
-        return self.fitted.fit.parameters if self.fitted.fit else {}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,17 +40,11 @@ class Individuals(Assessment):
 
     people: tuple[Person, ...]
 
-    def _groups(self) -> dict[str, list[Person]]:
-        groups = defaultdict(list)
-        names = mechanism_names([one.fitted for one in self.people])
-        for one, name in zip(self.people, names, strict=True):
-            groups[name if one.good else NO_GOOD].append(one)
-        return dict(sorted(groups.items(), key=lambda pair: (pair[0] == NO_GOOD, -len(pair[1]))))
-
     @property
     def mechanisms(self) -> dict[str, list[str]]:
         """Whom each mechanism fits, commonest first; last, those fitted by none."""
-        return {name: [one.participant for one in own] for name, own in self._groups().items()}
+        groups = by_mechanism(self.people)
+        return {name: [one.participant for one in own] for name, own in groups.items()}
 
     def table(self) -> Table:
         return table_of("Participants", [one.row() | one.parameters for one in self.people])
@@ -115,55 +56,11 @@ class Individuals(Assessment):
         ]
         return {"participants": people, "mechanisms": self.mechanisms} | super()._record()
 
+    def _finding(self) -> str:
+        return individuals_verdict(self.people)
+
     def document(self) -> Document:
-        details = [
-            model_beside(
-                f"Participant {one.participant}: strategy {own.strategy}", own.score, own.fit
-            )
-            for one in self.people
-            for own in [one.fitted]
-        ]
-        caution = (
-            "One person's trials are few, so a real effect may go unseen, and noise "
-            "alone can change the model. Before reading these groups as kinds of people, see how "
-            "often a known model comes back from that many trials: gems recover --participants 1."
-        )
-        parts: dict[str, Sequence[Block]] = {
-            "Who is fitted by what": [self._counts(), caution],
-            "Each participant": [self._each(), *details],
-            "Strategies": [legend(self.descriptions)],
-        }
-        sections = [Section(*part) for part in parts.items()]
-        return Document(f"Individual fits of {self.experiment.name}", self.finding, sections)
-
-    def _sentences(self) -> list[str]:
-        groups = self._groups()
-        unfitted = len(groups.pop(NO_GOOD, ()))
-        shares = [f"{name} ({len(own):,})" for name, own in groups.items()]
-        unsure = sum(one.good and bool(one.fitted.rivals) for one in self.people)
-        return [
-            f"Of {counted(len(self.people), 'participant')}, a good model was found for "
-            f"{len(self.people) - unfitted:,}{f', and none for {unfitted:,}' * bool(unfitted)}.",
-            f"The commonest mechanism is {shares[0]}." if shares else "",
-            f"For {unsure:,}, their own trials cannot rule out another mechanism." * bool(unsure),
-        ]
-
-    def _counts(self) -> Table:
-        rows = [(name, len(own)) for name, own in self._groups().items()]
-        return Table("By mechanism", ("mechanism", "people"), rows)
-
-    def _each(self) -> Table:
-        fitted = dict.fromkeys(name for one in self.people for name in one.parameters)
-        rows, names = [], [name for name in fitted if name in self.experiment.timings]
-        for one in self.people:
-            kind = one.fitted.mechanism if one.good else f"none (closest: {one.fitted.mechanism})"
-            times = (f"{one.parameters[n]:,.0f} ms" if n in one.parameters else "–" for n in names)
-            rows.append((one.participant, kind, *times, *error_cells(one.error)[1:]))
-        header = ("participant", "fitted by", *names, *(f"miss {h}" for h in ERROR_HEADER[1:]))
-        note = "A miss is the root mean square over conditions."
-        if all(one.participant == str(one.number) for one in self.people):
-            note += f" People are known by number here; {KEY} has their labels."
-        return Table("Each model beside its participant", header, rows, note, left=2)
+        return individuals_document(self.experiment, self.finding, self.people, self.descriptions)
 
 
 def individuals(

@@ -6,10 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from gems_lang.analysis.models import under_one_experiment
-from gems_lang.analysis.validation.held_out import Attempt, HeldOut, held_out
 from gems_lang.analysis.validation.outcomes import outcomes
 from gems_lang.analysis.validation.prediction import (
     Error,
@@ -22,21 +19,15 @@ from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import with_overrides
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.items import WITHHOLD
-from gems_lang.experiments.people.observed import observations
 from gems_lang.language.reading.parsing import Models
-from gems_lang.plumbing.formatting import counted
 from gems_lang.plumbing.text import File
-from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.scores import Given, Score, score_each
-from gems_lang.views.assessment.parts import ERROR_HEADER, ERROR_NOTE, error_cells
-from gems_lang.views.document.blocks import Block, Document, Section
+from gems_lang.views.assessment.prediction import prediction_document
+from gems_lang.views.document.blocks import Document
+from gems_lang.views.document.reported import Tabulated
 from gems_lang.views.document.tables import Cell, Table
-from gems_lang.views.evidence.theory import signed
-from gems_lang.views.report.fit import FIT_HEADER, fit_rows
-from gems_lang.workflows.steps.assessment import Tabulated
 
 _TIDY = ("participant", "correct", "response_time")
-_MOST_IN_FULL, _MOST_LISTED = 3, 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -94,42 +85,9 @@ class Prediction(Tabulated):
         return {"experiment": self.experiment.name, "flat": vars(self.flat), "models": models}
 
     def document(self) -> Document:
-        name, count = self.experiment.name, len(self.scores)
-        lead = f"What {counted(count, 'model')} {'does' if count == 1 else 'do'} in {name}, as "
-        lead += "given: nothing is fitted here."
-        shown = zip(self.numbers, self.scores[:_MOST_IN_FULL], strict=False)
-        blocks: list[Block] = [
-            Table(f"Model {n}: {one.program}", FIT_HEADER, fit_rows(one)) for n, one in shown
-        ]
-        if self.flat.overall is None:
-            blocks.append("These conditions have no human figures to score the models against.")
-        else:
-            blocks.append(self._errors())
-        if count > _MOST_IN_FULL:
-            blocks.append("--model N shows another model in full; --json and --out cover them all.")
-        return Document(f"Predictions for {name}", lead, [Section("Predictions", blocks)])
-
-    def _likelihood(self, score: Score) -> HeldOut:
-        own, people = self.experiment, observations(self.experiment)
-        everything = np.ones(len(people.time if people else own.conditions), bool)
-        return held_out(own, [Attempt(behaviour_of(score.program, own), everything, everything)])
-
-    def _errors(self) -> Table:
-        listed = zip(self.numbers, self.errors[:_MOST_LISTED], strict=False)
-        rows = [[f"model {number}", *error_cells(error)] for number, error in listed]
-        note = f"{ERROR_NOTE} The flat model is the mean of these same human figures."
-        rows.append(["best flat model", *error_cells(self.flat)])
-        header = ["predictor", *ERROR_HEADER]
-        if self.experiment.objective == "evidence":
-            scored = [self._likelihood(one) for one in self.scores[:_MOST_LISTED]]
-            flat = max(one.flat[0] for one in scored)
-            gains = [*(signed(one.model[0] - flat) for one in scored), signed(0)]
-            rows = [[*row, gain] for row, gain in zip(rows, gains, strict=True)]
-            header += ["gain (nats)"]
-            note += " The gain is in log likelihood, over the flat model."
-            if scored[0].ceiling[0] > max(flat, *(one.model[0] for one in scored)):
-                note += f" The true model would gain about {scored[0].ceiling[0] - flat:,.0f}."
-        return Table("Against the human data", header, rows, note)
+        return prediction_document(
+            self.experiment, self.numbers, self.scores, self.errors, self.flat
+        )
 
 
 def predict(models: Models, experiment: Given = None, *, data: File | None = None) -> Prediction:

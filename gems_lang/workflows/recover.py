@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -16,12 +17,14 @@ from gems_lang.analysis.validation.controls import (
     effect_sizes,
     shuffled,
 )
+from gems_lang.analysis.validation.recovery import GRAINS, Shuffle, Truth
 from gems_lang.analysis.validation.simulation import (
     Sample,
     plain_behaviour,
     sample_of,
     simulate_study,
 )
+from gems_lang.analysis.validation.winners import Winner
 from gems_lang.errors import GemsError, whole_number
 from gems_lang.experiments.deriving import human_trials, with_humans
 from gems_lang.experiments.experiment import Experiment
@@ -30,6 +33,7 @@ from gems_lang.language.files import read
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import ProgramLike, as_program, is_program
 from gems_lang.plumbing.text import File
+from gems_lang.results import record_of
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.options import Options
 from gems_lang.runs.request import Request
@@ -37,8 +41,10 @@ from gems_lang.runs.saving.manifest import program_data, program_from
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.scores import evaluate
 from gems_lang.views.assessment.parts import mechanism_in
-from gems_lang.workflows.recovery_result import SHUFFLED, Recovery, Shuffle, Truth
-from gems_lang.workflows.steps.assessment import Winner, arm_of, winners, without_demands
+from gems_lang.views.assessment.recovery import control_text, recovery_document, recovery_verdict
+from gems_lang.views.document.blocks import Document
+from gems_lang.views.document.tables import Table, table_of
+from gems_lang.workflows.steps.assessment import Assessment, arm_of, winners, without_demands
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,9 +52,66 @@ if TYPE_CHECKING:
 Known = Mapping[str, ProgramLike] | Iterable[ProgramLike | File] | ProgramLike | File
 
 GENERATIONS = 50
+SHUFFLED = "shuffled labels"
 _REPEATS = 10
 _MOST_KNOWN, _MOST_REPEATS = 20, 1000
 _KNOWN = "known.gems"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Recovery(Assessment):
+    """`shuffled_source` says whose labels the control shuffled."""
+
+    truths: tuple[Truth, ...]
+    sample: Sample
+    shuffles: tuple[Shuffle, ...]
+    shuffled_source: str
+
+    def confusion(self, grain: str = "mechanism") -> dict[str, dict[str, int]]:
+        """For each known model, how often each "mechanism" or "strategy" was discovered."""
+        return {one.name: one.confusion(grain) for one in self.truths}
+
+    def recovered(self, grain: str = "mechanism") -> dict[str, int]:
+        """For each known model, how often its own "mechanism" or "strategy" came back."""
+        return {one.name: one.recovered(grain) for one in self.truths}
+
+    @property
+    def false_claims(self) -> int:
+        """How many of the shuffled studies ended in a claim of an effect."""
+        return sum(bool(one.claimed) for one in self.shuffles)
+
+    def table(self) -> Table:
+        def row(one: Winner, truth: Truth | None, claimed: Sequence[str] = ()) -> dict[str, Any]:
+            source: dict[str, Any] = {
+                "study": one.name,
+                "source": truth.name if truth else SHUFFLED,
+            }
+            source |= {f"true_{grain}": getattr(truth, grain, None) for grain in GRAINS}
+            found = record_of(one, *GRAINS, "good") | {"fitness": one.score.fitness}
+            rest = {"claimed": ", ".join(claimed), "program": str(one.score.program)}
+            return source | found | rest | (one.fit.parameters if one.fit else {})
+
+        rows = [row(one, truth) for truth in self.truths for one in truth.found]
+        return table_of("Studies", rows + [row(s.fitted, None, s.claimed) for s in self.shuffles])
+
+    def _record(self) -> dict[str, Any]:
+        return {
+            "recovered": {grain: self.recovered(grain) for grain in GRAINS},
+            "confusion": {grain: self.confusion(grain) for grain in GRAINS},
+            "false_claims": self.false_claims if self.shuffles else None,
+            "known": self.truths,
+            "shuffles": self.shuffles,
+            "sample": {name: value for name, value in vars(self.sample).items() if name != "cells"},
+        } | super()._record()
+
+    def _finding(self) -> str:
+        return recovery_verdict(self.truths, self.shuffles)
+
+    def document(self) -> Document:
+        control = control_text(self.shuffled_source, bool(self.shuffles), self.finished)
+        return recovery_document(
+            self.experiment, self.finding, self.truths, self.sample, control, self.descriptions
+        )
 
 
 def named_models(models: Known) -> dict[str, Program]:
@@ -192,6 +255,6 @@ def conclude(session: Session, evolutions: Sequence[Evolution]) -> Recovery:
     )
     whose = "the real trials" if source is None else f"trials simulated from {[*known][source]}"
     sample = sample_of(whole, **parameters)
-    session.write_models(_KNOWN, models, whole, known)
+    file = session.write_models(_KNOWN, models, whole, known)
     recovery = Recovery(whole, tuple(evolutions), descriptions, truths, sample, shuffles, whose)
-    return recovery.saved(session, found, [_KNOWN, *options])
+    return recovery.saved(session, found, [_KNOWN, *options], [file])

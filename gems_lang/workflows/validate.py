@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Unpack
+from typing import Any, Literal, Unpack
 
+from gems_lang.analysis.validation.folds import CrossValidation, Fold
 from gems_lang.analysis.validation.held_out import Attempt, held_out
 from gems_lang.analysis.validation.splits import UNITS, splits, usual_unit, without_leaks
 from gems_lang.errors import GemsError, Place
@@ -13,6 +15,7 @@ from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.keys import choose
 from gems_lang.machine.tables import user_operators
 from gems_lang.plumbing.text import File
+from gems_lang.results import record_of
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.options import Options
 from gems_lang.runs.request import Request
@@ -21,12 +24,50 @@ from gems_lang.runs.saving.manifest import Manifest
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.scores import evaluate
+from gems_lang.views.assessment.validation import validation_document, validation_verdict
+from gems_lang.views.document.blocks import Document
+from gems_lang.views.document.tables import Table, table_of
 from gems_lang.workflows.report import report
-from gems_lang.workflows.steps.assessment import arm_of, winners
+from gems_lang.workflows.steps.assessment import Assessment, arm_of, winners
 from gems_lang.workflows.steps.saved_validation import VALIDATION, fingerprint
-from gems_lang.workflows.validation_result import Fold, Validation
 
 GENERATIONS = 100
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Validation(Assessment, CrossValidation):
+    """How well discovered models predict data that they were not fitted to."""
+
+    @property
+    def validated(self) -> bool:
+        """Whether every fold is finished, and their models clearly beat a flat one."""
+        return self.finished and self.predicts
+
+    def table(self) -> Table:
+        rows = [
+            {"fold": number, "held_out": " ".join(fold.split.held_out), **scores}
+            | {"mechanism": fold.fitted.mechanism, "program": str(fold.prediction.program)}
+            for number, (fold, scores) in enumerate(self.by_fold(), 1)
+        ]
+        return table_of("Folds", rows)
+
+    def _record(self) -> dict[str, Any]:
+        folds = [
+            record_of(fold.fitted)
+            | {"held_out": list(fold.split.held_out), "prediction": fold.prediction, **scores}
+            for fold, scores in self.by_fold()
+        ]
+        own = record_of(self, "validated", "mechanisms", "unit") | {"folds": folds}
+        return self.scores() | own | super()._record()
+
+    def _finding(self) -> str:
+        return validation_verdict(self, self.finished)
+
+    def document(self) -> Document:
+        has_start = bool(self.evolutions[0].options.start)
+        return validation_document(
+            self, self.finding, self.descriptions, finished=self.finished, has_start=has_start
+        )
 
 
 def validate(
@@ -121,5 +162,5 @@ def conclude(session: Session, evolutions: Sequence[Evolution]) -> Validation:
             for one in folds
         ]
         likelihood = held_out(task, tested)
-    validation = Validation(whole, tuple(evolutions), descriptions, unit, folds, likelihood)
+    validation = Validation(whole, unit, folds, likelihood, tuple(evolutions), descriptions)
     return validation.saved(session, found, ["--hold-out", unit, "--folds", str(count)])

@@ -11,12 +11,19 @@ from command import gems
 from reports import PERSON, SIMON, SOLVERS, TAG, awkward_experiment, files_of, simulated_task
 from searches import TINY
 
+from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.files import read
 from gems_lang.language.reading.parsing import parse
 from gems_lang.scoring.scores import evaluate
 from gems_lang.views.papers.map import MOST_POINTS
+from gems_lang.workflows.design import design
 from gems_lang.workflows.discover import discover
+from gems_lang.workflows.fit import fit
+from gems_lang.workflows.individuals import individuals
+from gems_lang.workflows.predict import predict
+from gems_lang.workflows.recover import recover
 from gems_lang.workflows.study import study
+from gems_lang.workflows.validate import validate
 
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
@@ -41,6 +48,9 @@ CLIPPED = """() => [...document.querySelectorAll("main *:not(svg *, .lane *)")].
 # A4, the narrower of the two usual sheets, less the style sheet's margins.
 A4 = round((210 - 28) / 25.4 * 96)
 PAPERS = ["discover", "study"]
+SEARCHES = [*PAPERS, "evidence"]
+OTHERS = ["validate", "recover", "individuals", "design", "predict", "fit", "no-ladder"]
+with_figures = pytest.mark.parametrize("found", SEARCHES, indirect=True)
 with_strategies = pytest.mark.parametrize("found", PAPERS, indirect=True)
 both_widths = pytest.mark.parametrize("page", [1280, 375], indirect=True)
 
@@ -59,30 +69,52 @@ def browser():
         yield driver.chromium.launch(executable_path=path, args=QUIET)
 
 
+def simon_task(folder):
+    values = {"residual": 100, "slip": 0.03, "early-stop": 0.02}
+    task, _ = simulated_task(folder, "simon", SIMON, {"switch": 40}, values)
+    text = task.read_text("utf-8").replace("the letter's side", TAG).replace("Simon", TAG)
+    task.write_text(text, "utf-8")
+    return task
+
+
+def result_of(kind, folder):
+    once = {"out": folder / "out", "seed": 1, "jobs": 1}
+    if kind in PAPERS:
+        more = {"sweep": {"timings.input": [*range(90, 102, 2)]}} if kind == "study" else {}
+        options = {"start": SOLVERS, "runs": 1, "out": folder / "out", **more, **TINY}
+        return (study if kind == "study" else discover)(awkward_experiment(folder), **options)
+    task = simon_task(folder)
+    models = [SIMON, "(PROG2 (INPUT-LETTER) (RESPOND-WITH))"]
+    return {
+        "evidence": lambda: discover(task, **once),
+        "no-ladder": lambda: discover(task, evaluations=1, population=2, **once),
+        "validate": lambda: validate(task, folds=2, **once),
+        "recover": lambda: recover({TAG: SIMON}, task, repeats=1, participants=5, **once),
+        "individuals": lambda: individuals(task, participants=f"{PERSON}1", **once),
+        "design": lambda: design(models, "deadline=600,900", experiment(task), all_strategies=True),
+        "predict": lambda: predict(models, experiment(task)),
+        "fit": lambda: fit(models, experiment(task)),
+    }[kind]()
+
+
 @pytest.fixture(scope="module")
 def made(browser, tmp_path_factory):
-    """Makes each kind of report once."""
+    """Makes each kind of result once, and gives it with the address of its page."""
 
     @cache
     def make(kind):
         folder = tmp_path_factory.mktemp("private")
-        if kind == "evidence":
-            values = {"residual": 100, "slip": 0.03, "early-stop": 0.02}
-            task, _ = simulated_task(folder, "simon", SIMON, {"switch": 40}, values)
-            text = task.read_text("utf-8").replace("the letter's side", TAG).replace("Simon", TAG)
-            task.write_text(text, "utf-8")
-            return discover(task, out=folder / "out", seed=1, jobs=1)
-        more = {"sweep": {"timings.input": [*range(90, 102, 2)]}} if kind == "study" else {}
-        options = {"start": SOLVERS, "runs": 1, "out": folder / "out", **more, **TINY}
-        return (study if kind == "study" else discover)(awkward_experiment(folder), **options)
+        result = result_of(kind, folder)
+        if (path := getattr(result, "report", None)) is None:
+            (path := folder / "report.html").write_text(result.html, "utf-8")
+        return result, path.as_uri()
 
     return make
 
 
-@pytest.fixture(params=[*PAPERS, "evidence"])
+@pytest.fixture(params=[*SEARCHES, *OTHERS])
 def found(request, made):
-    result = made(request.param)
-    return result, result.report.as_uri()
+    return made(request.param)
 
 
 @pytest.fixture
@@ -137,6 +169,7 @@ def test_the_arrow_keys_cross_the_map_and_no_point_is_grey(page):
     assert "The others" not in page.locator(".legend").text_content()
 
 
+@with_figures
 def test_links_change_the_address_move_the_focus_and_can_be_undone(page):
     for name in ("how-to-repeat-this", "methods"):
         page.click(f"nav a[href='#{name}']")
@@ -147,6 +180,7 @@ def test_links_change_the_address_move_the_focus_and_can_be_undone(page):
     assert page.url.endswith("report.html#how-to-repeat-this")
 
 
+@with_figures
 @both_widths
 def test_names_stay_text_and_everything_fits_the_screen(page):
     page.evaluate(UNFOLD)
@@ -155,6 +189,31 @@ def test_names_stay_text_and_everything_fits_the_screen(page):
     assert page.locator("header b, h3 b, td b, pre b, dd b, #chosen b b").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert page.evaluate("[...document.images].every((image) => image.naturalWidth > 0)")
+
+
+@pytest.mark.parametrize("found", OTHERS, indirect=True)
+@pytest.mark.parametrize("page", [375], indirect=True)
+def test_the_other_pages_keep_names_as_text_and_fit_a_phone(page):
+    page.evaluate(UNFOLD)
+    assert TAG in page.locator("main").text_content()
+    assert page.locator("header b, td b, th b, pre b, dd b, summary b, b b").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+@pytest.mark.parametrize("found", ["validate", "recover", "individuals"], indirect=True)
+def test_a_test_of_models_is_repeated_by_its_command(page, found, tmp_path, monkeypatch):
+    folder = found[0].report.parent
+    page.evaluate(UNFOLD)
+    for link in page.locator("#how-to-repeat-this a[download]").all():
+        saved(page, link, tmp_path)
+    # People's trials are only in the folder.
+    shutil.copy(next(folder.glob("experiment-*.toml")), tmp_path)
+    monkeypatch.chdir(tmp_path)
+    command = shlex.split(page.locator("#how-to-repeat-this .command").text_content())
+    done = gems(*command[1:], "--out", "again", "--jobs", 1)
+    assert done.status == 0, done.err
+    again, first = (read(one / "fitted.gems") for one in (tmp_path / "again", folder))
+    assert list(evaluate(again).fitness) == list(evaluate(first).fitness)
 
 
 @pytest.mark.parametrize("page", [A4], indirect=True)
@@ -166,6 +225,7 @@ def test_nothing_is_clipped_in_print(page):
     assert page.evaluate(CLIPPED) == []
 
 
+@with_figures
 def test_each_figure_can_be_saved(page, found, tmp_path):
     links = page.locator("figcaption a[download]").all()
     assert len(links) == 2 * page.locator("figure img").count() > 0

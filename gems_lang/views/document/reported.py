@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from gems_lang.results import Result
 from gems_lang.views.document.blocks import Document
 from gems_lang.views.document.html import as_html, framed
+from gems_lang.views.document.tables import Table
 from gems_lang.views.document.text import summary
 
 
@@ -29,3 +32,13 @@ class Reported(Result):
 
     def __repr__(self) -> str:
         return f"<{self.document().title}>"
+
+
+class Tabulated(Reported):
+    """A result with a document and one tidy table."""
+
+    def table(self) -> Table:
+        raise NotImplementedError
+
+    def _rows(self) -> Any:
+        return self.table()._rows()

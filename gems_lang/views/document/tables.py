@@ -7,6 +7,7 @@ import io
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from gems_lang.errors import on_one_line
 from gems_lang.plumbing.formatting import indented_table
@@ -102,6 +103,12 @@ class Table(Result):
 
     def _caption(self) -> str:
         return self.title
+
+
+def table_of(title: str, rows: Sequence[dict[str, Any]]) -> Table:
+    """A table with a column for every key that any of the rows has."""
+    header = list(dict.fromkeys(key for row in rows for key in row))
+    return Table(title, header, [[row.get(key) for key in header] for row in rows])
 
 
 def _least_width(column: Sequence[str]) -> int:

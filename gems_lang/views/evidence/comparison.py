@@ -9,11 +9,10 @@ from gems_lang.analysis.explanation.words import mechanisms
 from gems_lang.plumbing.formatting import listed
 from gems_lang.scoring.fitting.fit import Fitted
 from gems_lang.search.theories.ladder import MARGIN
-from gems_lang.views.document.blocks import Block, Code, Document, Facts, Group, Notice, Section
+from gems_lang.views.document.blocks import Block, Document, Facts, Group, Notice, Section
 from gems_lang.views.document.tables import Cell, Table
 from gems_lang.views.evidence import theory
-from gems_lang.views.report.models import side_by_side
-from gems_lang.views.text.pseudocode import pseudocode
+from gems_lang.views.report.models import side_by_side, steps
 
 _MOST_IN_FULL = 3
 
@@ -36,7 +35,7 @@ def _in_full(number: int, model: Fitted) -> Group:
         f"Model {number}: {theory.theory_name(explanation.mechanisms)}",
         [
             Notice(warning) if warning else None,
-            Code(pseudocode(model.program), "steps"),
+            steps(model.program),
             Facts(facts),
             theory.effects_table(explanation),
         ],
@@ -61,9 +60,8 @@ def fit_document(models: Sequence[Fitted]) -> Document:
         for one in [models[index]]
     ]
     header = ("model", "mechanism", "size", "parameters", "log likelihood", "total", "behind")
-    note = "A total is the misfit plus a charge for size and parameters, in nats; lower is better. "
-    note += f"Models within {MARGIN:g} nats tie."
-    blocks: list[Block] = [Table("Evidence", header, rows, note, left=2)]
+    note = f"{theory.TOTAL} Models within {MARGIN:g} nats tie. {theory.NATS}"
+    blocks: list[Block] = [Table("Best first", header, rows, note, left=2)]
     blocks += [_in_full(i + 1, models[i]) for i in order[:_MOST_IN_FULL]]
     pairs = [
         side_by_side(

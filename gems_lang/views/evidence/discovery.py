@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -222,8 +221,7 @@ def ladder_document(
     model, experiment = ladder.best, ladder.best.experiment
     lead = (
         f"This is the best of {made.evaluations:,} programs tried, fitted to "
-        f"{theory.data_text(experiment)}. Brackets hold 95% intervals. Nats measure evidence: "
-        f"{MARGIN:g} nats are odds of {math.exp(MARGIN):.0f} to 1."
+        f"{theory.data_text(experiment)}. Brackets hold 95% intervals. {theory.NATS}"
     )
     how = (
         "The first rung is the simplest model that does the task, and each later one is clearly "
@@ -261,6 +259,7 @@ def ladder_document(
 def no_ladder_document(made: Provenance) -> Document:
     """The report of a search that found no model."""
     experiment = made.experiment
-    blocks = [*cautions(made), NO_MODEL, *advice(obstacles(experiment))]
+    tried = f"This search tried {counted(made.evaluations, 'program')}."
+    blocks = [*cautions(made), f"{NO_MODEL} {tried}", *advice(obstacles(experiment))]
     sections = [Section("Summary", blocks), repeat_section(made)]
     return Document(f"No model of {experiment.name}", experiment.description, sections)

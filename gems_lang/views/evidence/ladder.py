@@ -15,7 +15,7 @@ from gems_lang.views.document.blocks import Block, Code, Facts, Group, Notice
 from gems_lang.views.document.tables import Table
 from gems_lang.views.evidence import theory
 from gems_lang.views.report.fit import fit_text
-from gems_lang.views.text.pseudocode import pseudocode
+from gems_lang.views.report.models import steps
 
 NO_MODEL = "No model that does this task was found. A larger budget may find one."
 
@@ -103,11 +103,10 @@ def ladder_in_brief(
     model = ladder.best
     score = replace(evaluate(model.program), effects=())
     basis = f"Fitted to {theory.data_text(model.experiment)}. Brackets hold 95% intervals."
-    steps = Code(pseudocode(model.program), "steps")
     return [
         warning(explanation),
         *cautions,
-        Group(f"Chosen: {theory.headline(explanation.mechanisms)}", [steps, basis]),
+        Group(f"Chosen: {theory.headline(explanation.mechanisms)}", [steps(model.program), basis]),
         ladder_facts(ladder, explanation, validation),
         theory.effects_table(explanation),
         Code(fit_text(score)) if len(score.conditions) <= _MOST_CONDITIONS else None,

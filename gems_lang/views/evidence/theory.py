@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from gems_lang.analysis.explanation.causes import FAILURE_NAMES, NOISE, Cause, share_of_trials
 from gems_lang.analysis.explanation.explain import Explanation, Misfit, TracedEffect
 from gems_lang.experiments import effects
-from gems_lang.experiments.experiment import MECHANISM_TIMES, Experiment, Measure
+from gems_lang.experiments.definition import Measure
+from gems_lang.experiments.experiment import MECHANISM_TIMES, Experiment
 from gems_lang.experiments.people.observed import observations
 from gems_lang.plumbing.formatting import counted, listed, sentence
 from gems_lang.scoring.evidence import likelihood
@@ -18,8 +19,12 @@ from gems_lang.scoring.evidence.ticks import ticks_of
 from gems_lang.scoring.fitting.estimates import Estimate
 from gems_lang.scoring.fitting.fit import Fitted
 from gems_lang.scoring.fitting.parameters import BASE_TIME, PACE
+from gems_lang.search.theories.ladder import MARGIN
 from gems_lang.views.document.tables import Table
 from gems_lang.views.report.assumptions import own_times, rates, times_text
+
+NATS = f"Nats measure evidence: {MARGIN:g} nats are odds of {math.exp(MARGIN):.0f} to 1."
+TOTAL = "A total is the misfit plus a charge for size and parameters, in nats; lower is better."
 
 _MEASURES: dict[Measure, str] = {"response_time": "time", "accuracy": "accuracy"}
 _BACKGROUND = (*SPREAD, PEOPLE_SHARE, PACE)

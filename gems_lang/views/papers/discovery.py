@@ -11,7 +11,6 @@ from gems_lang.analysis.timing.sensitivity import Sensitivity
 from gems_lang.analysis.validation.uncertainty import Rival
 from gems_lang.plumbing.formatting import counted, sentence
 from gems_lang.scoring.scores import Score
-from gems_lang.views.assessment.parts import rivals_blocks
 from gems_lang.views.document.blocks import Block, Document, Facts, Group, Section
 from gems_lang.views.papers import strategies as parts
 from gems_lang.views.papers.map import MapPoint, map_blocks
@@ -27,6 +26,7 @@ from gems_lang.views.report.provenance import (
     repeat_section,
     validated,
 )
+from gems_lang.views.report.rivals import rivals_blocks
 from gems_lang.views.report.search import NO_GOOD_MODEL, closest_in_brief, shortfall
 
 MOST_CURVES = 12

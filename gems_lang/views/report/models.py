@@ -36,10 +36,15 @@ def program_fold(program: Program, context: Context, file: str = "model.gems") -
     return Foldout("The program", [Code(model_file(program, context), "program", file)])
 
 
+def steps(program: Program) -> Code:
+    """A model in words."""
+    return Code(pseudocode(program), "steps")
+
+
 def steps_and_tree(program: Program, remark: str = "") -> Columns:
     """A model in words and as a tree."""
-    steps: list[Block] = [Heading("Steps"), Code(pseudocode(program), "steps"), Note(remark)]
-    return Columns([steps, [Heading("Tree"), Drawing(tree_svg(program))]])
+    words: list[Block] = [Heading("Steps"), steps(program), Note(remark)]
+    return Columns([words, [Heading("Tree"), Drawing(tree_svg(program))]])
 
 
 def model_blocks(score: Score, context: Context, attention: str = "") -> list[Block]:

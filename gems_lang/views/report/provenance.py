@@ -93,7 +93,7 @@ def repeat_section(made: Provenance) -> Section:
     """The command that makes a report again, and the files that it names."""
     experiment, context = made.experiment, made.context
     facts = {
-        "Experiment": f"{experiment.name}. {experiment.description}",
+        "Experiment": ". ".join(filter(None, [experiment.name, experiment.description])),
         "Human data": experiment.definition.get("human", {}).get("credit"),
         "Setting": ", ".join([context.setting, *context.overrides]),
         "Search": f"{counted(made.runs, 'run')} of {budget_line(made.options)}",

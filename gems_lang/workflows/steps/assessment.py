@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -12,6 +12,7 @@ from typing import Any, Self
 import numpy as np
 
 from gems_lang.analysis.strategy.groups import strategies
+from gems_lang.analysis.validation.winners import Winner
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import with_overrides
 from gems_lang.experiments.experiment import Experiment
@@ -24,41 +25,13 @@ from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.fitting.fit import Fitted
 from gems_lang.scoring.scores import Score, evaluate
 from gems_lang.views.assessment.parts import mechanism_in
-from gems_lang.views.document.reported import Reported
-from gems_lang.views.document.tables import Table
+from gems_lang.views.document.reported import Tabulated
 from gems_lang.views.report.provenance import repeat_section
 from gems_lang.workflows.steps.provenance import provenance
 from gems_lang.workflows.steps.saved_validation import RESULT
 from gems_lang.workflows.steps.search_report import REPORT, write_report
 
-NO_GOOD = "no good model"
-
 _TIE = 1e-12
-
-
-@dataclass(frozen=True)
-class Winner:
-    """The model that stands for a search: its chosen one, or under the papers' objective its
-    fittest, and among equals the smallest.
-
-    `score` is against the data that were searched, and `strategy` is a number in a list of
-    descriptions. Under the evidence objective, `fit` has the estimates, and `rivals` are the other
-    mechanisms that those data cannot tell from this one. `equals` are those among them that
-    predict the same, as a scan from either end does if the probe's position was not recorded.
-    """
-
-    name: str
-    score: Score
-    mechanism: str
-    strategy: int
-    rivals: tuple[str, ...] = ()
-    equals: tuple[str, ...] = ()
-    fit: Fitted | None = None
-
-    @property
-    def good(self) -> bool:
-        """A chosen model counts as good, being the best that there is."""
-        return self.score.good is not False
 
 
 def without_demands(experiment: Experiment) -> Experiment:
@@ -73,12 +46,6 @@ def arm_of(request: Request, name: str, experiment: Experiment, generations: int
     if experiment.objective == "evidence":
         return request.arm(name, experiment)
     return request.arm(name, experiment, generations=generations)
-
-
-def mechanism_names(found: Sequence[Winner]) -> list[str]:
-    """Each model's mechanism, with the commonest name standing for its equals."""
-    counts = Counter(one.mechanism for one in found)
-    return [max(sorted((one.mechanism, *one.equals)), key=counts.__getitem__) for one in found]
 
 
 def winners(
@@ -127,22 +94,6 @@ def _is_twin(program: Program, model: Fitted) -> bool:
     return np.allclose(behaviour_of(twin, model.experiment).features, model.behaviour.features)
 
 
-class Tabulated(Reported):
-    """A result with a document and one tidy table."""
-
-    def table(self) -> Table:
-        raise NotImplementedError
-
-    def _rows(self) -> Any:
-        return self.table()._rows()
-
-
-def table_of(title: str, rows: Sequence[dict[str, Any]]) -> Table:
-    """A table with a column for every key that any of the rows has."""
-    header = list(dict.fromkeys(key for row in rows for key in row))
-    return Table(title, header, [[row.get(key) for key in header] for row in rows])
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Assessment(Tabulated):
     """The result of searching several sets of data derived from `experiment`.
@@ -163,9 +114,9 @@ class Assessment(Tabulated):
     def finding(self) -> str:
         """The outcome in a few sentences."""
         stopped = " The search was stopped early; --resume finishes it." * (not self.finished)
-        return " ".join(filter(None, self._sentences())) + stopped
+        return self._finding() + stopped
 
-    def _sentences(self) -> Sequence[str]:
+    def _finding(self) -> str:
         raise NotImplementedError
 
     def _record(self) -> dict[str, Any]:
@@ -177,9 +128,15 @@ class Assessment(Tabulated):
             "report": self.report,
         }
 
-    def saved(self, session: Session, found: dict[str, Winner], arguments: Sequence[str]) -> Self:
+    def saved(
+        self,
+        session: Session,
+        found: Mapping[str, Winner],
+        arguments: Sequence[str],
+        files: Sequence[Path | None] = (),
+    ) -> Self:
         """Write the page, the table, the JSON and each search's model. `arguments` are the
-        command's own options."""
+        command's own options, and `files` are any in the folder that those name."""
         if session.path is None:
             return self
         plan, result = session.plan, replace(self, report=session.path / REPORT)
@@ -196,6 +153,8 @@ class Assessment(Tabulated):
         record = result.to_json() | {"report": REPORT}
         session.write_text(RESULT, json.dumps(record, indent=1, allow_nan=False) + "\n")
         budget = ["--runs", str(plan.arms[0].runs)] if plan.arms[0].runs > 1 else []
-        page, made = result.document(), provenance(session, self.evolutions, [*arguments, *budget])
+        made = provenance(session, self.evolutions, [*arguments, *budget])
+        named = {path.name: path.read_text("utf-8") for path in files if path}
+        page, made = result.document(), replace(made, files={**made.files, **named})
         write_report(session, replace(page, sections=[*page.sections, repeat_section(made)]))
         return result

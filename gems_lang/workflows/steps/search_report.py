@@ -26,7 +26,7 @@ from gems_lang.views.document.html import as_html
 from gems_lang.views.document.reported import Reported
 from gems_lang.views.papers.discovery import Analysed
 from gems_lang.views.text.scoring import score_lines
-from gems_lang.workflows.findings import find
+from gems_lang.workflows.steps.findings import find
 
 RuleFiles = File | Sequence[File] | None
 

@@ -15,7 +15,7 @@ _DRAWING = (
     "gems_lang.workflows.steps.figures",
 )
 _FOR_LADDERS = ("gems_lang.views.evidence.discovery", "gems_lang.views.evidence.pictures")
-_FOR_MANY = ("gems_lang.workflows.findings", "scipy.cluster.hierarchy", "scipy.sparse.linalg")
+_FOR_MANY = ("gems_lang.workflows.steps.findings", "scipy.cluster.hierarchy", "scipy.sparse.linalg")
 _MODEL = """(PROG4 (PROG2 (INPUT-TARGET) (PUT-STM)) (DOTIMES-3 (PROG2 (NIL) (WAIT-490)))
     (PROG2 (INPUT-LEFT) (PUT-STM)) (IF (COMPARE-1-2) (RESPOND-LEFT) (RESPOND-RIGHT)))"""
 # With fewer, the machine runs as plain Python.

@@ -9,10 +9,10 @@ from searches import TINY
 from gems_lang.analysis.validation.uncertainty import Rival
 from gems_lang.language.program import Context
 from gems_lang.scoring.scores import evaluate
-from gems_lang.views.assessment.parts import rivals_blocks
 from gems_lang.views.document.blocks import Card
 from gems_lang.views.document.tables import Table
 from gems_lang.views.papers.strategies import LEADING, best_fitness, leading, strategy_cards
+from gems_lang.views.report.rivals import rivals_blocks
 from gems_lang.views.text.scoring import score_lines
 from gems_lang.workflows.discover import discover
 from gems_lang.workflows.study import study

@@ -18,18 +18,20 @@ from gems_lang.analysis.strategy.trial_sets import Circumstances
 from gems_lang.analysis.strategy.varying_steps import varying_steps
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
+from gems_lang.machine.workload import TRACING, backend_to_run
 from gems_lang.rewriting.forms import form_of
 from gems_lang.rewriting.rules import Rule
 from gems_lang.rewriting.simplify import simplify_all
 from gems_lang.runs.evolution import Evolution
 from gems_lang.runs.session import Session
 from gems_lang.scoring.scores import Score, score_each
-from gems_lang.workflows.simplifying import SIMPLIFIED_AT_ONCE
+from gems_lang.workflows.simplify import SIMPLIFIED_AT_ONCE
 
 Result = TypeVar("Result")
 
 # Finding a strategy is quicker than simplifying, so a task takes more models.
 _GROUPED_AT_ONCE = 600
+_TRACES = 16
 # Within a band of fitness this wide, about two nodes' worth, the simpler strategy ranks first.
 _ALIKE = 0.002
 
@@ -62,6 +64,8 @@ def find(
 
     With `most`, only each evolution's `most` best are simplified, and its best of each strategy.
     """
+    # No one batch may repay loading the compiled machine, though all of them together do.
+    backend_to_run({one.experiment: one.models for one in evolutions}, TRACING, _TRACES)
     groups, labels = _census(session, evolutions)
     chosen = [_to_simplify(one, labels[one.name], most) for one in evolutions]
     batches = _batches(evolutions, chosen, SIMPLIFIED_AT_ONCE)
