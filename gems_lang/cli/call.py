@@ -9,7 +9,7 @@ from typing import Any, ClassVar, get_type_hints
 import typer
 from typer.core import TyperCommand
 
-from gems_lang.cli.options import Choice
+from gems_lang.cli.options import ExperimentChoice
 from gems_lang.plumbing.shell import expanded
 
 
@@ -19,7 +19,7 @@ class Call(typer.Context):
     Typer reads each of `groups` as it does a command, and the command takes all their options.
     """
 
-    groups: ClassVar[tuple[Callable[..., Any], ...]] = (Choice,)
+    groups: ClassVar[tuple[Callable[..., Any], ...]] = (ExperimentChoice,)
 
     def given(self, group: Callable[..., Any]) -> dict[str, Any]:
         """The options of a group that the user gave."""
@@ -27,8 +27,8 @@ class Call(typer.Context):
         return {name: value for name, value in values.items() if value not in (None, (), [])}
 
     @cached_property
-    def choice(self) -> Choice:
-        return Choice(**self.given(Choice))
+    def choice(self) -> ExperimentChoice:
+        return ExperimentChoice(**self.given(ExperimentChoice))
 
 
 class Command(TyperCommand):

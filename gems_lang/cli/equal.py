@@ -68,7 +68,7 @@ def _models(given: str) -> list[Program]:
 
 
 def _pairs(
-    choice: options.Choice, ones: list[Program], others: list[Program]
+    choice: options.ExperimentChoice, ones: list[Program], others: list[Program]
 ) -> tuple[list[tuple[Program, Program]], Experiment]:
     """One model goes with each of the others. A file that names no setting follows the other."""
     if len(ones) != len(others) and 1 not in (len(ones), len(others)):

@@ -91,7 +91,7 @@ RulesOption = Annotated[
 
 
 @dataclass(frozen=True)
-class Choice:
+class ExperimentChoice:
     """The experiment options as the user gave them. Those left out follow each model's file."""
 
     experiment: ExperimentOption = None
@@ -122,7 +122,7 @@ class Choice:
         chosen = Context(source, setting, overrides, kept.derived)
         return experiment_of(chosen, allow_code=self.allow_code)
 
-    def by_evidence(self, programs: Sequence[Program]) -> Choice:
+    def by_evidence(self, programs: Sequence[Program]) -> ExperimentChoice:
         """These options, made to give the programs the evidence objective and its operators."""
         contexts = dict.fromkeys(program.context or Context() for program in programs)
         if all(self._loaded(one).objective == "evidence" for one in contexts):

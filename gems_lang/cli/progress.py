@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 _STEPS = 100_000
 
 
-class Reporter(Watcher):
+class TerminalWatcher(Watcher):
     """Shows a search or an analysis to someone at the command line."""
 
     def __init__(self) -> None:

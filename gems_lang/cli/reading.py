@@ -30,7 +30,7 @@ _MOST_LISTED = 20
 
 
 def models_to_read(
-    choice: options.Choice, files: Sequence[str], any_operators: bool
+    choice: options.ExperimentChoice, files: Sequence[str], any_operators: bool
 ) -> list[Program]:
     """The files' models. One that names no experiment gains one only from the user's options."""
     models = options.read_files(files)
@@ -48,7 +48,7 @@ def models_to_read(
     return [model.with_context(contexts[model.context]) for model in models]
 
 
-def _bound(choice: options.Choice, models: Sequence[Program]) -> list[Program]:
+def _bound(choice: options.ExperimentChoice, models: Sequence[Program]) -> list[Program]:
     try:
         return choice.bind(models)
     except GemsError as error:

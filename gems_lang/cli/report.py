@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from gems_lang.cli import options
-from gems_lang.cli.progress import Reporter
+from gems_lang.cli.progress import TerminalWatcher
 from gems_lang.workflows.report import report
 
 
@@ -19,7 +19,9 @@ def command(
     allow_code: options.AllowCodeOption = False,
 ) -> None:
     """Rebuild the report, tables and figures of a results folder, without searching again."""
-    made = report(folder, jobs=jobs, scheduler=scheduler, allow_code=allow_code, watcher=Reporter())
+    made = report(
+        folder, jobs=jobs, scheduler=scheduler, allow_code=allow_code, watcher=TerminalWatcher()
+    )
     print_outcome(made, as_json)
 
 

@@ -15,7 +15,7 @@ import typer
 from gems_lang.analysis.models import only_experiment
 from gems_lang.cli import options
 from gems_lang.cli.call import Call
-from gems_lang.cli.progress import Reporter
+from gems_lang.cli.progress import TerminalWatcher
 from gems_lang.errors import GemsError
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
@@ -101,7 +101,7 @@ class SearchCall(Call):
 
         `models` are any others whose experiment is the default, and `out` a default folder.
         """
-        given, watcher = self.given(SearchFlags), Reporter()
+        given, watcher = self.given(SearchFlags), TerminalWatcher()
         files = given.get("start", ())
         given["start"] = options.read_files(files)
         if files and not given["start"]:

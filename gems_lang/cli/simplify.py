@@ -84,11 +84,11 @@ def command(
     elif len(models := call.choice.models(files)) < _WORTH_SHARING and jobs is scheduler is None:
         results = simplify_all(models, None, chosen, rules, explain=explain)
     else:
-        from gems_lang.cli.progress import Reporter
+        from gems_lang.cli.progress import TerminalWatcher
         from gems_lang.runs.session import open_workers
         from gems_lang.workflows.simplify import simplify_on
 
-        with open_workers(jobs, scheduler, Reporter()) as workers:
+        with open_workers(jobs, scheduler, TerminalWatcher()) as workers:
             results = simplify_on(workers, models, chosen, rules, explain)
     distinct = merge_duplicates(results)
     groups: Groups = _one_each(results) if keep_duplicates else distinct

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, BinaryIO
 
-from gems_lang.cli.options import Choice
+from gems_lang.cli.options import ExperimentChoice
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.load import experiment_for
@@ -28,7 +28,7 @@ _KEPT = 32
 _BLANK = Program(("WAIT-0",), (0,))
 
 
-def serve(choice: Choice) -> None:
+def serve(choice: ExperimentChoice) -> None:
     """Answer each line of standard input until it ends. No line stops the process."""
     session = _Session(choice)
     for number, line in enumerate(_lines(sys.stdin.buffer) if sys.stdin else (), 1):
@@ -59,7 +59,7 @@ def _refusal(error: GemsError, number: int) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class _LoadingOnce(Choice):
+class _LoadingOnce(ExperimentChoice):
     """A choice that reads each experiment's files once."""
 
     loaded: dict[Context | None, Experiment] = field(default_factory=dict)
@@ -75,7 +75,7 @@ class _LoadingOnce(Choice):
 class _Session:
     """What lasts from line to line: the comments in force, the machines and the work done."""
 
-    def __init__(self, choice: Choice) -> None:
+    def __init__(self, choice: ExperimentChoice) -> None:
         self._choice = _LoadingOnce(**vars(choice))
         self._choice.load()
         self._headers = Headers()

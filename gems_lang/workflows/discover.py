@@ -21,7 +21,7 @@ from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session, open_session
 from gems_lang.scoring.scores import score_each
 from gems_lang.views.document.blocks import Document
-from gems_lang.views.papers.discovery import IN_HEAT_MAP, Analysed, discovery_document
+from gems_lang.views.papers.discovery import IN_HEAT_MAP, SearchAnalysis, discovery_document
 from gems_lang.views.papers.strategies import family, leading, strategies_found
 from gems_lang.views.plots.curves import fit_figure
 from gems_lang.views.report.provenance import Provenance
@@ -113,13 +113,13 @@ def conclude(session: Session, evolutions: Sequence[Evolution]) -> Discovery:
     findings = analyse(session, evolutions)
     made = provenance(session, evolutions, ["--runs", str(session.plan.arms[0].runs)])
     if evolution.by_evidence:
-        analysed = Analysed(findings, cluster(one.score.program for one in findings.models))
+        analysis = SearchAnalysis(findings, cluster(one.score.program for one in findings.models))
         page = _ladder_page(session, made, evolution)
     else:
         assert evolution.closest
-        analysed, rivals = _chart(session, evolution, findings), _rivals(evolution, findings)
-        page = discovery_document(made, analysed, evolution.headline, evolution.closest, rivals)
-    return Discovery(analysed, page, write_report(session, page), evolution)
+        analysis, rivals = _chart(session, evolution, findings), _rivals(evolution, findings)
+        page = discovery_document(made, analysis, evolution.headline, evolution.closest, rivals)
+    return Discovery(analysis, page, write_report(session, page), evolution)
 
 
 def _ladder_page(session: Session, made: Provenance, evolution: Evolution) -> Document:
@@ -136,7 +136,7 @@ def _ladder_page(session: Session, made: Provenance, evolution: Evolution) -> Do
     return discovery.ladder_document(made, ladder, explanation, figures, section)
 
 
-def _chart(session: Session, evolution: Evolution, findings: Findings) -> Analysed:
+def _chart(session: Session, evolution: Evolution, findings: Findings) -> SearchAnalysis:
     runs = zip(evolution.numbers, evolution.runs, strict=True)
     histories = {f"Run {number}": run.history for number, run in runs}
     shown = {f"Strategy {one.number}": one for one in leading(findings.strategies)}

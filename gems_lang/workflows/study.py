@@ -30,10 +30,10 @@ from gems_lang.runs.settings import (
 )
 from gems_lang.views.document.tables import Table
 from gems_lang.views.papers import study as report_study
-from gems_lang.views.papers.discovery import Analysed
+from gems_lang.views.papers.discovery import SearchAnalysis
 from gems_lang.views.papers.strategies import strategies_found
 from gems_lang.views.papers.study import TOP, study_document
-from gems_lang.views.report.settings import Searched, strategies_table
+from gems_lang.views.report.settings import StudySetting, strategies_table
 from gems_lang.workflows.steps.figures import chart
 from gems_lang.workflows.steps.provenance import provenance
 from gems_lang.workflows.steps.search_report import (
@@ -121,29 +121,31 @@ def conclude(session: Session, evolutions: Sequence[Evolution]) -> Study:
 
         ladders = {one.name: one.ladder for one in evolutions if one.runs}
         tables, verdict = {"table-1": chosen_table(ladders)} | tables, ladders_verdict(ladders)
-        analysed = Analysed(findings, cluster(m for one in evolutions for m in one.models[:TOP]))
+        analysis = SearchAnalysis(
+            findings, cluster(m for one in evolutions for m in one.models[:TOP])
+        )
         page = ladders_document(made, ladders, settings, tables["table-1"], verdict)
     else:
         compared, verdict = _compare(named)
-        tables, analysed = compared | tables, _chart(session, evolutions, findings)
-        page = study_document(made, analysed, settings, tables, verdict)
+        tables, analysis = compared | tables, _chart(session, evolutions, findings)
+        page = study_document(made, analysis, settings, tables, verdict)
     for name, table in tables.items():
         session.write_text(f"tables/{name}.csv", table.to_csv())
         session.write_text(f"tables/{name}.md", table.to_markdown())
         session.write_text(f"tables/{name}.tex", table.to_latex())
-    return Study(analysed, page, write_report(session, page), named, tables, verdict)
+    return Study(analysis, page, write_report(session, page), named, tables, verdict)
 
 
-def _searched(session: Session, evolutions: Sequence[Evolution]) -> dict[str, Searched]:
+def _searched(session: Session, evolutions: Sequence[Evolution]) -> dict[str, StudySetting]:
     return {
-        one.name: Searched(
+        one.name: StudySetting(
             one.experiment, session.save_experiment(one.experiment, folder)[0], one.closest
         )
         for one, folder in zip(evolutions, session.plan.folders, strict=True)
     }
 
 
-def _chart(session: Session, evolutions: Sequence[Evolution], findings: Findings) -> Analysed:
+def _chart(session: Session, evolutions: Sequence[Evolution], findings: Findings) -> SearchAnalysis:
     histories = {
         one.name: min(one.runs, key=lambda run: run.history[-1].best_fitness).history
         for one in evolutions

@@ -20,7 +20,7 @@ from gems_lang.views.report.provenance import (
     repeat_section,
     validated,
 )
-from gems_lang.views.report.settings import Searched, setting_changes, study_title
+from gems_lang.views.report.settings import StudySetting, setting_changes, study_title
 
 
 def chosen_table(ladders: Mapping[str, Ladder | None]) -> Table:
@@ -48,7 +48,7 @@ def ladders_verdict(ladders: Mapping[str, Ladder | None]) -> str:
     return f"The choice depends on the setting: {len(set(found))} different mechanisms are chosen."
 
 
-def _setting(ladder: Ladder | None, setting: Searched) -> list[Block]:
+def _setting(ladder: Ladder | None, setting: StudySetting) -> list[Block]:
     if ladder is None:
         return [NO_MODEL]
     explanation = explain(ladder.best.behaviour)
@@ -65,7 +65,7 @@ def _setting(ladder: Ladder | None, setting: Searched) -> list[Block]:
 def ladders_document(
     made: Provenance,
     ladders: Mapping[str, Ladder | None],
-    settings: Mapping[str, Searched],
+    settings: Mapping[str, StudySetting],
     table: Table,
     verdict: str,
 ) -> Document:

@@ -34,7 +34,7 @@ IN_HEAT_MAP = 50
 
 
 @dataclass(frozen=True)
-class Analysed:
+class SearchAnalysis:
     """A search's findings, and what was worked out and drawn from them. `sensitivities` are of
     the leading strategies' models, by number."""
 
@@ -126,16 +126,16 @@ def methods(made: Provenance, outcome: str) -> Section:
 
 def discovery_document(
     made: Provenance,
-    analysed: Analysed,
+    analysis: SearchAnalysis,
     headline: str,
     closest: Score,
     rivals: Sequence[Rival] | None,
 ) -> Document:
     """`closest` is the best model, good or not. `rivals` is None if the data have no errors."""
-    experiment, findings = made.experiment, analysed.findings
+    experiment, findings = made.experiment, analysis.findings
     found = findings.strategies
     proposed = f"{made.evaluations:,} models proposed in {counted(made.runs, 'run')}"
-    curves = analysed.search_section(
+    curves = analysis.search_section(
         made, "the first runs" if made.runs > MOST_CURVES else "each run"
     )
     if not found:
@@ -162,7 +162,7 @@ def discovery_document(
         f"that differ only in detail. {parts.best_fitness(found)}"
     )
     cards = parts.strategy_cards(found, made.runs, {"": made.context})
-    fit = picture(analysed.figures, "fit", "The leading strategies’ models beside people.")
+    fit = picture(analysis.figures, "fit", "The leading strategies’ models beside people.")
     outcome = (
         f"The {findings.good:,} distinct good models were simplified without changing any response "
         f"or response time, which left {findings.distinct['full']:,}, and were grouped by how they "
@@ -173,14 +173,14 @@ def discovery_document(
         Section("Fit", [fit] * (len(experiment.conditions) > 1)),
         parts.comparison_section(found),
         Section("What the data tell apart", _uncertainty(rivals) if families > 1 else []),
-        analysed.sensitivity_section(),
-        parts.funnel_section(analysed.funnel, findings),
-        *_likeness(made, analysed),
+        analysis.sensitivity_section(),
+        parts.funnel_section(analysis.funnel, findings),
+        *_likeness(made, analysis),
         curves,
         methods(made, outcome),
         repeat_section(made),
     ]
-    later = {stage: count for stage, count in analysed.funnel.items() if stage != "good"}
+    later = {stage: count for stage, count in analysis.funnel.items() if stage != "good"}
     brief = [
         Group(headline, [parts.funnel_bars(later)]),
         f"{parts.best_fitness(found)} Each strategy below is shown by its clearest model.",
@@ -195,8 +195,8 @@ def _uncertainty(rivals: Sequence[Rival] | None) -> list[Block]:
     return [*rivals_blocks(rivals), scope, advice]
 
 
-def _likeness(made: Provenance, analysed: Analysed) -> list[Section]:
-    findings, clustering = analysed.findings, analysed.clustering
+def _likeness(made: Provenance, analysis: SearchAnalysis) -> list[Section]:
+    findings, clustering = analysis.findings, analysis.clustering
     found = findings.strategies
     several = {one.variant_of for one in found}
     names = {
@@ -217,9 +217,9 @@ def _likeness(made: Provenance, analysed: Analysed) -> list[Section]:
         Section(
             "Similarity",
             [
-                picture(analysed.figures, "heat-map", heat),
+                picture(analysis.figures, "heat-map", heat),
                 parts.clusters_table(clustering, [one.strategy for one in findings.models]),
-                picture(analysed.figures, "map", "All the simplified models, by cluster."),
+                picture(analysis.figures, "map", "All the simplified models, by cluster."),
             ],
         ),
     ]

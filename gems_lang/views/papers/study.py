@@ -15,12 +15,12 @@ from gems_lang.scoring.scores import Score, score_each
 from gems_lang.views.document.blocks import Block, Document, Facts, Foldout, Group, Note, Section
 from gems_lang.views.document.tables import Cell, Table
 from gems_lang.views.papers import strategies as parts
-from gems_lang.views.papers.discovery import Analysed, grounds, methods
+from gems_lang.views.papers.discovery import SearchAnalysis, grounds, methods
 from gems_lang.views.papers.map import MapPoint, map_blocks
 from gems_lang.views.report.fit import FIT_HEADER, fit_rows
 from gems_lang.views.report.provenance import Provenance, cautions, picture, repeat_section
 from gems_lang.views.report.search import NO_GOOD_MODEL, shortfall
-from gems_lang.views.report.settings import Searched, setting_changes, study_title
+from gems_lang.views.report.settings import StudySetting, setting_changes, study_title
 
 TOP = 50
 """How many of each setting's best models are compared."""
@@ -152,13 +152,13 @@ def _families_table(strategies: Sequence[Finding], settings: Sequence[str]) -> T
 
 def study_document(
     made: Provenance,
-    analysed: Analysed,
-    settings: Mapping[str, Searched],
+    analysis: SearchAnalysis,
+    settings: Mapping[str, StudySetting],
     tables: Mapping[str, Table],
     verdict: str,
 ) -> Document:
     """`tables` are those that are saved, by name, and `verdict` is `separation_verdict`'s."""
-    findings, found = analysed.findings, analysed.findings.strategies
+    findings, found = analysis.findings, analysis.findings.strategies
     overview = _overview(findings, len(settings))
     changes = setting_changes(made.experiment, settings)
     failures = [
@@ -195,8 +195,8 @@ def study_document(
                 tables["table-1"],
             ],
         ),
-        *(_comparisons(made, analysed, contexts, tables) if found else []),
-        analysed.search_section(made, "each setting’s best run"),
+        *(_comparisons(made, analysis, contexts, tables) if found else []),
+        analysis.search_section(made, "each setting’s best run"),
         methods(made, f"The runs were shared among these settings: {listed}. {overview}"),
         repeat_section(made),
     ]
@@ -214,11 +214,11 @@ def study_document(
 
 def _comparisons(
     made: Provenance,
-    analysed: Analysed,
+    analysis: SearchAnalysis,
     contexts: Mapping[str, Context],
     tables: Mapping[str, Table],
 ) -> list[Section]:
-    findings, clustering = analysed.findings, analysed.clustering
+    findings, clustering = analysis.findings, analysis.clustering
     origins = [(label, name) for name, own in findings.labels.items() for label in own[:TOP]]
     points = [
         MapPoint(score, label, name, contexts[name])
@@ -229,7 +229,7 @@ def _comparisons(
     separation = [
         *(tables[name] for name in ("table-2", "table-3") if len(series) > 1),
         tables["runs"],
-        picture(analysed.figures, "heat-map", f"The similarity of {compared}."),
+        picture(analysis.figures, "heat-map", f"The similarity of {compared}."),
     ]
     atlas = map_blocks(f"These are {compared}.", points, clustering, series, findings.strategies)
     clusters = parts.clusters_table(clustering, [label for label, _ in origins])
@@ -239,6 +239,6 @@ def _comparisons(
         parts.comparison_section(findings.strategies),
         Section("Separation", separation),
         Section("Map", [*atlas, clusters]),
-        parts.funnel_section(analysed.funnel, findings),
-        analysed.sensitivity_section(),
+        parts.funnel_section(analysis.funnel, findings),
+        analysis.sensitivity_section(),
     ]

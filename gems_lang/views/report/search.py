@@ -11,6 +11,7 @@ from gems_lang.machine.backends.backend import PLAIN
 from gems_lang.machine.kernels.fitness import misfit
 from gems_lang.machine.kernels.layout import Fit
 from gems_lang.machine.machine import Machine
+from gems_lang.plumbing.formatting import counted
 from gems_lang.scoring.scores import Score
 from gems_lang.search.options import SearchOptions
 from gems_lang.views.document.blocks import Block, Code, Group
@@ -28,7 +29,7 @@ _REMEDY = (
 
 def budget_line(options: SearchOptions) -> str:
     """The search and its limits: "the archive search, 1,255,000 models a run"."""
-    limits = [f"{options.budget:,} models"] if options.budget else []
+    limits = [counted(options.budget, "model")] if options.budget else []
     limits += [f"{options.seconds:g} s"] if options.seconds else []
     if options.search == "theories":
         return f"the search for theories, at most {' or '.join(limits)} a run"

@@ -13,7 +13,7 @@ from gems_lang.scoring.scores import Score
 from gems_lang.views.document.tables import Cell, Table
 
 
-class Searched(NamedTuple):
+class StudySetting(NamedTuple):
     """One setting: its experiment, how a model file names that, and its best model, good or not."""
 
     experiment: Experiment
@@ -21,7 +21,7 @@ class Searched(NamedTuple):
     closest: Score | None
 
 
-def study_title(base: Experiment, settings: Mapping[str, Searched]) -> str:
+def study_title(base: Experiment, settings: Mapping[str, StudySetting]) -> str:
     return f"{counted(len(settings), 'setting')} of {base.name} compared"
 
 
@@ -43,7 +43,7 @@ def _leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, A
             yield prefix + key, value
 
 
-def setting_changes(base: Experiment, settings: Mapping[str, Searched]) -> dict[str, str]:
+def setting_changes(base: Experiment, settings: Mapping[str, StudySetting]) -> dict[str, str]:
     """What each setting changes, with the values that it replaces."""
     return {name: _changes(base, one.experiment) for name, one in settings.items()}
 

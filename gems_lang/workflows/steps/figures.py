@@ -14,7 +14,7 @@ from gems_lang.analysis.timing.sensitivity import sensitivity
 from gems_lang.language.program import Program
 from gems_lang.runs.session import Session
 from gems_lang.search.history import Generation
-from gems_lang.views.papers.discovery import MOST_CURVES, Analysed
+from gems_lang.views.papers.discovery import MOST_CURVES, SearchAnalysis
 from gems_lang.views.papers.strategies import leading
 from gems_lang.views.plots.curves import curves_figure
 from gems_lang.views.plots.sensitivity import sensitivity_figure
@@ -62,7 +62,7 @@ def chart(
     compared: Groups,
     mapped: Sequence[Program] = (),
     more: Makers | None = None,
-) -> Analysed:
+) -> SearchAnalysis:
     """Cluster a search's models, and draw them.
 
     The heat map is of `compared`. The map is of the clusters of `mapped` if there are any, and
@@ -79,7 +79,7 @@ def chart(
     clustering = partial(_cluster, models, None if mapped else compared, _kinds(session))
     figures, [(found, drawn)] = draw_figures(session, makers, [clustering])
     _save(session, drawn)
-    return Analysed(findings, replace(found, models=models), results, {**figures, **drawn})
+    return SearchAnalysis(findings, replace(found, models=models), results, {**figures, **drawn})
 
 
 def _cluster(

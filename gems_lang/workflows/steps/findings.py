@@ -45,7 +45,7 @@ class _Batch(NamedTuple):
     models: list[Program]
 
 
-class _Forms(NamedTuple):
+class _Levels(NamedTuple):
     """A model after each level, and why any rule was refused on the way."""
 
     dead: Program
@@ -69,13 +69,13 @@ def find(
     groups, labels = _census(session, evolutions)
     chosen = [_to_simplify(one, labels[one.name], most) for one in evolutions]
     batches = _batches(evolutions, chosen, SIMPLIFIED_AT_ONCE)
-    forms: dict[str, dict[int, _Forms]] = {one.name: {} for one in evolutions}
+    levels: dict[str, dict[int, _Levels]] = {one.name: {} for one in evolutions}
     for batch, results in _shared_out(session, partial(_simplify, rules), batches, "Simplifying"):
-        forms[batch.setting].update(zip(batch.indices, results, strict=True))
-    models = [model for one in evolutions for model in _merged(one, forms[one.name], labels)]
+        levels[batch.setting].update(zip(batch.indices, results, strict=True))
+    models = [model for one in evolutions for model in _merged(one, levels[one.name], labels)]
     found = _ranked(evolutions, groups, labels, models)
     numbers = {one.number: rank for rank, one in enumerate(found, 1)}
-    every = [(setting, one) for setting, own in forms.items() for one in own.values()]
+    every = [(setting, one) for setting, own in levels.items() for one in own.values()]
     distinct = {
         level: len({(setting, getattr(one, level)) for setting, one in every})
         for level in ("dead", "mask", "full")
@@ -143,12 +143,12 @@ def _to_simplify(evolution: Evolution, labels: Sequence[int], most: int | None) 
     return sorted(chosen, key=lambda index: (evolution.models[index].names, index))
 
 
-def _simplify(rules: Sequence[Rule], batch: _Batch) -> list[_Forms]:
+def _simplify(rules: Sequence[Rule], batch: _Batch) -> list[_Levels]:
     dead = [one.program for one in simplify_all(batch.models, batch.experiment, "dead")]
     mask = [one.program for one in simplify_all(dead, batch.experiment, "mask")]
     full = simplify_all(batch.models, batch.experiment, "full", rules)
     return [
-        _Forms(
+        _Levels(
             first.with_context(None),
             second.with_context(None),
             last.program.with_context(None),
@@ -163,11 +163,11 @@ def _rank(score: Score) -> tuple[float, int]:
 
 
 def _merged(
-    evolution: Evolution, forms: dict[int, _Forms], labels: dict[str, list[int]]
+    evolution: Evolution, levels: dict[int, _Levels], labels: dict[str, list[int]]
 ) -> list[SimplifiedModel]:
     sources: dict[Program, list[int]] = defaultdict(list)
-    for index in sorted(forms):
-        sources[forms[index].full].append(index)
+    for index in sorted(levels):
+        sources[levels[index].full].append(index)
     name, context = evolution.name, evolution.experiment.context
     scores = score_each([program.with_context(context) for program in sources])
     evolved = score_each(

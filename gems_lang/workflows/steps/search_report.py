@@ -24,7 +24,7 @@ from gems_lang.runs.session import Session
 from gems_lang.views.document.blocks import Document
 from gems_lang.views.document.html import as_html
 from gems_lang.views.document.reported import Reported
-from gems_lang.views.papers.discovery import Analysed
+from gems_lang.views.papers.discovery import SearchAnalysis
 from gems_lang.views.text.scoring import score_lines
 from gems_lang.workflows.steps.findings import find
 
@@ -37,17 +37,17 @@ REPORT = "report.html"
 class SearchReport(Reported):
     """`report` is the report's file, if there is a results folder."""
 
-    analysed: Analysed
+    analysis: SearchAnalysis
     page: Document
     report: Path | None
 
     @property
     def findings(self) -> Findings:
-        return self.analysed.findings
+        return self.analysis.findings
 
     @property
     def clustering(self) -> Clustering:
-        return self.analysed.clustering
+        return self.analysis.clustering
 
     @property
     def strategies(self) -> tuple[Finding, ...]:
@@ -57,7 +57,7 @@ class SearchReport(Reported):
     @property
     def funnel(self) -> dict[str, int]:
         """How many good models, distinct ones after each level, strategies and clusters."""
-        return self.analysed.funnel
+        return self.analysis.funnel
 
     def document(self) -> Document:
         return self.page

@@ -47,5 +47,5 @@ def test_sensitivity_is_that_of_the_model_as_it_evolved():
     padded = SOLVERS[0].replace("(WAIT-1500)", "(PROG2 (WAIT-1450) (DOTIMES-3 (INPUT-RIGHT)))")
     found = found_from([padded], experiment("dmts"))
     [only] = found.strategies
-    shown = found.analysed.sensitivities[1].times
+    shown = found.analysis.sensitivities[1].times
     assert shown == sensitivity(padded).times != sensitivity(only.clearest.program).times
