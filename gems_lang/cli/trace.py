@@ -7,8 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from gems_lang.analysis.attention import attention
 from gems_lang.analysis.roles import Role, roles
-from gems_lang.analysis.strategy.attention import attention
 from gems_lang.cli import options, reading
 from gems_lang.cli.call import Call
 from gems_lang.experiments.loading.load import experiment_for

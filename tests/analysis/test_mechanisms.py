@@ -7,7 +7,7 @@ from naive import run_naive
 from textbook import TEXTBOOK, textbook, variation
 
 import gems_lang as gems
-from gems_lang.analysis.strategy.attention import attention
+from gems_lang.analysis.attention import attention
 from gems_lang.analysis.strategy.varying_steps import varying_steps
 from gems_lang.experiments.loading.load import experiment_for
 

@@ -13,7 +13,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from gems_lang.analysis.strategy.decisions import Decision, Sources, Strategy, Timed
-from gems_lang.analysis.strategy.trial_sets import Circumstances
+from gems_lang.analysis.strategy.trial_sets import TrialSets
 from gems_lang.analysis.strategy.varying_steps import VaryingSteps
 from gems_lang.experiments.effects import CUSTOM, LOOK_THERE, RACES
 from gems_lang.experiments.experiment import Experiment
@@ -39,8 +39,8 @@ class _Ending(NamedTuple):
 
 def describe_all(strategies: Sequence[Strategy], experiment: Experiment) -> list[str]:
     """Descriptions that differ. Where two summaries agree, each adds a trial that parts them."""
-    circumstances = Circumstances(experiment)
-    summaries = {strategy: _summary(strategy, circumstances) for strategy in strategies}
+    trial_sets = TrialSets(experiment)
+    summaries = {strategy: _summary(strategy, trial_sets) for strategy in strategies}
     alike = defaultdict(list)
     for strategy, summary in summaries.items():
         alike[summary].append(strategy)
@@ -50,17 +50,15 @@ def describe_all(strategies: Sequence[Strategy], experiment: Experiment) -> list
     ]
 
 
-def gist(
-    strategy: Strategy, varying: VaryingSteps, slowing: Sources, circumstances: Circumstances
-) -> str:
+def gist(strategy: Strategy, varying: VaryingSteps, slowing: Sources, trial_sets: TrialSets) -> str:
     """One model in brief. It opens with what its time varies with: some steps, or else the
     `slowing` stimuli. Strategies that differ in detail may read the same."""
-    experiment, decisions = circumstances.experiment, strategy.decisions
+    experiment, decisions = trial_sets.experiment, strategy.decisions
     tested = {stimulus for one in decisions for test in one.tests for stimulus in test}
     tests = _tests(decisions, experiment)
     if tested and (most := max(len(one.tests) for one in decisions)) > 1:
         tests = f"makes up to {most:,} tests, of {experiment.stimuli_named(sorted(tested))}"
-    parts = [tests, _answers(strategy, circumstances)]
+    parts = [tests, _answers(strategy, trial_sets)]
     if varying:
         steps = listed(f"“{_step(name, experiment)}”" for name in varying)
         lead = f"response time varies with the step{'s' * (len(varying) > 1)} {steps}"
@@ -73,9 +71,9 @@ def gist(
     return " ".join(map(sentence, parts))
 
 
-def _summary(strategy: Strategy, circumstances: Circumstances) -> str:
-    experiment = circumstances.experiment
-    parts = [_tests(strategy.decisions, experiment), _answers(strategy, circumstances)]
+def _summary(strategy: Strategy, trial_sets: TrialSets) -> str:
+    experiment = trial_sets.experiment
+    parts = [_tests(strategy.decisions, experiment), _answers(strategy, trial_sets)]
     if strategy.timed:
         phrases = (_timed_step(timed, experiment) for timed in strategy.timed)
         parts.append(f"steps of varying length: {'; '.join(phrases)}")
@@ -94,9 +92,9 @@ def _step(name: str, experiment: Experiment) -> str:
     return _MECHANISMS.get(name) or operator_named(experiment, name).description or name
 
 
-def _answers(strategy: Strategy, circumstances: Circumstances) -> str:
-    experiment = circumstances.experiment
-    responses = _responses(strategy, circumstances)
+def _answers(strategy: Strategy, trial_sets: TrialSets) -> str:
+    experiment = trial_sets.experiment
+    responses = _responses(strategy, trial_sets)
     if len(strategy.decisions) < len(experiment.trials):
         responses = f"unless a stimulus is {_mishaps(experiment)}, {responses}"
     return _without_repeating(responses, strategy, experiment)
@@ -178,9 +176,9 @@ def _only_comparable(stimuli: Sequence[int], experiment: Experiment) -> bool:
     return not pointers & shown and all(operator.effect != CUSTOM for operator in operators)
 
 
-def _responses(strategy: Strategy, circumstances: Circumstances) -> str:
+def _responses(strategy: Strategy, trial_sets: TrialSets) -> str:
     """Which response is given when, and whether it was ready before the last test."""
-    experiment, decisions = circumstances.experiment, strategy.decisions
+    experiment, decisions = trial_sets.experiment, strategy.decisions
     timed = [experiment.operators.get(one.operator) for one in strategy.timed]
     raced = any(operator and operator.effect in RACES for operator in timed)
     computed = "by the evidence from" if raced else "whatever it read from"
@@ -193,7 +191,7 @@ def _responses(strategy: Strategy, circumstances: Circumstances) -> str:
         return f"always {_acts(ending, names)}" if ending.response else "never responds"
     tested = {sources for decision in decisions for sources in decision.tests}
     whens = {
-        ending: circumstances.ranked(frozenset(one.trial for one in own), tested)
+        ending: trial_sets.ranked(frozenset(one.trial for one in own), tested)
         for ending, own in endings.items()
     }
     order = sorted(endings, key=lambda ending: (ending.early, whens[ending][0], ending))

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from gems_lang.analysis.attention import attention_in
 from gems_lang.analysis.machines import traces_of
 from gems_lang.analysis.models import experiment_of
-from gems_lang.analysis.strategy.attention import attention_in
 from gems_lang.analysis.strategy.decisions import Strategy, plain_trials, strategy_in
 from gems_lang.analysis.strategy.descriptions import describe_all
 from gems_lang.analysis.strategy.families import effort

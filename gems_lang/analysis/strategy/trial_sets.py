@@ -29,7 +29,7 @@ class Fact(NamedTuple):
     trials: frozenset[int]
 
 
-class Circumstances:
+class TrialSets:
     """Finds exact words for sets of an experiment's plain trials.
 
     A class of trials stands for all of its renamings, so an item is named only if an operator

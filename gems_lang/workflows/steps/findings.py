@@ -8,13 +8,13 @@ from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple, TypeVar
 
-from gems_lang.analysis.strategy.attention import attention
+from gems_lang.analysis.attention import attention
 from gems_lang.analysis.strategy.decisions import strategies_of
 from gems_lang.analysis.strategy.descriptions import gist
 from gems_lang.analysis.strategy.families import clearest, effort, family_of, influences, intricacy
 from gems_lang.analysis.strategy.findings import Finding, Findings, SimplifiedModel
 from gems_lang.analysis.strategy.groups import StrategyGroup, strategies
-from gems_lang.analysis.strategy.trial_sets import Circumstances
+from gems_lang.analysis.strategy.trial_sets import TrialSets
 from gems_lang.analysis.strategy.varying_steps import varying_steps
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
@@ -195,7 +195,7 @@ def _ranked(
     for model in models:
         members[model.strategy].append(model)
     found, families = [], []
-    circumstances = cache(Circumstances)
+    trial_sets = cache(TrialSets)
     for label, group in enumerate(groups):
         own = [one for one in members[label] if one.setting == members[label][0].setting]
         best, shown, model = _representatives(own)
@@ -206,7 +206,7 @@ def _ranked(
             Finding(
                 label,
                 group.description,
-                gist(group.strategy, varying, slowing, circumstances(experiments[model.setting])),
+                gist(group.strategy, varying, slowing, trial_sets(experiments[model.setting])),
                 attention(shown.program).description,
                 best,
                 shown,

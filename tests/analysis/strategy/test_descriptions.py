@@ -9,7 +9,7 @@ from random_experiments import experiments
 from readable_models import DECIDES_LAST, FIRST, SECOND, matching
 from shorthand import strategy_of
 
-from gems_lang.analysis.strategy.attention import Gaze, attention
+from gems_lang.analysis.attention import Gaze, attention
 from gems_lang.analysis.strategy.descriptions import describe_all
 from gems_lang.analysis.strategy.groups import strategies
 from gems_lang.experiments.loading.load import experiment
