@@ -31,7 +31,7 @@ LAPSE = ["noise.lapse={missed='probe', probability=0.16}"]
 
 
 def page_of(*blocks):
-    return as_html(b.Document(TAG, TAG, [b.Section(TAG, blocks)]))
+    return as_html(b.Document(TAG, TAG, [b.Section(TAG, blocks), b.Section("Last", ["Words."])]))
 
 
 def scored(text, name, overrides=()):

@@ -32,7 +32,8 @@ def test_variants_follow_the_strategies_that_differ_in_mechanism():
 
 
 def test_a_model_without_a_scan_opens_with_the_stimulus_that_slows_it():
-    [only] = found_from([CUED], experiment("posner")).strategies
+    task = experiment("posner", overrides=["fitness.objective=papers"])
+    [only] = found_from([CUED], task).strategies
     assert only.gist.startswith("Response time varies with the cue. ")
 
 
