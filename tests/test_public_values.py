@@ -1,3 +1,4 @@
+import importlib
 import pickle
 import re
 import subprocess
@@ -73,6 +74,18 @@ def test_every_public_name_is_documented_and_pickles(name):
     assert value.__doc__
     assert copied(value) is value
     assert re.search(rf"`{name}\b", (ROOT / "docs" / "python.md").read_text("utf-8"))
+
+
+def test_each_module_in_the_manual_is_the_home_of_its_names():
+    page = (ROOT / "docs" / "python.md").read_text("utf-8")
+    rows = page.partition("| Module | Names |\n|---|---|\n")[2].partition("\n\n")[0].splitlines()
+    assert len(rows) > 5
+    for row in rows:
+        paths, names = (re.findall(r"`([\w.]+)`", cell) for cell in row.split("|")[1:3])
+        folder = paths[0].rpartition(".")[0]
+        paths = [f"gems_lang.{folder * path.startswith('.')}{path}" for path in paths]
+        modules = list(map(importlib.import_module, paths))
+        assert [name for name in names if not any(hasattr(one, name) for one in modules)] == []
 
 
 def test_the_manual_uses_only_public_names():

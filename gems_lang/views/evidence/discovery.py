@@ -237,8 +237,10 @@ def ladder_document(
     tied = len(ladder.rivals) + 1
     rank = f"One of {tied} accounts that tie" if ladder.rivals else "The best account found"
     facts = ladder_facts(ladder, explanation, validated(made))
+    misses = explanation.missed or explanation.misfits
+    notices = [*cautions(made), *advice(obstacles(experiment) if misses else [])]
     sections = [
-        Section("Summary", [warning(explanation), *cautions(made), lead, facts]),
+        Section("Summary", [warning(explanation), *notices, lead, facts]),
         Section("Ladder", [how, curve, ladder_table(ladder)]),
         Section("Effects", _effects(explanation)),
         Section("Fit", _fit(model, explanation, figures)),
@@ -252,7 +254,7 @@ def ladder_document(
         f"{rank}: {theory.headline(explanation.mechanisms)}",
         experiment.description or f"The task {experiment.name}",
         sections,
-        ladder_in_brief(ladder, explanation, validated(made), cautions(made)),
+        ladder_in_brief(ladder, explanation, validated(made), notices),
     )
 
 

@@ -38,6 +38,29 @@ def test_check_names_the_operator_without_which_the_task_cannot_be_done(write):
     assert obstacles(experiment(write(GO + PEOPLE + IS_M))) == []
 
 
+def test_a_search_that_misses_says_what_keeps_every_model_from_fitting(write, tmp_path):
+    by_name = """
+    responses = ["same", "different"]
+    factors.pair = ["physical", "name", "other"]
+    search.exclude = ["IS-*"]
+    stimuli = { one = { onset = 0 }, two = { onset = 0 } }
+    table = [
+        { pair = "physical", one = "A", two = "A", correct = "same" },
+        { pair = "name", one = "A", two = "a", correct = "same" },
+        { pair = "name", one = "b", two = "B", correct = "same" },
+        { pair = "other", one = "A", two = "B", correct = "different" },
+        { pair = "other", one = "b", two = "a", correct = "different" },
+    ]
+    [human.conditions]
+    physical = { accuracy = 0.95, response_time = 450 }
+    name = { accuracy = 0.95, response_time = 540 }
+    other = { accuracy = 0.95, response_time = 550 }
+    """
+    options = ("--seed", 1, "--jobs", 1, "--evaluations", 3000, "--out", tmp_path / "out")
+    said = " ".join(gems("discover", "-e", write(by_name), *options).out.split())
+    assert "Chosen" in said and "No model can tell" in said
+
+
 def test_conditions_that_look_alike_cannot_differ(write):
     alike = GO.replace('"none"', '"go"') + PEOPLE
     assert "between the conditions go, nogo" in obstacles(experiment(write(alike)))[0]
