@@ -1,6 +1,9 @@
 """Time every command and public function, on small and large inputs made from a new seed.
 
-    python benchmarks/everything.py [--seed N] [--experiment posner] [--cold] [JOB ...]
+    python benchmarks/everything.py [--seed N] [--experiment dmts] [--cold] [JOB ...]
+
+Model files come from the experiment, which must use the papers' objective. Trials come from a
+simulated flanker study, and every job on them has its default budget.
 
 Each job runs in a process of its own, once as a command and once in Python, where it is called
 twice: the first call pays for imports and for loading compiled code, and the second is warm.
@@ -16,10 +19,12 @@ import random
 import shlex
 import subprocess
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
+
+from theories.studies import THEORIES
 
 import gems_lang as gems
 
@@ -33,14 +38,14 @@ class Scale:
     generations: int
 
 
-SCALES = {"small": Scale(1, 3, 5), "large": Scale(10_000, 200, 2500)}
+SCALES = {"small": Scale(1, 20, 250), "large": Scale(10_000, 200, 2500)}
 
 # A job's command and its Python. In both, {g} is the generations; a job of many searches gets a
-# fiftieth, {few}. In Python, `models` are read already, and `some` are a hundredth of them.
+# fifth, {few}. In Python, `models` are read already, and `some` are a hundredth of them.
 JOBS = {
     "list": ("list", ""),
     "new": ("new {out}.toml", ""),
-    "check": ("check data.toml", "gems.experiment('data.toml')"),
+    "check": ("check task.toml", "gems.experiment('task.toml')"),
     "read": ("", "gems.read('models.gems')"),
     "read-list": ("", "gems.read('list.lisp')"),
     "parse": ("", "[gems.parse(str(model)) for model in models]"),
@@ -50,6 +55,7 @@ JOBS = {
     "trace": ("trace some.gems", "list(map(gems.timelines, some))"),
     "roles": ("", "list(map(gems.roles, models))"),
     "simplify": ("simplify models.gems", "list(map(gems.simplify, models))"),
+    "forms": ("simplify models.gems --forms", "gems.forms(models)"),
     "rewrite": ("", "[gems.rewrite(model, 'own.rules') for model in models]"),
     "equal": ("equal models.gems models.gems", "[gems.equal(model, model) for model in models]"),
     "equal-for-all-times": (
@@ -62,7 +68,7 @@ JOBS = {
     "draw": ("draw some.gems --out {out}.svg", "gems.draw(some, out + '.svg')"),
     "timing": ("timing some.gems", "list(map(gems.timing, some))"),
     "sensitivity": ("timing some.gems --sensitivity", "list(map(gems.sensitivity, some))"),
-    "fit": ("timing some.gems --fit 20%", "[gems.fit_times(model, '20%') for model in some]"),
+    "fit-times": ("timing some.gems --fit 20%", "[gems.fit_times(model, '20%') for model in some]"),
     "predict": ("predict models.gems --out {out}.csv", "gems.predict(models)"),
     "design": (
         "design models.gems --offer deadline=400,800",
@@ -79,18 +85,15 @@ JOBS = {
         "study {search} --sweep timings.stm=30,50,70 --generations {few}",
         "gems.study(task, sweep={{'timings.stm': [30, 50, 70]}}, generations={few}, **how)",
     ),
-    "validate": (
-        "validate {data} --generations {few}",
-        "gems.validate('data.toml', generations={few}, **how)",
+    "discover-trials": ("discover {data}", "gems.discover('task.toml', **how)"),
+    "fit": ("fit theory.gems -e task.toml", "gems.fit(gems.read('theory.gems'), 'task.toml')"),
+    "simulate": (
+        "simulate theory.gems --trials {g}00 --out {out}.csv",
+        "gems.simulate(gems.read('theory.gems')[0], trials={g}00)",
     ),
-    "recover": (
-        "recover one.gems {search} --generations {few}",
-        "gems.recover(models[:1], task, generations={few}, **how)",
-    ),
-    "individuals": (
-        "individuals {data} --generations {few}",
-        "gems.individuals('data.toml', generations={few}, **how)",
-    ),
+    "validate": ("validate {data}", "gems.validate('task.toml', **how)"),
+    "recover": ("recover theory.gems {data}", "gems.recover('theory.gems', 'task.toml', **how)"),
+    "individuals": ("individuals {data}", "gems.individuals('task.toml', **how)"),
 }
 IN_PYTHON = """
 import gems_lang as gems
@@ -101,19 +104,11 @@ for out in ("{out}-first", "{out}-second"):
     {call}
     print(perf_counter() - began)
 """
-DATA = """extends = "{task}"
-[human.data]
-file = "data.csv"
-participant = "person"
-condition = "condition"
-correct = "correct"
-response_time = "time"
-"""
 
 
 def prepare(folder: Path, task: str, scale: Scale, seed: int) -> None:
-    """Write good models, made-up trials of people like the experiment's, and a results folder."""
-    experiment, draws = gems.experiment(task), random.Random(seed)
+    """Write good models, a results folder, simulated trials, and the model chosen for those."""
+    draws = random.Random(seed)
     gems.discover(
         task, seed=seed, generations=max(60, scale.generations // 10), out=folder / "found"
     )
@@ -121,17 +116,12 @@ def prepare(folder: Path, task: str, scale: Scale, seed: int) -> None:
     while len(models) < scale.models:
         models += gems.evolve(task, seed=draws.randrange(10**9), runs=2).models
     models = draws.sample(models, scale.models)
-    for name, count in (("models", scale.models), ("some", scale.models // 100), ("one", 1)):
+    for name, count in (("models", scale.models), ("some", scale.models // 100)):
         gems.write(models[: max(1, count)], folder / f"{name}.gems")
     (folder / "list.lisp").write_text("(" + "\n ".join(map(str, models)) + ")\n")
-    rows = [
-        f"{person},{c.name},{int(draws.random() < c.human.accuracy)},"
-        f"{c.human.response_time * draws.lognormvariate(0, 0.2):.0f}\n"
-        for person in range(scale.people)
-        for c in experiment.conditions * 100
-    ]
-    (folder / "data.csv").write_text("person,condition,correct,time\n" + "".join(rows))
-    (folder / "data.toml").write_text(DATA.format(task=task))
+    trials = replace(THEORIES["change of mind"], people=scale.people).write(folder, seed)
+    theory = gems.discover(trials, seed=seed, out=folder / "theories").models[0]
+    gems.write([theory], folder / "theory.gems")
     (folder / "own.rules").write_text("twice: (DOTIMES-2 ?x) => (PROG2 ?x ?x)\n")
 
 
@@ -156,12 +146,12 @@ def measure(arguments: list[str], folder: Path, **environment: str) -> tuple[flo
 
 def cells(job: str, folder: Path, task: str, scale: Scale, seed: int, cold: bool) -> list[str]:
     command, call = JOBS[job]
-    sizes = {"g": scale.generations, "few": max(5, scale.generations // 50)}
+    sizes = {"g": scale.generations, "few": scale.generations // 5}
     shown = ["–", "–"]
 
     def launch(out: str, **environment: str) -> tuple[float, int, str]:
         rest = f"--seed {seed} --out {out}"
-        where = {"search": f"-e {task} {rest}", "data": f"-e data.toml {rest}", "out": out}
+        where = {"search": f"-e {task} {rest}", "data": f"-e task.toml {rest}", "out": out}
         words = shlex.split(command.format(**sizes, **where))
         return measure(["-m", "gems_lang", *words], folder, **environment)
 
@@ -183,7 +173,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=", ".join(JOBS))
     parser.add_argument("--seed", type=int, default=random.randrange(10**6))
-    parser.add_argument("--experiment", default="posner")
+    parser.add_argument("--experiment", default="dmts")
     parser.add_argument("--cold", action="store_true")
     parser.add_argument("--prepare", nargs=2, help=argparse.SUPPRESS)
     given = parser.parse_args()

@@ -1,8 +1,8 @@
 """How surely each search finds good models, the best ones, and every kind.
 
-    python benchmarks/reliability.py [settings|optimum|experiments|times ...]
+    python benchmarks/reliability.py [settings|optimum|times ...]
 
-It runs on all cores. The four parts take about 2, 1, 3 and 1 minutes on two.
+It runs on all cores. The three parts take about 2, 1 and 1 minutes on two.
 """
 
 from __future__ import annotations
@@ -56,13 +56,6 @@ def optimum() -> None:
         print(f"| {search} | {len(reached)}/{len(seeds)} | {typical} |", flush=True)
 
 
-def experiments() -> None:
-    print("| Experiment | Runs with a good model | Median best fitness | Median strategies |")
-    print("|---|---|---|---|")
-    for name in ("dmts-delays", "dmts-lapses", "posner", "sternberg", "choice"):
-        print(f"| `{name}` | {row(name, 'base', SEEDS[:10])} |", flush=True)
-
-
 def times() -> None:
     runs = Parallel(-1)(delayed(one_run)("dmts", "base", s, evolve_times="30%") for s in SEEDS)
     best = sorted(fitness for _, fitness, _ in runs)
@@ -71,7 +64,7 @@ def times() -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (settings, optimum, experiments, times)}
+    parts = {part.__name__: part for part in (settings, optimum, times)}
     for chosen in sys.argv[1:] or parts:
         parts[chosen]()
         print()
