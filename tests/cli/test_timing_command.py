@@ -1,6 +1,8 @@
 import subprocess
 import sys
+from pathlib import Path
 
+import command
 import pytest
 from command import gems
 from readable_models import FIGURE_5, FIRST, SCANNER
@@ -56,6 +58,8 @@ def test_only_latex_loads_sympy():
         "for more in ('--json', '--latex'):\n"
         f"    print(gems('timing', {str(FIGURE_5)!r}, more).status, 'sympy' in sys.modules)"
     )
-    tests = FIGURE_5.parents[1]
-    ran = subprocess.run([sys.executable, "-c", script], cwd=tests, capture_output=True, text=True)
+    helpers = Path(command.__file__).parent
+    ran = subprocess.run(
+        [sys.executable, "-c", script], cwd=helpers, capture_output=True, text=True
+    )
     assert ran.stdout.splitlines() == ["0 False", "0 True"], ran.stderr

@@ -66,7 +66,8 @@ def as_program(model: ProgramLike) -> Program:
 
 def as_programs(models: Models) -> list[Program]:
     """Programs from programs or their texts. A lone one makes a list of one."""
-    listed: Any = models if isinstance(models, Iterable) and not is_program(models) else [models]
+    has_members = isinstance(models, Iterable) or hasattr(models, "__getitem__")
+    listed: Any = models if has_members and not is_program(models) else [models]
     if getattr(listed, "ndim", 1) == 2:
         if listed.shape[1] != 1:
             raise GemsError(f"this table has {listed.shape[1]} columns. Give the one of programs.")
