@@ -77,7 +77,7 @@ class Selection:
         return total_of(self.fullest.log_likelihood, needed, size, self.experiment)
 
     def solve(self) -> Solution:
-        point = self._pruned(self.fullest)
+        point = self._plainer(self._pruned(self.fullest))
         for _ in range(len(self._usual)):
             if (better := self._extended(point)) is None:
                 break
@@ -136,6 +136,16 @@ class Selection:
                 point, shows = without, still
             else:
                 needed[free[at]] = True
+
+    def _plainer(self, point: Point) -> Point:
+        """The point without the spread's shapes, if they only make up for each other."""
+        shapes = self._shapes & point.free
+        if shapes.sum() < 2:
+            return point
+        start = np.where(shapes, self._usual, point.at)
+        plain = climb(self.problem, start, point.free & ~shapes, _ROUGH)
+        is_cheap = plain.log_likelihood > point.log_likelihood - self._cost * shapes.sum()
+        return plain if is_cheap and self._shows(plain) >= self._shows(point) else point
 
     def _extended(self, point: Point) -> Point | None:
         """The point with one more parameter, or with one in place of another, if that pays."""
