@@ -115,6 +115,7 @@ class Moves:
             _, *branches = self.children(step)
             yield from self._factored(place, at, step)
             yield from self._anticipated(place, at, step)
+            yield from self._cut_short(place, at, step)
             for order in (branches, branches[::-1]):
                 forks = words.branchings([(order[0], order[1])])
                 yield from (place.spliced(at, at + 1, [fork]) for fork in forks)
@@ -137,6 +138,14 @@ class Moves:
             for to in range(at + 1 if early in self.words.responses else 0):
                 changed = [*steps[to:at], fork[:1] + test + rest, *steps[at + 1 :]]
                 yield place.rebuilt([*steps[:to], early, *changed])
+
+    def _cut_short(self, place: StepList, at: int, fork: Sketch) -> Iterator[Sketch]:
+        """The sketches that answer at once on one outcome of a test, and go on after the other."""
+        if later := place.steps[at + 1 :]:
+            head, rest = fork[:1] + self.children(fork)[0], self.words.joined(later)
+            for answer in self.words.responses + self.words.answers:
+                for branches in (answer + rest, rest + answer):
+                    yield place.rebuilt([*place.steps[:at], head + branches])
 
     def _factored(self, place: StepList, at: int, fork: Sketch) -> Iterator[Sketch]:
         """The sketches in which what both branches begin or end with stands outside them."""

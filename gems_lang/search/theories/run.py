@@ -30,7 +30,7 @@ from gems_lang.search.theories.candidates import Candidates
 from gems_lang.search.theories.groundwork import Groundwork
 from gems_lang.search.theories.ladder import MARGIN, ladder_of, mechanism_of, standing
 from gems_lang.search.theories.moves import GrammarMoves, Moves
-from gems_lang.search.theories.screen import Screen
+from gems_lang.search.theories.screen import Screen, tolerated_errors
 from gems_lang.search.theories.vocabulary import Sketch, Vocabulary
 
 _LARGEST = 32
@@ -72,6 +72,7 @@ class TheoryRun:
         largest = max([usual, *(one.size for one in options.start)])
         self._candidates = Candidates(Screen(self._moves, largest), options.budget)
         self._groundwork = Groundwork(self._candidates, is_needed=not own)
+        self._most_errors = tolerated_errors(experiment)
         self.history: list[Generation] = []
         self.seconds = 0.0
         self._fruitless_rounds = 0
@@ -80,8 +81,8 @@ class TheoryRun:
 
     @property
     def models(self) -> list[Fitted]:
-        """Every model fitted so far."""
-        return self._candidates.models
+        """Every model fitted so far, once they do the task about as well as people."""
+        return self._candidates.models if self._candidates.errors <= self._most_errors else []
 
     @property
     def evaluations(self) -> int:

@@ -24,6 +24,7 @@ from gems_lang.search.theories.vocabulary import Sketch
 ROUNDING = 1e-9
 
 # A display is a toss-up unless one response is right on this share of its trials.
+_LEEWAY = 0.02
 _SETTLED = 0.6
 _EVENTS_AN_ITEM = 12
 _TIMED = {*effects.SCANS, effects.SEARCH, effects.FOR_EACH, effects.REPEAT_UNTIL}
@@ -101,6 +102,17 @@ def _token(time: Time, experiment: Experiment) -> int:
         (time in experiment.fixed or time == "syntax") and not experiment.milliseconds(time)
     )
     return 0 if is_nothing else zlib.crc32(str(time).encode())
+
+
+def tolerated_errors(experiment: Experiment) -> float:
+    """The most of the task that a theory may get wrong when nothing fails: what people do, or
+    what the displays leave open."""
+    answers: dict[object, Counter[object]] = defaultdict(Counter)
+    for trial, weight in zip(experiment.trials, _weights(experiment), strict=True):
+        answers[trial.shown][trial.correct] += weight  # type: ignore[assignment]
+    left_open = sum(own.total() - max(own.values()) for own in answers.values())
+    people = [1 - a for one in experiment.conditions if (a := one.human.accuracy) is not None]
+    return max(left_open, float(np.mean(people or 0))) + _LEEWAY
 
 
 def _weights(experiment: Experiment) -> list[float]:

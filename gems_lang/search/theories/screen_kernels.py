@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from gems_lang.experiments.effects import (
     FOR_EACH,
+    LOOP,
     RECALL,
     RESPOND,
     STORE,
@@ -39,6 +40,7 @@ from gems_lang.machine.kernels.layout import (
     Log,
     Op,
     Ops,
+    Outcome,
     Scratch,
     Tables,
 )
@@ -130,7 +132,7 @@ def earns_its_place(code: Code, sieve: Sieve, ops: Ops) -> bool:
         acted, ways = sieve.acted[position], flags & (AGREED | DISAGREED | DID_NOTHING)
         if not flags & EXECUTED or (op.effect in (WAIT_FOR, STORE, RECALL, RESPOND) and not acted):
             return False
-        if op.effect == WAIT and op.time and acted >= trials:
+        if op.effect == LOOP or (op.effect == WAIT and op.time and acted >= trials):
             return False
         if op.effect not in (WAIT, WAIT_FOR) and (op.effect == FOR_EACH or not op.arity):
             # A step that only prepares the next must help on some trials more than on others.
@@ -140,6 +142,26 @@ def earns_its_place(code: Code, sieve: Sieve, ops: Ops) -> bool:
     for trial in range(trials):  # noqa: SIM110
         if sieve.times[trial] != sieve.times[sieve.mirrors[trial]]:
             return False
+    return True
+
+
+@outlined_kernel
+def prepares_alike(outcomes: Sequence[Outcome], sieve: Sieve, ops: Ops, log: Log) -> bool:
+    """Whether responses that are never made take the same time on every trial. If they did not,
+    they would be a stopwatch."""
+    start = usual = 0
+    for trial in range(len(outcomes)):
+        unmade = 0
+        for index in range(start, outcomes[trial].events):
+            event = log.events[index]
+            op = ops[event.row]
+            if event.kind == ENTERED and op.effect == WAIT_FOR and event.latest < NEVER:
+                unmade = 0
+            elif event.kind == ENTERED and op.writes == WRITES_RESPONSE:
+                unmade += 0 if sieve.flags[event.position] & USED else 1
+        if trial and unmade != usual:
+            return False
+        start, usual = outcomes[trial].events, unmade
     return True
 
 
@@ -185,4 +207,5 @@ def screen(
         if verdict.errors <= allowance:
             verdict.behaviour = mix(verdict.behaviour, verdict.answers) ^ scramble(kinds)
             flag_nodes(log.events, outcomes, tables.runs, ops, sieve.flags)
-            verdict.sound = 1 if earns_its_place(code, sieve, ops) else 0
+            is_earned = earns_its_place(code, sieve, ops)
+            verdict.sound = 1 if is_earned and prepares_alike(outcomes, sieve, ops, log) else 0

@@ -93,6 +93,34 @@ def test_a_cue_can_choose_the_rule(tmp_path):
     assert accuracy == pytest.approx(1) and times == pytest.approx([280, 360], abs=5)
 
 
+def test_a_match_that_shows_at_once_ends_the_trial_early(tmp_path):
+    pairs = [(one, other) for one in "AaBb" for other in "AaBb"]
+    kinds = {
+        (a, b): "alike" if a == b else "namesakes" if a.lower() == b.lower() else "unlike"
+        for a, b in pairs
+    }
+    rows = ", ".join(
+        f'{{ pair = "{kind}", left = {ord(a)}, right = {ord(b)}, left-name = {ord(a) % 32}, '
+        f'right-name = {ord(b) % 32}, correct = "{"no" if kind == "unlike" else "yes"}" }}'
+        for (a, b), kind in kinds.items()
+    )
+    task = f"""responses = ["yes", "no"]
+        factors.pair = ["alike", "namesakes", "unlike"]
+        stimuli = {{ left.onset = 0, right.onset = 0, left-name.onset = 0, right-name.onset = 0 }}
+        table = [{rows}]"""
+    times = {"alike": 460, "namesakes": 545, "unlike": 545}
+    people = {name: f"accuracy = 1, response_time = {ms}" for name, ms in times.items()}
+    best = ladder(written(tmp_path, typed(task, **people))).best
+    assert "(IF (COMPARE-1-2) (RESPOND-YES) (PROG5 (INPUT-LEFT-NAME)" in str(best.program)
+    assert best.behaviour.figures[1] == pytest.approx(list(times.values()), abs=5)
+
+
+def test_a_model_that_cannot_do_the_task_is_no_result(tmp_path):
+    (tmp_path / "own.grammar").write_text("<model> ::= (PROG2 (INPUT-PLACE) (RESPOND-WITH))")
+    with pytest.raises(gems.GemsError, match="no model that does this task"):
+        ladder(by_evidence("simon", **{"search.grammar": str(tmp_path / "own.grammar")}))
+
+
 def test_no_textbook_model_beats_the_chosen_one():
     experiment = by_evidence("visual-search")
     textbook = gems.parse("(IF (SEARCH-DISPLAY (IS-TWO)) (RESPOND-PRESENT) (RESPOND-ABSENT))")

@@ -64,6 +64,12 @@ SILLY = {
         "sternberg",
         f"(PROGN {READY} (IF (SCAN-ALL) (RESPOND-PRESENT) (PROG2 (RESPOND-ABSENT) (WAIT-1))))",
     ),
+    "a response that some trials prepare and none makes": (
+        "sternberg",
+        f"""(PROGN {STORE} (WAIT-FOR-PROBE) (IF (ACCESS-STM-3) (RESPOND-ABSENT) (WAIT-0))
+            (INPUT-PROBE) (IF (SCAN-ALL) {ANSWER}))""",
+    ),
+    "a counted loop": ("simon", "(DOTIMES-2 (PROG2 (INPUT-LETTER) (RESPOND-WITH)))"),
     "one side slower than the other": (
         "posner",
         """(PROG2 (WAIT-FOR-LEFT)
