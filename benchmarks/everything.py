@@ -19,12 +19,11 @@ import random
 import shlex
 import subprocess
 import sys
+from collections import deque
 from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
-
-from theories.studies import THEORIES
 
 import gems_lang as gems
 
@@ -108,6 +107,8 @@ for out in ("{out}-first", "{out}-second"):
 
 def prepare(folder: Path, task: str, scale: Scale, seed: int) -> None:
     """Write good models, a results folder, simulated trials, and the model chosen for those."""
+    from theories.studies import THEORIES
+
     draws = random.Random(seed)
     gems.discover(
         task, seed=seed, generations=max(60, scale.generations // 10), out=folder / "found"
@@ -126,7 +127,7 @@ def prepare(folder: Path, task: str, scale: Scale, seed: int) -> None:
 
 
 def measure(arguments: list[str], folder: Path, **environment: str) -> tuple[float, int, str]:
-    """A process's seconds, the peak MB of it or of its largest worker, and what it printed."""
+    """A process's seconds, the peak MB of it or of its largest worker, and the end of its output."""
     with (folder / "out").open("w+") as out, (folder / "err").open("w+") as err:
         began = perf_counter()
         process = subprocess.Popen(
@@ -141,7 +142,8 @@ def measure(arguments: list[str], folder: Path, **environment: str) -> tuple[flo
     if process.returncode:
         sys.exit(f"{arguments} failed:\n{(folder / 'err').read_text()}")
     peak = usage.ru_maxrss >> (20 if sys.platform == "darwin" else 10)
-    return seconds, peak, (folder / "out").read_text()
+    with (folder / "out").open() as out:
+        return seconds, peak, "".join(deque(out, 2))
 
 
 def cells(job: str, folder: Path, task: str, scale: Scale, seed: int, cold: bool) -> list[str]:
