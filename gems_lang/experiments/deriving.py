@@ -33,8 +33,6 @@ _DERIVED = {"human", "keep"}
 def _rebuilt(
     experiment: Experiment, definition: Mapping[str, Any], overrides: Sequence[Override] = ()
 ) -> Experiment:
-    texts = (*experiment.origin.overrides, *(one.shared_text for one in overrides))
-    origin = replace(experiment.origin, overrides=texts)
     given = {name: one for name, one in experiment.operators.items() if one.function}
     # An override of [human.data] or [likeness] reads the files again.
     values, human = dict(definition), definition.get("human", {})
@@ -43,7 +41,15 @@ def _rebuilt(
     if experiment.likeness:
         values["likeness"] = {**values["likeness"], **experiment.likeness.files}
     resolver = Resolver([Layer(values, experiment.name), *(one.layer() for one in overrides)])
-    return resolver.experiment(origin, experiment.settings, given, allow_code=False)
+    built = resolver.experiment(experiment.origin, experiment.settings, given, allow_code=False)
+    return noting(built, overrides)
+
+
+def noting(experiment: Experiment, overrides: Sequence[Override]) -> Experiment:
+    """The experiment, with an origin that tells of some overrides that went into it."""
+    origin, texts = experiment.origin, [one.shared_text(experiment.definition) for one in overrides]
+    told = replace(origin, overrides=(*origin.overrides, *texts))
+    return replace(experiment, origin=told) if texts else experiment
 
 
 def _with_own_trials(experiment: Experiment) -> Definition:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.deriving import derive_again
+from gems_lang.experiments.deriving import derive_again, noting
 from gems_lang.experiments.experiment import Experiment, LoadedContext, Operator
 from gems_lang.experiments.loading.layers import (
     BUNDLED,
@@ -61,10 +61,9 @@ def _load(
     if operators:
         entries = {one.name: entry for one, entry in zip(operators, declared, strict=True)}
         layers.append(Layer({"operators": entries}, "operators=[...]"))
-    texts = tuple(one.shared_text for one in overrides)
-    origin = Context(path.stem if path.parent == BUNDLED else str(path), setting, texts)
+    origin = Context(path.stem if path.parent == BUNDLED else str(path), setting)
     resolver = Resolver(layers + [one.layer() for one in overrides])
-    loaded = resolver.experiment(origin, settings, given, allow_code)
+    loaded = noting(resolver.experiment(origin, settings, given, allow_code), overrides)
     if not all(layer.is_bundled for layer in resolver.layers):
         resolver.check_origin(loaded)
     read = [*(Path(layer.name) for layer in files), *resolver.files]

@@ -14,7 +14,7 @@ from typing import Any
 from gems_lang.errors import GemsError
 from gems_lang.experiments.keys import as_list
 from gems_lang.experiments.loading.layers import Layer
-from gems_lang.experiments.people.options import KEY, pseudonym
+from gems_lang.experiments.people.options import pseudonym
 
 Overrides = Iterable[str] | Mapping[str, Any]
 
@@ -36,12 +36,12 @@ class Override:
     value: Any
     text: str
 
-    @property
-    def shared_text(self) -> str:
+    def shared_text(self, definition: Mapping[str, Any]) -> str:
         """The text for a model file, which may be passed on and so names no participant."""
-        if _parts(self.key) != [*KEY, "exclude"] or self.value is False:
-            return self.text
-        return f"{self.key}={_toml([*map(pseudonym, as_list(self.value))])}"
+        trials = definition.get("human", {}).get("trials")
+        people = as_list((getattr(trials, "source", None) or {}).get("participant", []))
+        hidden = _without_labels(_parts(self.key), self.value, people)
+        return self.text if hidden == self.value else f"{self.key}={_toml(hidden)}"
 
     def layer(self) -> Layer:
         """The layer that makes the change."""
@@ -67,6 +67,23 @@ def override_texts(given: Overrides) -> tuple[str, ...]:
 def override_layers(given: Overrides) -> list[Layer]:
     """One layer for each override."""
     return [one.layer() for one in overrides_of(given)]
+
+
+def _without_labels(key: list[str], value: Any, people: list[str]) -> Any:
+    if isinstance(value, dict):
+        return {name: _without_labels([*key, name], one, people) for name, one in value.items()}
+    match key:
+        case ["human", "data", "exclude"]:
+            has_labels = True
+        case ["human", "data", "keep" | "drop", column]:
+            from gems_lang.experiments.people.reading.software import names_people
+
+            has_labels = column in people or names_people(column)
+        case _:
+            has_labels = False
+    if not has_labels or value is False:
+        return value
+    return [one if one == "" else pseudonym(one) for one in as_list(value)]
 
 
 def _parts(key: str) -> list[str]:

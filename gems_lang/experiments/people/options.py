@@ -66,10 +66,14 @@ class DataOptions:
         return [name for names in self.shown.values() for name in as_list(names)]
 
 
+def is_pseudonym(label: object) -> bool:
+    return re.fullmatch("person-[0-9a-f]{8}", str(label)) is not None
+
+
 def pseudonym(label: object) -> str:
     """What stands for a participant's label in a model file. A pseudonym stands for itself."""
     from gems_lang.experiments.people.columns import meaning
 
-    if re.fullmatch("person-[0-9a-f]{8}", str(label)):
+    if is_pseudonym(label):
         return str(label)
     return "person-" + hashlib.sha256(str(meaning(label)).encode()).hexdigest()[:8]

@@ -49,10 +49,19 @@ def private(tmp_path):
     return folder
 
 
-def test_a_printed_model_leaves_out_the_same_people_without_naming_them(private):
-    left_out = ("-e", private / "task.toml", "--set", 'human.data.exclude=["anna-k","chidi-m"]')
+@pytest.mark.parametrize(
+    "override",
+    [
+        'human.data.exclude=["anna-k","chidi-m"]',
+        'human.data={exclude="anna-k"}',
+        "human.data.drop.person=anna-k",
+        'human.data.keep={person=["anna-k","dropped-n"]}',
+    ],
+)
+def test_a_printed_model_leaves_out_the_same_people_without_naming_them(private, override):
+    left_out = ("-e", private / "task.toml", "--set", override)
     printed = gems("run", private / "solver.gems", *left_out, "--allow-code").out
-    assert "exclude" in printed and not any(name in printed for name in PEOPLE)
+    assert "person-" in printed and not any(name in printed for name in PEOPLE)
     assert gems("run", "-", "--allow-code", stdin=printed).out == printed
 
 

@@ -62,6 +62,7 @@ def read_human_data(paths: Sequence[Path], options: DataOptions, task: DataConte
     sheet = components.merged(read_files(paths, wanted, options), options)
     if not len(sheet):
         raise Mistake("it has no rows", KEY)
+    options = selecting.with_labels(options, sheet)
     settled = {*used, *options.keep, *(name for name, cells in options.drop.items() if cells == [])}
     sieve = trial_rows(sheet, options, task, list(columns.values()), settled)
     _assign_people(sieve, options, settled)

@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from os.path import commonpath
 from pathlib import Path
 
 import numpy as np
 
+from gems_lang.experiments.definition import Values
 from gems_lang.experiments.keys import Mistake, as_list, listing, suggestion, toml
 from gems_lang.experiments.people.columns import Column, bare, meaning
-from gems_lang.experiments.people.options import KEY, DataOptions
+from gems_lang.experiments.people.options import KEY, DataOptions, is_pseudonym, pseudonym
 from gems_lang.experiments.people.reading import software
 from gems_lang.experiments.people.reading.sheets import Sheet
 from gems_lang.plumbing.arrays import Mask
@@ -43,6 +44,22 @@ class RowSieve:
         if unwanted.all():
             reasons = listing(f"{count} {why}" for why, count in self.dropped.items())
             raise Mistake(f"none of the {self.dropped.total()} rows is left: {reasons}", KEY)
+
+
+def with_labels(options: DataOptions, sheet: Sheet) -> DataOptions:
+    """The options, with each pseudonym under `keep` and `drop` replaced by its label."""
+
+    def revealed(name: str, values: Values) -> Values:
+        if not any(map(is_pseudonym, as_list(values))):
+            return values
+        labels = {pseudonym(cell): cell for cell in sheet.columns[name].distinct()}
+        return [labels.get(str(one), one) for one in as_list(values)]
+
+    keep, drop = (
+        {name: revealed(name, values) for name, values in filters.items()}
+        for filters in (options.keep, options.drop)
+    )
+    return replace(options, keep=keep, drop=drop)
 
 
 def check_filters(sheet: Sheet, options: DataOptions) -> None:
