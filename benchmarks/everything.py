@@ -127,7 +127,7 @@ def prepare(folder: Path, task: str, scale: Scale, seed: int) -> None:
 
 
 def measure(arguments: list[str], folder: Path, **environment: str) -> tuple[float, int, str]:
-    """A process's seconds, the peak MB of it or of its largest worker, and the end of its output."""
+    """A process's seconds, the peak MB of it or of its largest worker, and its last two lines."""
     with (folder / "out").open("w+") as out, (folder / "err").open("w+") as err:
         began = perf_counter()
         process = subprocess.Popen(
