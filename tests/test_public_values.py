@@ -43,7 +43,7 @@ TINY = {"population": 50, "generations": 2, "seed": 1, "jobs": 1, "runs": 1}
 REPORTS = {
     "discovery": lambda: gems.discover(start=[FIRST], **TINY),
     "study": lambda: gems.study(settings=["base", "no-cmp-1-2"], **TINY),
-    "validation": lambda: gems.validate("sternberg", folds=2, **TINY),
+    "validation": lambda: gems.validate("sternberg", folds=2, seed=1, jobs=1),
     "prediction": lambda: gems.predict([FIRST], "dmts-delays"),
 }
 OTHER_VALUES = {

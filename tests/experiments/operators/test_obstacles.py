@@ -58,7 +58,7 @@ def test_a_search_that_misses_says_what_keeps_every_model_from_fitting(write, tm
     """
     options = ("--seed", 1, "--jobs", 1, "--evaluations", 3000, "--out", tmp_path / "out")
     said = " ".join(gems("discover", "-e", write(by_name), *options).out.split())
-    assert "Chosen" in said and "No model can tell" in said
+    assert "Chosen" not in said and "No model can tell" in said
 
 
 def test_conditions_that_look_alike_cannot_differ(write):

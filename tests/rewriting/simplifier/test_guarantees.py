@@ -151,7 +151,8 @@ def test_fitted_times_stay_symbolic():
 
 
 @pytest.mark.parametrize(
-    ("corpus", "count", "under_base"), zip(CORPORA, (19, 10, 19, 17), (19, 15, 6, 12), strict=True)
+    ("corpus", "count", "under_base"),
+    [*zip(CORPORA, (19, 10, 19, 17), (19, 15, 6, 12), strict=True)],
 )
 def test_the_corpora_come_to_a_few_forms(corpus, count, under_base):
     models = models_of(corpus)
