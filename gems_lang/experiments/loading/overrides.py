@@ -78,7 +78,7 @@ def _without_labels(key: list[str], value: Any, people: list[str]) -> Any:
         case ["human", "data", "keep" | "drop", column]:
             from gems_lang.experiments.people.reading.software import names_people
 
-            has_labels = column in people or names_people(column)
+            has_labels = names_people(column, people)
         case _:
             has_labels = False
     if not has_labels or value is False:

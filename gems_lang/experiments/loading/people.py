@@ -38,7 +38,7 @@ def fill_in_trials(definition: Definition, folder: Path) -> list[Path]:
             human["data"].pop(private, None)
     for key in (key for key in _FILTERS if key in data):
         filters = data[key].items()
-        human["data"][key] = {n: v for n, v in filters if n not in people and not names_people(n)}
+        human["data"][key] = {n: v for n, v in filters if not names_people(n, people)}
     if "rows" in human:
         dropped: dict[str, int] = {}
         for reason, count in human["rows"]["dropped"].items():

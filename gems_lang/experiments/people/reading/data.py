@@ -12,7 +12,7 @@ from gems_lang.experiments.definition import RowCounts, Values
 from gems_lang.experiments.items import Item
 from gems_lang.experiments.keys import Key, Mistake, as_list, choose, suggestion, toml
 from gems_lang.experiments.people.columns import Column, bare, joined, meaning
-from gems_lang.experiments.people.options import KEY, DataOptions, pseudonym
+from gems_lang.experiments.people.options import KEY, DataOptions
 from gems_lang.experiments.people.reading import components, levels, selecting, software
 from gems_lang.experiments.people.reading.answers import Answers, answers, check_columns, is_key
 from gems_lang.experiments.people.reading.outliers import accurate, trimmed, without
@@ -135,10 +135,9 @@ def _assign_people(sieve: RowSieve, options: DataOptions, settled: set[str]) -> 
     names = as_list(options.participant or "participant")
     _drop_blanks(sieve, ~people.where(bool), names, _has_data(sieve.sheet, options))
     labels = {meaning(label): label for label in people.distinct()}
-    hidden = {pseudonym(label): label for label in people.distinct()}
     excluded = [
-        hidden.get(str(label)) or choose(meaning(label), labels, "participant", (*KEY, "exclude"))
-        for label in as_list(options.exclude)
+        choose(meaning(label), labels, "participant", (*KEY, "exclude"))
+        for label in as_list(selecting.revealed(options.exclude, people))
     ]
     sieve.drop(sieve.sheet.columns[_PERSON].holds(excluded), "of excluded participants")
 

@@ -46,17 +46,18 @@ class RowSieve:
             raise Mistake(f"none of the {self.dropped.total()} rows is left: {reasons}", KEY)
 
 
+def revealed(values: Values, column: Column) -> Values:
+    """Some values, with each pseudonym replaced by the label in a column that it stands for."""
+    if not any(map(is_pseudonym, as_list(values))):
+        return values
+    labels = {pseudonym(cell): cell for cell in column.distinct()}
+    return [labels.get(str(one), one) for one in as_list(values)]
+
+
 def with_labels(options: DataOptions, sheet: Sheet) -> DataOptions:
     """The options, with each pseudonym under `keep` and `drop` replaced by its label."""
-
-    def revealed(name: str, values: Values) -> Values:
-        if not any(map(is_pseudonym, as_list(values))):
-            return values
-        labels = {pseudonym(cell): cell for cell in sheet.columns[name].distinct()}
-        return [labels.get(str(one), one) for one in as_list(values)]
-
     keep, drop = (
-        {name: revealed(name, values) for name, values in filters.items()}
+        {name: revealed(values, sheet.columns[name]) for name, values in filters.items()}
         for filters in (options.keep, options.drop)
     )
     return replace(options, keep=keep, drop=drop)
@@ -87,7 +88,7 @@ def apply_filters(sieve: RowSieve, options: DataOptions) -> None:
 def unnamed(reason: str, people: Collection[str | None]) -> str:
     """A reason for dropping rows, without the labels of participants."""
     match = re.match("where (.+?) is ", reason)
-    if match and (match[1] in people or software.names_people(match[1])):
+    if match and software.names_people(match[1], people):
         return f"of participants left out by the column {match[1]}"
     return re.sub(r"^(of participants below \S+) .*", r"\1", reason)
 

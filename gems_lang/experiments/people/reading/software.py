@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from gems_lang.experiments.people.columns import words
@@ -153,6 +154,6 @@ def describes_trials(name: str) -> bool:
     return any(wording(name) for wording in (BOOKKEEPING, FACTOR, STIMULUS, PHASE, SUMMARY, SCORE))
 
 
-def names_people(name: str) -> bool:
-    """Whether a column may hold participants' labels."""
-    return any(wording(name) for wording in (*PEOPLE, PERHAPS_PEOPLE))
+def names_people(name: str, declared: Collection[str | None] = ()) -> bool:
+    """Whether a column may hold participants' labels: by its name, or as `declared` to."""
+    return name in declared or any(wording(name) for wording in (*PEOPLE, PERHAPS_PEOPLE))
