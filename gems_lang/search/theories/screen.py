@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import itertools
 import zlib
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,8 +23,8 @@ from gems_lang.search.theories.vocabulary import Sketch
 
 ROUNDING = 1e-9
 
-# A display is a toss-up unless one response is right on this share of its trials.
 _LEEWAY = 0.02
+# A display is a toss-up unless one response is right on this share of its trials.
 _SETTLED = 0.6
 _EVENTS_AN_ITEM = 12
 _TIMED = {*effects.SCANS, effects.SEARCH, effects.FOR_EACH, effects.REPEAT_UNTIL}
@@ -107,22 +107,28 @@ def _token(time: Time, experiment: Experiment) -> int:
 def tolerated_errors(experiment: Experiment) -> float:
     """The most of the task that a theory may get wrong when nothing fails: what people do, or
     what the displays leave open."""
-    answers: dict[object, Counter[object]] = defaultdict(Counter)
-    for trial, weight in zip(experiment.trials, _weights(experiment), strict=True):
-        answers[trial.shown][trial.correct] += weight  # type: ignore[assignment]
-    left_open = sum(own.total() - max(own.values()) for own in answers.values())
+    answers = _answers(experiment, [one.shown for one in experiment.trials], _weights(experiment))
+    left_open = sum(sum(own.values()) - max(own.values()) for own in answers.values())
     people = [1 - a for one in experiment.conditions if (a := one.human.accuracy) is not None]
     return max(left_open, float(np.mean(people or 0))) + _LEEWAY
 
 
 def _weights(experiment: Experiment) -> list[float]:
     """Each trial's part of the task. A display that is a toss-up has none."""
-    answers: dict[object, Counter[int]] = defaultdict(Counter)
     shares = [experiment.share(trial) / len(experiment.conditions) for trial in experiment.trials]
-    for trial, share in zip(experiment.trials, shares, strict=True):
-        answers[trial.condition, trial.shown][trial.correct] += share  # type: ignore[assignment]
-    counts = (answers[trial.condition, trial.shown] for trial in experiment.trials)
+    displays = [(trial.condition, trial.shown) for trial in experiment.trials]
+    answers = _answers(experiment, displays, shares)
     return [
-        share * (max(own.values()) > _SETTLED * sum(own.values()))
-        for share, own in zip(shares, counts, strict=True)
+        share * (max(answers[one].values()) > _SETTLED * sum(answers[one].values()))
+        for share, one in zip(shares, displays, strict=True)
     ]
+
+
+def _answers(
+    experiment: Experiment, groups: Sequence[Hashable], weights: Sequence[float]
+) -> dict[Hashable, dict[int, float]]:
+    """For each group of trials, the weight of those on which each response is right."""
+    answers: dict[Hashable, dict[int, float]] = defaultdict(lambda: defaultdict(float))
+    for trial, group, weight in zip(experiment.trials, groups, weights, strict=True):
+        answers[group][trial.correct] += weight
+    return answers
