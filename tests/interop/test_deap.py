@@ -14,12 +14,7 @@ from gems_lang.interop.deap import Evaluator, Tree, from_tree, primitive_set, to
 DMTS = Evaluator("dmts")
 
 
-@pytest.fixture(autouse=True)
-def seeded():
-    state = random.getstate()
-    random.seed(0)
-    yield
-    random.setstate(state)
+pytestmark = pytest.mark.usefixtures("seeded_random")
 
 
 def trees(primitives, count=100):

@@ -31,12 +31,7 @@ GOOD = (
 POINTS = [tuple(row) for row in np.random.default_rng(0).uniform(-2, 2, (30, 2)).tolist()]
 
 
-@pytest.fixture(autouse=True)
-def seeded():
-    state = random.getstate()
-    random.seed(0)
-    yield
-    random.setstate(state)
+pytestmark = pytest.mark.usefixtures("seeded_random")
 
 
 def algebra(ephemeral=True):
