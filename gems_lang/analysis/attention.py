@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from gems_lang.analysis.machines import trace_of
-from gems_lang.analysis.strategy.decisions import plain_trials
 from gems_lang.analysis.strategy.decisive import places_weighed
 from gems_lang.experiments.effects import WAIT_FOR
 from gems_lang.experiments.experiment import Experiment
@@ -92,7 +91,7 @@ def tally_looks(
 def attention_in(trace: Trace) -> Attention:
     """The attention that a trace shows."""
     backend, experiment = trace.backend, trace.experiment
-    trials, room = plain_trials(experiment), backend.blanks(Tally, len(experiment.stimuli))
+    trials, room = experiment.plain_trials, backend.blanks(Tally, len(experiment.stimuli))
     backend.call(
         tally_looks,
         trace.events,

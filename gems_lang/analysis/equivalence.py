@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 from gems_lang.analysis.machines import machines_for
 from gems_lang.analysis.models import shared_experiment
-from gems_lang.analysis.strategy.decisions import Course, Strategy, strategy_in
+from gems_lang.analysis.strategy.decisions import Strategy, strategy_in
 from gems_lang.experiments.experiment import Experiment, Trial
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.machine.machine import Machine
-from gems_lang.machine.traces import Trace, response_time_of
+from gems_lang.machine.traces import Trace
 from gems_lang.results import Result, record_of
 from gems_lang.scoring.scores import Given
 
@@ -85,25 +85,27 @@ class Equality(Result):
         return [self.to_json() | {"difference": self.difference and str(self.difference)}]
 
 
-def conduct_in(trace: Trace, machine: Machine, course: Course | None = None) -> Conduct:
-    """The conduct of a program that this machine has traced. `course` spares working that out."""
+def conduct_in(trace: Trace, machine: Machine) -> Conduct:
+    """The conduct of a program that this machine has traced."""
     experiment, names = trace.experiment, (None, *trace.experiment.responses)
+    conditions, column = experiment.conditions, trace.backend.column
+    responses, clocks = column(trace.outcomes, "response"), column(trace.outcomes, "clock")
     behaviour = [
-        Reply(names[ending.response], response_time_of(ending, trial, experiment))
-        for trial, ending in zip(experiment.trials, trace.endings, strict=True)
+        Reply(names[response], max(0, clock - conditions[trial.condition].origin))
+        for trial, response, clock in zip(experiment.trials, responses, clocks, strict=True)
     ]
     if experiment.objective != "evidence":
-        return Conduct(tuple(behaviour), strategy_in(trace, course))
+        return Conduct(tuple(behaviour), strategy_in(trace))
     from gems_lang.analysis.distributions import fingerprint
 
     paths = fingerprint(trace.program, machine)
-    return Conduct(tuple(behaviour), strategy_in(trace, course), paths)
+    return Conduct(tuple(behaviour), strategy_in(trace), paths)
 
 
 def conducts_of(programs: Sequence[Program], experiment: Given = None) -> list[Conduct]:
     """Each model's conduct, in order."""
     pairs = zip(programs, machines_for(programs, experiment), strict=True)
-    return [conduct_in(machine.trace(program), machine) for program, machine in pairs]
+    return [conduct_in(machine.glance(program), machine) for program, machine in pairs]
 
 
 def disagreement(first: Conduct, second: Conduct, experiment: Experiment) -> Disagreement | None:

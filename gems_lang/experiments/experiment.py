@@ -306,6 +306,21 @@ class Experiment:
         """The shortest wait that times every trial out."""
         return max(condition.limit for condition in self.conditions) + 1
 
+    @cached_property
+    def plain_trials(self) -> tuple[int, ...]:
+        """The trials that a strategy covers: in each condition, those without noise, if it has any.
+
+        Whether an item is forgotten in time depends on the clock, so noise would part models that
+        differ only in their waits.
+        """
+        clean = {trial.condition for trial in self.trials if not trial.noise}
+        listed = enumerate(self.trials)
+        return tuple(at for at, trial in listed if not trial.noise or trial.condition not in clean)
+
+    def is_fitted(self, time: int | str) -> bool:
+        """Whether a time is one that a model's fit may change."""
+        return self.objective == "evidence" and isinstance(time, str) and time != "syntax"
+
     def milliseconds(self, time: Time) -> int:
         """An operator's time under these timings."""
         return self.timings[time] if isinstance(time, str) else time
@@ -316,7 +331,11 @@ class Experiment:
 
     def has_effect(self, *codes: int) -> bool:
         """Whether one of its own operators has one of these effects."""
-        return any(operator.effect in codes for operator in self.operators.values())
+        return not self._effects.isdisjoint(codes)
+
+    @cached_property
+    def _effects(self) -> frozenset[int]:
+        return frozenset(operator.effect for operator in self.operators.values())
 
     def share(self, trial: Trial) -> float:
         """How much of its condition a class of trials makes up."""

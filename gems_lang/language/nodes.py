@@ -260,23 +260,31 @@ def make(name: str, children: tuple[Node, ...] = ()) -> Node:
 def nodes_of(program: Program, first: int = 0) -> list[Node]:
     """The node at each position of a program. Positions count from `first`."""
     nodes: list[Node] = []
-    built: list[Node] = []
+    stack: list[Node] = []
     position = first + len(program.names)
     for name, arity in zip(program.names[::-1], program.arities[::-1], strict=True):
         node: Any = _Fields()
         position -= 1
         if arity:
-            last = built[-arity]
-            node.children = tuple(built[: -arity - 1 : -1])
+            last = stack[-arity]
+            node.children = tuple(stack[: -arity - 1 : -1])
             node.size = last.position + last.size - position
-            del built[-arity:]
+            del stack[-arity:]
         else:
             node.children, node.size = (), 1
         node.name, node.position, node._origin = name, position, program
         node.__class__ = _type_of(name, arity)
-        built.append(node)
+        stack.append(node)
         nodes.append(node)
     return nodes[::-1]
+
+
+def built(program: Program) -> Node:
+    """A program's root, as if each of its nodes had been built."""
+    nodes: list[Any] = nodes_of(program)
+    for node in nodes:
+        object.__setattr__(node, "position", NEW)
+    return nodes[0]
 
 
 def from_nodes(nodes: list[Node], like: Program | None = None) -> Program:

@@ -62,11 +62,12 @@ def link_batch(code: Code, bounds: Sequence[int], ops: Ops) -> int:
 @kernel
 def trace_program(
     code: Code, ops: Ops, tables: Tables, scratch: Scratch, log: Log, callback: Callback
-) -> None:
-    """Link the program that fills `code`, and run it with a trace."""
+) -> int:
+    """Link the program that fills `code`, and run it with a trace. Returns its number of events."""
     link(code, 0, len(code), ops)
     log.used[0] = 0
     run_trials(code, 0, ops, tables, scratch, log, callback)
+    return log.used[0]
 
 
 def checked_operator(experiment: Experiment, name: str, arity: int) -> Operator:
@@ -95,11 +96,19 @@ def check_operators(programs: Sequence[Program], experiment: Experiment) -> None
     raise_all(errors)
 
 
+class _Kernels(dict[Any, Any]):
+    def __init__(self, backend: Backend) -> None:
+        self._backend = backend
+
+    def __missing__(self, function: Any) -> Any:
+        return self.setdefault(function, self._backend.repeated(function))
+
+
 class Machine:
     """Holds an experiment's tables and working space. A machine serves one thread.
 
     `operators[row]` and `ops[row]` describe each operator met so far. `scratch` is for kernels
-    to work in, and holds no result.
+    to work in, and holds no result. `kernels[kernel]` calls one quickly, on this machine's tables.
     """
 
     def __init__(self, experiment: Experiment, backend: Backend) -> None:
@@ -120,7 +129,9 @@ class Machine:
             outcomes=backend.blanks(Outcome, len(experiment.trials)),
             means=backend.blanks(Mean, len(experiment.conditions)),
         )
-        self._events = backend.blanks(Event, 0)
+        self.kernels = _Kernels(backend)
+        self._rooms: dict[type, Any] = {}
+        self._log = Log(self.room(Event, 1), backend.zeros(0), backend.zeros(1))
         self._ranges = mappings(experiment)[1]
         self._rows: dict[tuple[str, int], int] = {}
 
@@ -150,12 +161,13 @@ class Machine:
 
     def _code(self, program: Program) -> Any:
         """What `rows` gives, and quicker for one program."""
+        nodes = zip(program.names, program.arities, strict=True)
         try:
-            rows = [self._rows[node] for node in zip(program.names, program.arities, strict=True)]
+            code = self.backend.cells(map(self._rows.__getitem__, nodes))
         except KeyError:
             return self.rows([program])
-        self.reserve(len(rows))
-        return self.backend.cells(rows)
+        self.reserve(len(code))
+        return code
 
     def _learn(self, programs: Sequence[Program]) -> None:
         nodes = {node for p in programs for node in zip(p.names, p.arities, strict=True)}
@@ -163,7 +175,8 @@ class Machine:
             raise GemsError(f"a program may use at most {MAX_ROWS:,} different operators.")
         new = sorted(node for node in nodes if node not in self._rows)
         if len(new) + len(self._rows) > MAX_ROWS:
-            self._rows, self.operators, self.ops, new = {}, [], self.ops[:0], sorted(nodes)
+            self._rows, self.operators, new = {}, [], sorted(nodes)
+            self.ops = self.backend.blanks(Op, 0)
         try:
             self.add_operators([checked_operator(self.experiment, *node) for node in new])
         except GemsError:
@@ -198,31 +211,36 @@ class Machine:
         self.score([program])
         return self.backend.read(Outcome, self.scratch.outcomes)
 
+    def room(self, kind: type, count: int) -> Any:
+        """Working space for a kernel: at least this many records, as the last user left them."""
+        if len(table := self._rooms.get(kind, ())) < count:
+            table = self._rooms[kind] = self.backend.blanks(kind, count + min(count, 100))
+        return table
+
+    def glance(self, program: Program, slots: int = 0) -> Trace:
+        """A trace whose events and outcomes last only until this machine's next run."""
+        code, log = self._code(program), self._log
+        if slots:
+            log = log._replace(stm=self.backend.zeros(slots * len(log.events)))
+        arguments = (code, self.ops, self.tables, self.scratch, log, self.callback)
+        needed = self.kernels[trace_program](*arguments)
+        if needed <= len(log.events):
+            described = (self.experiment, self.backend, self.kernels, self.tables, self.operators)
+            return Trace(
+                program, *described, self.ops, code, log.events, self.scratch.outcomes, log.stm
+            )
+        if needed > MAX_EVENTS:
+            cause = f"this model's trace has {needed:,} steps; the limit is {MAX_EVENTS:,}."
+            raise GemsError(cause, program.place())
+        self._log = self._log._replace(events=self.room(Event, needed))
+        return self.glance(program, slots)
+
     def trace(self, program: Program, *, with_stm: bool = False) -> Trace:
         """What a program does on each class of trials."""
-        backend, code = self.backend, self._code(program)
-        slots = self.experiment.stm_slots if with_stm else 0
-        needed = min(MAX_EVENTS, 2 * program.size * len(self.experiment.trials))
-        while True:
-            if len(self._events) < needed:
-                self._events = backend.blanks(Event, needed)
-            log = Log(self._events, backend.zeros(slots * len(self._events)), backend.zeros(1))
-            arguments = (code, self.ops, self.tables, self.scratch, log, self.callback)
-            backend.call(trace_program, *arguments)
-            if (needed := int(log.used[0])) <= len(log.events):
-                break
-            if needed > MAX_EVENTS:
-                cause = f"this model's trace has {needed:,} steps; the limit is {MAX_EVENTS:,}."
-                raise GemsError(cause, program.place())
-        return Trace(
-            program,
-            self.experiment,
-            backend,
-            self.tables,
-            self.operators,
-            self.ops,
-            code,
-            backend.copy(log.events[:needed]),
-            backend.copy(self.scratch.outcomes),
-            log.stm[: needed * slots],
+        trace = self.glance(program, self.experiment.stm_slots if with_stm else 0)
+        trace.events = self.backend.copy(trace.events[: self._log.used[0]])
+        trace.outcomes, trace.stm = (
+            self.backend.copy(trace.outcomes),
+            self.backend.listed(trace.stm),
         )
+        return trace

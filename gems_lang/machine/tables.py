@@ -94,6 +94,8 @@ def op_row(experiment: Experiment, op: Operator, ranges: dict[str, tuple[int, in
         | layout.THRESHOLD * ("threshold" in effect.reads),
         lingers=int(_lingers(experiment, effect)),
         fails=effect.fails,
+        fitted=int(experiment.is_fitted(op.time)),
+        literal=int(op.name == f"WAIT-{op.time}"),
         criterion=float(experiment.parameters.get("criterion", op.criterion) * has_criterion),
     )
 

@@ -37,9 +37,9 @@ class TrialTrace:
         return self.events[-1].kind == TIMED_OUT
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Trace(Sequence[TrialTrace]):
-    """A sequence with an entry for each class of trials. Later runs do not change it.
+    """A sequence with an entry for each class of trials.
 
     Kernels read the same through `backend`: trial t has the `events` from `outcomes[t - 1].events`
     (or 0) up to `outcomes[t].events`, and an event's `row` indexes `ops` and `operators`.
@@ -48,6 +48,7 @@ class Trace(Sequence[TrialTrace]):
     program: Program
     experiment: Experiment
     backend: Backend
+    kernels: Any
     tables: Tables
     operators: Sequence[Operator]
     ops: Any
@@ -87,7 +88,7 @@ class Trace(Sequence[TrialTrace]):
         index = range(len(self))[index]
         trial, ending = self.experiment.trials[index], self.endings[index]
         start, slots = self.endings[index - 1].events if index else 0, self.experiment.stm_slots
-        values = [int(value) for value in self.stm[start * slots : ending.events * slots]]
+        values = self.stm[start * slots : ending.events * slots]
         return TrialTrace(
             trial,
             self.backend.read(Event, self.events[start : ending.events]),

@@ -25,8 +25,8 @@ from gems_lang.results import Result, as_json
 from gems_lang.rewriting.reading import Rules, as_rules
 from gems_lang.rewriting.rewriter import Rewritten
 from gems_lang.rewriting.rules import Rule
+from gems_lang.rewriting.simplifier.catalogue import Catalogue
 from gems_lang.rewriting.simplifier.levels import LEVELS, Level, Simplifier
-from gems_lang.rewriting.simplifier.scene import Catalogue
 from gems_lang.rewriting.steps import Rejection, Step, Stop
 from gems_lang.scoring.scores import Given, by_experiment
 

@@ -18,12 +18,13 @@ from gems_lang.rewriting.notation import ModelNotation
 from gems_lang.rewriting.patterns import matches
 from gems_lang.rewriting.reading import bundled_rules, parse_rules
 from gems_lang.rewriting.rewriter import rewrite
-from gems_lang.rewriting.simplifier.places import PLACES
-from gems_lang.rewriting.simplifier.scene import Catalogue, Scene
+from gems_lang.rewriting.simplifier.catalogue import Catalogue
+from gems_lang.rewriting.simplifier.scene import Scene
+from gems_lang.rewriting.simplifier.stages import STAGES
 from gems_lang.rewriting.simplify import simplify, simplify_all
 from gems_lang.rewriting.steps import Stop, replay
 
-BUNDLED = [rule for stage in PLACES for rule in bundled_rules(stage)]
+BUNDLED = [rule for stage in STAGES for rule in bundled_rules(stage)]
 FILES = sorted((f for f in files("gems_lang.rules").iterdir() if ".rules" in f.name), key=str)
 MODEL = (
     "(PROGN (INPUT-TARGET) (PUT-STM) (WAIT-1500) (INPUT-LEFT) (PUT-STM) (COMPARE-1-2)"
@@ -37,7 +38,7 @@ ARITHMETIC = parse_rules("""
 
 
 def test_every_rule_file_is_a_stage():
-    assert {file.name for file in FILES} == {f"{stage}.rules" for stage in PLACES}
+    assert {file.name for file in FILES} == {f"{stage}.rules" for stage in STAGES}
 
 
 @pytest.mark.parametrize("rule", BUNDLED, ids=lambda rule: rule.name)

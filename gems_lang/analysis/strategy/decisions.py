@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from itertools import chain
-from operator import or_
+from operator import attrgetter, or_
 from typing import NamedTuple
 
 from gems_lang.analysis.machines import traces_of
@@ -17,10 +18,8 @@ from gems_lang.analysis.strategy.decisive import (
     RESPONSE,
     SHIFT,
     SWITCH,
-    Mark,
     marks_of,
 )
-from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.reading.parsing import Models, as_programs
 from gems_lang.machine.traces import Trace
 from gems_lang.scoring.scores import Given
@@ -28,6 +27,8 @@ from gems_lang.scoring.scores import Given
 Sources = tuple[int, ...]
 """Indices into `Experiment.stimuli`, in rising order."""
 
+Landmark = tuple[int, int, int, str]
+"""What a strategy takes from a mark: its trial, kind and sources, and a delay's operator."""
 
 _MECHANISMS = {SWITCH: "switch", PRIMING: "priming", SHIFT: "shift"}
 
@@ -58,33 +59,10 @@ class Timed(NamedTuple):
 
 @dataclass(frozen=True)
 class Strategy:
-    """A model's decisions on the trials of `plain_trials`, and its timed operators by name."""
+    """A model's decisions on the experiment's `plain_trials`, and its timed operators by name."""
 
     decisions: tuple[Decision, ...]
     timed: tuple[Timed, ...] = ()
-
-
-Course = dict[int, list[Mark]]
-"""The marks of each plain trial."""
-
-
-def plain_trials(experiment: Experiment) -> list[int]:
-    """The trials that a strategy covers: in each condition, those without noise, if it has any.
-
-    Whether an item is forgotten in time depends on the clock, so noise would part models that
-    differ only in their waits.
-    """
-    trials = experiment.trials
-    clean = {trial.condition for trial in trials if not trial.noise}
-    return [i for i, trial in enumerate(trials) if not trial.noise or trial.condition not in clean]
-
-
-def course_of(trace: Trace) -> Course:
-    """The few events of a trace on which its strategy rests."""
-    course: Course = {trial: [] for trial in plain_trials(trace.experiment)}
-    for mark in marks_of(trace, list(course)):
-        course[mark.trial].append(mark)
-    return course
 
 
 @lru_cache(maxsize=1024)
@@ -92,34 +70,53 @@ def _sources(bits: int) -> Sources:
     return tuple(index for index in range(bits.bit_length()) if bits >> index & 1)
 
 
-def _decision(trial: int, marks: list[Mark], response: int) -> Decision:
-    decisive = [mark for mark in marks if mark.kind == DECISIVE]
-    tests = tuple([_sources(mark.sources) for mark in decisive])
+def _decision(trial: int, response: int, marks: Sequence[Landmark]) -> Decision:
+    tests = [_sources(sources) for _, kind, sources, _ in marks if kind == DECISIVE]
+    for index, (_, kind, sources, _) in enumerate(marks):
+        if kind == RESPONSE and response:
+            early = any(later[1] == DECISIVE for later in marks[index:])
+            return Decision(trial, tuple(tests), response, early, _sources(sources))
+    return Decision(trial, tuple(tests), 0, False)
+
+
+@lru_cache(maxsize=1024)
+def _strategy(
+    responses: tuple[tuple[int, int], ...], marks: tuple[Landmark, ...], costly: tuple[int, ...]
+) -> Strategy:
+    """Thousands of models come to a few strategies. `costly` has the mechanisms that take time."""
+    course: dict[int, list[Landmark]] = {trial: [] for trial, _ in responses}
+    slow = defaultdict[str, int](int)
     for mark in marks:
-        if mark.kind == RESPONSE and response:
-            early = bool(decisive) and mark.event < decisive[-1].event
-            return Decision(trial, tests, response, early, _sources(mark.sources))
-    return Decision(trial, tests, 0, False)
-
-
-def strategy_in(trace: Trace, course: Course | None = None) -> Strategy:
-    """The strategy that a trace shows. `course` spares working that out."""
-    decisions, slow = [], defaultdict[str, int](int)
-    course = course or course_of(trace)
-    for trial, marks in course.items():
-        decisions.append(_decision(trial, marks, trace.endings[trial].response))
-        for mark in marks:
-            if mark.kind == DELAY:
-                slow[trace.operators[mark.row].name] |= mark.sources
-    for kind, name in _MECHANISMS.items():
-        if trace.experiment.timings.get(name):
-            own = [
-                [mark.sources for mark in marks if mark.kind == kind] for marks in course.values()
-            ]
-            if len(set(map(len, own))) > 1:
-                slow[name] = reduce(or_, chain(*own))
+        course[mark[0]].append(mark)
+        if mark[1] == DELAY:
+            slow[mark[3]] |= mark[2]
+    for kind in costly:
+        own = [[mark[2] for mark in its if mark[1] == kind] for its in course.values()]
+        if len(set(map(len, own))) > 1:
+            slow[_MECHANISMS[kind]] = reduce(or_, chain(*own))
+    decisions = [_decision(trial, response, course[trial]) for trial, response in responses]
     timed = [Timed(name, _sources(slow[name])) for name in sorted(slow)]
     return Strategy(tuple(decisions), tuple(timed))
+
+
+def strategy_in(trace: Trace) -> Strategy:
+    """The strategy that a trace shows."""
+    experiment, operators = trace.experiment, trace.operators
+    responses = trace.backend.column(trace.outcomes, "response")
+    marks = [
+        (
+            mark.trial,
+            mark.kind,
+            mark.sources,
+            operators[mark.row].name if mark.kind == DELAY else "",
+        )
+        for mark in sorted(marks_of(trace), key=attrgetter("event"))
+    ]
+    return _strategy(
+        tuple([(trial, responses[trial]) for trial in experiment.plain_trials]),
+        tuple(marks),
+        tuple([kind for kind, name in _MECHANISMS.items() if experiment.timings.get(name)]),
+    )
 
 
 def strategies_of(programs: Models, experiment: Given = None) -> list[Strategy]:

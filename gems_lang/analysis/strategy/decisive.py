@@ -225,14 +225,15 @@ def places_weighed(trace: Trace) -> list[int]:
     return [sum(1 << at for at, _ in op.places) * (op.effect in RACES) for op in operators]
 
 
-def marks_of(trace: Trace, trials: Sequence[int]) -> list[Mark]:
-    """The marks on some trials."""
+def marks_of(trace: Trace) -> list[Mark]:
+    """The marks on the plain trials."""
+    trials = trace.experiment.plain_trials
     backend, room = trace.backend, 4 * len(trials)
     places = backend.integers(places_weighed(trace))
     traced = (backend.integers(trials), trace.events, trace.outcomes, trace.ops, places)
     while True:
         marks = backend.blanks(Mark, room)
-        count = backend.call(list_marks, *traced, backend.blanks(Walk, len(trials)), marks)
+        count = trace.kernels[list_marks](*traced, backend.blanks(Walk, len(trials)), marks)
         if count <= room:
             return backend.read(Mark, marks[:count])
         room = count

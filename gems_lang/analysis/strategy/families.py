@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
 from gems_lang.analysis.machines import machines_for
-from gems_lang.analysis.strategy.decisions import Sources, Strategy, plain_trials
+from gems_lang.analysis.strategy.decisions import Sources, Strategy
 from gems_lang.analysis.strategy.varying_steps import VaryingSteps
 from gems_lang.language.families import loop_count
 from gems_lang.language.program import Program
@@ -48,7 +48,7 @@ def influences(program: Program) -> Sources:
     [machine] = machines_for([program], None)
     experiment, endings = machine.experiment, machine.endings(program)
     times: dict[tuple[int, Hashable], set[int]] = defaultdict(set)
-    for index in plain_trials(experiment):
+    for index in experiment.plain_trials:
         trial, outcome = experiment.trials[index], endings[index]
         condition = experiment.conditions[trial.condition]
         for stimulus in range(len(trial.shown)) if outcome.response else ():

@@ -11,7 +11,7 @@ from typing import Any
 from gems_lang.analysis.attention import attention_in
 from gems_lang.analysis.machines import traces_of
 from gems_lang.analysis.models import experiment_of
-from gems_lang.analysis.strategy.decisions import Strategy, plain_trials, strategy_in
+from gems_lang.analysis.strategy.decisions import Strategy, strategy_in
 from gems_lang.analysis.strategy.descriptions import describe_all
 from gems_lang.analysis.strategy.families import effort
 from gems_lang.experiments.experiment import Experiment
@@ -94,7 +94,7 @@ def strategies(models: Models, experiment: Given = None) -> Strategies:
 
 def _task(experiment: Experiment) -> Hashable:
     """What must agree for two experiments' strategies to mean the same."""
-    trials = [(index, experiment.trials[index]) for index in plain_trials(experiment)]
+    trials = [(index, experiment.trials[index]) for index in experiment.plain_trials]
     shown = tuple((index, trial.condition, trial.shown, trial.correct) for index, trial in trials)
     return experiment.stimuli, experiment.responses, tuple(experiment.operators), shown
 

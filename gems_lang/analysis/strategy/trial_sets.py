@@ -6,7 +6,6 @@ from collections.abc import Callable, Collection, Iterator
 from itertools import combinations, permutations, product
 from typing import NamedTuple
 
-from gems_lang.analysis.strategy.decisions import plain_trials
 from gems_lang.experiments.effects import GREATER, IS_ITEM
 from gems_lang.experiments.experiment import Experiment, Stimulus, Trial
 from gems_lang.experiments.items import Item
@@ -38,7 +37,7 @@ class TrialSets:
 
     def __init__(self, experiment: Experiment) -> None:
         self.experiment = experiment
-        self.trials = frozenset(plain_trials(experiment))
+        self.trials = frozenset(experiment.plain_trials)
         statements, denials = [], []
         for words, denial, about, holds in _claims(experiment):
             true = frozenset(index for index in self.trials if holds(experiment.trials[index]))

@@ -9,7 +9,6 @@ from __future__ import annotations
 from collections import Counter
 
 from gems_lang.analysis.machines import trace_of
-from gems_lang.analysis.strategy.decisions import plain_trials
 from gems_lang.experiments.effects import REPEAT_UNTIL, WAIT_FOR
 from gems_lang.experiments.experiment import MECHANISM_TIMES
 from gems_lang.language.reading.parsing import ProgramLike, as_program
@@ -25,7 +24,7 @@ VaryingSteps = tuple[str, ...]
 def varying_steps(model: ProgramLike, experiment: Given = None) -> VaryingSteps:
     """The steps whose share of response time differs between trials."""
     trace = trace_of(as_program(model), experiment)
-    trials = map(trace.__getitem__, plain_trials(trace.experiment))
+    trials = map(trace.__getitem__, trace.experiment.plain_trials)
     tallies = [_steps(trace, trial) for trial in trials if not trial.timed_out]
     names = set().union(*tallies)
     return tuple(sorted(name for name in names if len({tally[name] for tally in tallies}) > 1))

@@ -64,6 +64,9 @@ class Backend(Protocol):
     def read(self, kind: type[Record], table: Any) -> list[Record]:
         """A table's records, as Python values that later calls do not change."""
 
+    def listed(self, table: Any) -> list[Any]:
+        """A table's numbers."""
+
     def column(self, table: Any, field: str) -> list[Any]:
         """One field of each record."""
 
@@ -76,6 +79,9 @@ class Backend(Protocol):
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         """Run a kernel."""
 
+    def repeated(self, function: Function) -> Function:
+        """A kernel for one caller, whose arguments always have the same types."""
+
 
 class Plain:
     """Runs kernels as they are written. Lists are much faster here than arrays."""
@@ -83,7 +89,7 @@ class Plain:
     def cells(self, values: Iterable[int]) -> list[int]:
         return list(values)
 
-    integers = cells
+    integers = listed = cells
 
     def floats(self, values: Iterable[float]) -> list[float]:
         return list(values)
@@ -111,6 +117,9 @@ class Plain:
 
     def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
         return function(*arguments)
+
+    def repeated(self, function: Function) -> Function:
+        return function
 
 
 PLAIN: Backend = Plain()

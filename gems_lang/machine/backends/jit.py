@@ -20,7 +20,8 @@ Kernel = Callable[..., Any]
 
 # Kernels allocate nothing, so they can do without the cost of reference counts. `_nrt` is not
 # public: pyproject.toml bounds Numba's version, and a test checks that the flag still works.
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_CHECKED_CALLS = 50
 
 
 @cache
@@ -99,12 +100,20 @@ class Compiled:
     def read(self, kind: type[Record], table: Any) -> list[Record]:
         return [kind(*row) for row in table.tolist()]
 
+    def listed(self, table: Any) -> list[Any]:
+        return table.tolist()
+
     def column(self, table: Any, field: str) -> list[Any]:
         return table[field].tolist()
 
     def extended(self, kind: type, table: Any, rows: Sequence[Any]) -> np.ndarray:
-        parts = (table.view(np.uint8), self.records(kind, rows).view(np.uint8))
-        return np.concatenate(parts).view(table.dtype)
+        # The table is the start of a longer one, which it grows into.
+        used, count, whole = len(table), len(table) + len(rows), table.base
+        if whole is None or len(whole) < count:
+            whole = self.blanks(kind, 2 * count)
+            whole[:used] = table
+        whole[used:count] = [tuple(vars(row).values()) for row in rows]
+        return whole[:count]
 
     def copy(self, table: Any) -> np.ndarray:
         # NumPy copies records field by field, which is many times slower than copying bytes.
@@ -112,6 +121,22 @@ class Compiled:
 
     def call(self, function: Kernel, *arguments: Any) -> Any:
         return self.entry(function, arguments[-1] is None)(*arguments)
+
+    def repeated(self, function: Any) -> Any:
+        """Telling the arguments' types takes longer than a small kernel does, so it stops soon."""
+        calls, direct = 0, None
+
+        def call(*arguments: Any) -> Any:
+            nonlocal calls, direct
+            if direct:
+                return direct(*arguments)
+            entry, calls = self.entry(function, arguments[-1] is None), calls + 1
+            result = entry(*arguments)
+            if calls >= _CHECKED_CALLS:
+                direct = entry.dispatcher.get_overload(tuple(map(numba.typeof, arguments)))
+            return result
+
+        return call
 
     def entry(self, function: Kernel, ends_in_none: bool = False) -> _Entry:
         """The way in to a kernel.

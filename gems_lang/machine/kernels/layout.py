@@ -60,7 +60,8 @@ class Op:
     attended item and bit i slot i. `responds`, `stores`, `recalls` and `compares` are masks: all
     ones (-1) if the operator has that effect, else 0. `lingers` is 1 if its act still counts when a
     later one replaces it: a preparation where changing it costs time or the model may stop early,
-    and a look where moving attention costs time.
+    and a look where moving attention costs time. `fitted` is 1 if its time may be fitted, and
+    `literal` if it is a wait that is named for its ms.
     """
 
     effect: int = 0
@@ -79,6 +80,8 @@ class Op:
     consults: int = 0
     lingers: int = 0
     fails: int = 0
+    fitted: int = 0
+    literal: int = 0
     criterion: float = 0.0
 
 

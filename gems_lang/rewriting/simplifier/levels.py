@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
-from itertools import count
 from typing import Any, Literal, TypeVar, get_args
 
 from gems_lang.analysis.equivalence import Conduct, disagreement
@@ -16,11 +15,11 @@ from gems_lang.rewriting.engine import LIMITS, Limits, RulePass, RuleSet
 from gems_lang.rewriting.notation import ModelNotation
 from gems_lang.rewriting.reading import bundled_rules
 from gems_lang.rewriting.rules import Rule
-from gems_lang.rewriting.simplifier.places import PLACES, Places, least_size
-from gems_lang.rewriting.simplifier.scene import Catalogue, Scene
-from gems_lang.rewriting.simplifier.scheduling import follows_an_if
+from gems_lang.rewriting.simplifier.catalogue import Catalogue
+from gems_lang.rewriting.simplifier.scene import Scene
+from gems_lang.rewriting.simplifier.stages import STAGES, Places
 from gems_lang.rewriting.simplifier.unfolding import can_unfold
-from gems_lang.rewriting.simplifier.usage import AT_STEP_LIMIT, COUNTED_LOOP
+from gems_lang.rewriting.simplifier.usage import AT_STEP_LIMIT, COUNTED_LOOP, FOLLOWED
 from gems_lang.rewriting.steps import Progress, Rejection, Stop, settle
 
 Answer = TypeVar("Answer")
@@ -28,7 +27,6 @@ Answer = TypeVar("Answer")
 Level = Literal["dead", "mask", "full"]
 LEVELS: tuple[Level, ...] = get_args(Level)
 
-# A stage is a file in rules/. Its rules leave each other's guards true, so they share one trace.
 _KEEP_STEPS = ("dead", "timeouts", "mask")
 _THIN = ("dead", "mask", "merge")
 _OPEN = ("unroll", *_THIN, "branch")
@@ -70,7 +68,7 @@ class Simplifier:
             self._known, self._remembered = {}, 0
         self._scenes.clear()
         self.count += 1
-        self._original, self._rejected = self._conduct(program), {}
+        self._original, self._rejected = self._scene_of(program).conduct, {}
         # The bundled rules are checked step by step only if their result is wrong.
         for self._careful in (False, True):
             if self.own_rules.rules:
@@ -107,21 +105,19 @@ class Simplifier:
         # A limit on opening is by design, and leaves nothing undone.
         starts = [*(Progress(*opened[:2]) for opened in openings), Progress(program)]
         best, rank = Progress(program), (program.size, len(starts))
-        least = [self._recalled(Simplifier._least, start.program) for start in starts]
-        for bound, order in sorted(zip(least, count(), strict=False)):
-            if (bound, order) < rank:
+        scenes, tidied = [self._scene_of(start.program) for start in starts], set()
+        for bound, order in sorted([(scene.least, at) for at, scene in enumerate(scenes)]):
+            if (bound, order) < rank and scenes[order].skeleton not in tidied:
+                tidied.add(scenes[order].skeleton)
                 result = starts[order].then(self._tidy(starts[order].program))
                 names, arities = result.program.names, result.program.arities
                 if (len(names), order) < rank and not broken_limit(names, arities):
                     best, rank = result, (len(names), order)
         return best
 
-    def _least(self, program: Program) -> int:
-        return least_size(self._scene_of(program))
-
     def _openings(self, program: Program) -> list[Progress]:
         scene = self._scene_of(program)
-        if self.catalogue.symbolic or not (scene.found & COUNTED_LOOP or follows_an_if(scene)):
+        if self.catalogue.symbolic or not scene.found & (COUNTED_LOOP | FOLLOWED):
             thin = self._in_turn(program, ("unroll", *_THIN), _OPENING)
             return [] if thin.program is program else [thin]
         fully = self._in_turn(program, ["unfold"])
@@ -147,14 +143,20 @@ class Simplifier:
     ) -> Progress:
         progress, scene = Progress(program), self._scene_of(program)
         for name in stages:
-            scene.blocks = {0}
-            if name in scene.settled or not (places := PLACES[name](scene)):
+            wanted, places, at_once = STAGES[name]
+            if not scene.found & wanted or name in scene.settled:
                 continue
-            done, _ = self._sweep(self._stage(name), scene, limits, self._careful, places)
+            new = at_once(scene) if at_once and not (self._careful or self.explain) else None
+            if new is not None:
+                done = Progress(scene.program if new.names == scene.program.names else new)
+            else:
+                rules = self._stage(name)
+                done, _ = self._sweep(rules, scene, limits, self._careful, places(scene, wanted))
             if done.program is not scene.program or done.stop is not Stop.FINISHED:
                 final = name == "schedule" and not scene.has_inner_blocks
                 progress, scene = progress.then(done), self._scene_of(done.program)
-                scene.settled.update([name] if final else [])
+                if final:
+                    scene.settled.add(name)
             elif not self._careful:
                 scene.settled.add(name)
         return progress
@@ -174,7 +176,6 @@ class Simplifier:
         def advance(latest: Program) -> Progress:
             nonlocal limits
             scene = self._scene_of(latest)
-            scene.blocks = {0}
             progress, work = self._sweep(self.own_rules, scene, limits, True, None)
             limits = replace(limits, work=limits.work - work)
             return progress
@@ -197,28 +198,25 @@ class Simplifier:
     def _scene_of(self, program: Program) -> Scene:
         scene = self._scenes.get(program.names)
         if scene is None or scene.program.arities != program.arities:
-            # A scene holds a trace, so of large programs only the last is kept.
+            # A scene may hold a trace, so of large programs only the last is kept.
             if len(self._scenes) >= (_SCENES if len(program.names) < 200 else 1):
                 self._scenes.clear()
             scene = self._scenes[program.names] = Scene(self.catalogue, program)
         return scene
-
-    def _conduct(self, program: Program) -> Conduct:
-        return self._scene_of(program).conduct
 
     def _objection(self, program: Program) -> str | None:
         """How a program's behaviour or strategy differs from the original's, if it does."""
         if cause := broken_limit(program.names, program.arities):
             return f"With it, {cause}."
         try:
-            conduct = self._conduct(program)
+            old, new = self._original, self._scene_of(program).conduct
         except GemsError as error:
             return f"With it, the model cannot run: {error.cause}"
-        if conduct == self._original:
+        if new == old:
             return None
-        found = disagreement(self._original, conduct, self.catalogue.experiment)
+        found = disagreement(old, new, self.catalogue.experiment)
         if found is None:
-            return _subtle_change(self._original, conduct, self.catalogue)
+            return _subtle_change(old, new, self.catalogue)
         return (
             f"On the trial [{found.where}] the model {found.first}, "
             f"but with this rule it {found.second}."

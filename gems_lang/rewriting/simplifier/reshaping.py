@@ -8,6 +8,7 @@ from gems_lang.experiments import effects
 from gems_lang.experiments.experiment import Operator
 from gems_lang.language.limits import MAX_NODES
 from gems_lang.language.nodes import Node, Sequence, make
+from gems_lang.language.program import Program, unchecked
 from gems_lang.rewriting.notation import sequence, wait
 from gems_lang.rewriting.simplifier.scene import Scene
 from gems_lang.rewriting.simplifier.usage import FILLER, MASKED, UNSET, VARIES
@@ -17,26 +18,15 @@ _LONGEST_ROUND = 16
 
 def its_wait(scene: Scene, node: Node) -> Node:
     """The wait that takes as long as the node's own operator."""
-    return scene.catalogue[node.name].wait
+    return make(scene.catalogue[node.name].wait)
 
 
-def all_masked(scene: Scene, node: Node) -> Node | None:
+def all_masked(scene: Scene) -> Program:
     """The program with all its masked operators as waits."""
-    pairs = zip(scene.operators, scene.facts, strict=True)
-    leaves = {at: entry.wait for at, (entry, facts) in enumerate(pairs) if facts & MASKED}
-    return _with_leaves(scene, leaves) if node.position == 0 else None
-
-
-def _with_leaves(scene: Scene, leaves: dict[int, Node]) -> Node:
-    """The program with other leaves at some positions."""
-    built = list(scene.nodes)
-    for node in reversed(scene.nodes):
-        if node.children:
-            children = tuple([built[child.position] for child in node.children])
-            built[node.position] = make(node.name, children)
-        elif node.position in leaves:
-            built[node.position] = leaves[node.position]
-    return built[0]
+    names = list(scene.program.names)
+    for at in scene.having(MASKED):
+        names[at] = scene.catalogue[names[at]].wait
+    return unchecked(tuple(names), scene.program.arities)
 
 
 def one_wait(scene: Scene, node: Node) -> Node | None:
@@ -131,22 +121,19 @@ def _best_loop(parts: tuple[Node, ...], start: int) -> tuple[Node, int]:
     return best
 
 
-def without_fillers(scene: Scene, node: Node) -> Node | None:
+def without_fillers(scene: Scene) -> Program | None:
     """The program with waits for the pushes whose items are never read, and its slots closed up."""
-    if node.position != 0 or not scene.found & FILLER:
+    nearest, furthest, names = scene.nearest, scene.furthest, list(scene.program.names)
+    if not scene.found & FILLER or VARIES in nearest or VARIES in furthest:
         return None
-    if VARIES in scene.nearest or VARIES in scene.furthest:
-        return None
-    leaves = {}
-    for at, entry in enumerate(scene.operators):
-        if scene.facts[at] & FILLER:
-            leaves[at] = entry.wait
-        elif scene.nearest[at] != UNSET and entry.operator.slots:
-            name = _reader(scene, entry.operator, scene.nearest[at] + 1, scene.furthest[at] + 1)
-            if name is None:
+    for at, facts in enumerate(scene.facts):
+        if facts & FILLER:
+            names[at] = scene.catalogue[names[at]].wait
+        elif nearest[at] != UNSET and (operator := scene.catalogue[names[at]].operator).slots:
+            if (name := _reader(scene, operator, nearest[at] + 1, furthest[at] + 1)) is None:
                 return None
-            leaves[at] = scene.catalogue[name].leaf
-    return _with_leaves(scene, leaves)
+            names[at] = name
+    return unchecked(tuple(names), scene.program.arities)
 
 
 def _reader(scene: Scene, like: Operator, nearest: int, furthest: int) -> str | None:

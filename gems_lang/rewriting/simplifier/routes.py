@@ -1,4 +1,4 @@
-"""A block without its waits and sequences: what is done, in which order, and when it may be.
+"""Kernels that take a block's waits and sequences away: what is done, in which order, and when.
 
 Times here count only the slack: the ms spent so far in waits and in the syntax time of the
 sequences and IFs that are taken apart. The rest of the clock is the same however those are laid.
@@ -6,142 +6,203 @@ sequences and IFs that are taken apart. The rest of the clock is the same howeve
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 from gems_lang.experiments import effects
 from gems_lang.experiments.effects import BRANCH, RESPOND, SEQUENCE, WAIT, WAIT_FOR
-from gems_lang.language.nodes import Node
-from gems_lang.machine.kernels.layout import NEVER
-from gems_lang.rewriting.simplifier.scene import Scene
-from gems_lang.rewriting.simplifier.usage import TIMES_OUT
+from gems_lang.machine.backends.backend import kernel
+from gems_lang.machine.kernels.layout import NEVER, Code, Ops
+from gems_lang.rewriting.simplifier.structure import Usages, op_at
+from gems_lang.rewriting.simplifier.usage import TIMES_OUT, UNSET
 
 MAX_FORKS = 12
-# The acts that a prepared response may pass: they leave it alone, and take a fixed time.
-_QUICK = {RESPOND} | {
-    code
+# A bit for each effect that a prepared response may pass: it leaves that alone, in a fixed time.
+_QUICK = 1 << RESPOND | sum(
+    1 << code
     for code, effect in enumerate(effects.EFFECTS)
     if effect.writes in (effects.WRITES_CURRENT, effects.WRITES_STM)
     and effect.declarable
     and not (effect.has_children or effect.item_time)
-}
-
-Window = tuple[int, int, int | None]
-"""The least and the most slack that an act may have. One that waits for a stimulus absorbs slack,
-so it also has the slack that always follows it."""
+)
 
 
-class Route(NamedTuple):
-    """Acts in order, then a test with two branches, or else the end. Either falls in a range."""
+@dataclass
+class Act:
+    """A subtree that stays whole, the `slack` that it had, and the least and most that it may have.
 
-    windows: tuple[Window, ...]
-    low: int
-    high: int
-    branches: tuple[Route, ...] = ()
-
-
-Acts = list[tuple[Node, int]]
-"""The subtrees that stay whole, in the order of a route's windows, each with the slack it had."""
-
-
-def route_of(scene: Scene, block: Node, copies: int = 0) -> tuple[Route, Acts]:
-    """A block's route. On each path, at most `copies` IFs have what follows copied into them."""
-    spare, acts = scene.spare[0] if block.position == 0 else None, Acts()
-    return _route(scene, [block], 0, spare, copies, MAX_FORKS, acts), acts
-
-
-def _route(
-    scene: Scene,
-    waiting: list[Any],
-    slack: int,
-    spare: int | None,
-    copies: int,
-    forks: int,
-    acts: Acts,
-) -> Route:
-    """`waiting` is a stack, in which an IF's position stands for the moment at which it chooses.
-
-    `spare` is None unless the trial ends where the route does.
+    A wait for a stimulus `absorbs` slack, so what follows it always has the same.
     """
-    operators, facts, earliest, latest = scene.operators, scene.facts, scene.earliest, scene.latest
-    windows: list[Window] = []
-    while waiting:
-        node = waiting.pop()
-        if type(node) is int:
-            branches = []
-            for branch in scene.nodes[node].children[1:]:
-                own = None if spare is None else max(spare, scene.spare[branch.position])
-                branches.append(_route(scene, [*waiting, branch], slack, own, copies, forks, acts))
-            return Route(tuple(windows), slack + earliest[node], slack + latest[node], (*branches,))
-        at = node.position
-        effect = None if facts[at] & TIMES_OUT else operators[at].effect
-        if effect == WAIT or effect == SEQUENCE:  # noqa: SIM109
-            slack += operators[at].time
-            waiting += node.children[::-1]
+
+    node: int = 0
+    slack: int = 0
+    low: int = 0
+    high: int = 0
+    absorbs: int = 0
+
+
+@dataclass
+class Route:
+    """The acts from `first` up to `last`. Then, with a slack from `low` to `high`, the IF `fork`
+    chooses the route `then` or the next one; or, if `then` is 0, the block ends.
+
+    It goes on from `rest` with `slack`, and its trials could end `spare` ms later. `forks` and
+    `copies` count the IFs that it may still take apart, and that may have what follows copied into
+    them. The ways to write it are the options from `options` up to `choices`.
+    """
+
+    first: int = 0
+    last: int = 0
+    low: int = 0
+    high: int = 0
+    fork: int = 0
+    then: int = 0
+    rest: int = 0
+    slack: int = 0
+    spare: int = 0
+    forks: int = 0
+    copies: int = 0
+    options: int = 0
+    choices: int = 0
+
+
+@dataclass
+class Rest:
+    """What is left to run: the nodes from `start` up to `stop`, and then `more`, unless that is 0.
+
+    A `stop` of UNSET stands for the moment at which the IF at `start` chooses.
+    """
+
+    start: int = 0
+    stop: int = 0
+    more: int = 0
+
+
+Acts = Sequence[Act]
+Routes = Sequence[Route]
+Rests = Sequence[Rest]
+
+
+@kernel
+def add_rest(rests: Rests, start: int, stop: int, more: int) -> int:
+    """The first of `rests` counts the others."""
+    rests[0].more += 1
+    rest = rests[rests[0].more]
+    rest.start, rest.stop, rest.more = start, stop, more
+    return rests[0].more
+
+
+@kernel
+def effect_at(code: Code, node: int, ops: Ops, usages: Usages) -> int:
+    """A node's effect, or UNSET if it must stay as it is because a trial times out there."""
+    return UNSET if usages[node].facts & TIMES_OUT else op_at(code, node, ops).effect
+
+
+@kernel
+def only_waits(code: Code, ops: Ops, usages: Usages, rests: Rests, rest: int) -> bool:
+    while rest and rests[rest].stop != UNSET:
+        for node in range(rests[rest].start, rests[rest].stop):
+            if effect_at(code, node, ops, usages) != WAIT:
+                return False
+        rest = rests[rest].more
+    return rest == 0
+
+
+@kernel
+def set_act(act: Act, node: int, slack: int, effect: int, usages: Usages) -> None:
+    act.node, act.slack, act.low, act.high = node, slack, -NEVER, NEVER + slack
+    act.absorbs = int(effect == WAIT_FOR and usages[node].ahead >= 0)
+    if act.absorbs:
+        act.high = slack + usages[node].ahead
+        return
+    for inner in range(node, node + usages[node].size):
+        act.low = max(act.low, slack + usages[inner].earliest)
+        act.high = min(act.high, slack + usages[inner].latest)
+
+
+@kernel
+def follow(code: Code, ops: Ops, usages: Usages, rests: Rests, acts: Acts, route: Route) -> None:
+    """Run a route on to its fork or its end, listing its acts."""
+    route.last, route.fork = route.first, UNSET
+    while route.rest and route.fork == UNSET:
+        rest = rests[route.rest]
+        node, stop, route.rest = rest.start, rest.stop, rest.more
+        route.fork = node if stop == UNSET else UNSET
+        while node < stop:
+            effect, end = effect_at(code, node, ops, usages), node + usages[node].size
+            opens = effect in (WAIT, SEQUENCE)
+            if effect == BRANCH and route.forks:
+                after = add_rest(rests, end, stop, route.rest)
+                copies = route.copies - int(not only_waits(code, ops, usages, rests, after))
+                if copies >= 0:
+                    opens, route.forks, route.copies = True, route.forks - 1, copies
+                    route.rest = add_rest(rests, node, UNSET, after)
+                    stop = node + 1 + usages[node + 1].size
+            if opens:
+                route.slack += op_at(code, node, ops).time
+            else:
+                set_act(acts[route.last], node, route.slack, effect, usages)
+                route.last += 1
+            node = node + 1 if opens else end
+
+
+@kernel
+def find_routes(
+    code: Code,
+    ops: Ops,
+    usages: Usages,
+    block: int,
+    copies: int,
+    rests: Rests,
+    acts: Acts,
+    routes: Routes,
+) -> int:
+    """Fill `routes` for a block, each after the one that leads to it. Returns how many."""
+    rests[0].more, root = 0, routes[0]
+    root.rest = add_rest(rests, block, block + usages[block].size, 0)
+    root.slack, root.spare, root.forks, root.copies = 0, usages[0].spare, MAX_FORKS, copies
+    index, count = 0, 1
+    while index < count:
+        route = routes[index]
+        route.first = routes[index - 1].last if index else 0
+        follow(code, ops, usages, rests, acts, route)
+        route.then, index = 0 if route.fork == UNSET else count, index + 1
+        if not route.then:
+            free = block == 0 and route.spare >= 0
+            route.low = -NEVER if free else route.slack
+            route.high = route.slack + (route.spare if free else 0)
             continue
-        if effect == BRANCH and forks and ((last := _only_waits(scene, waiting)) or copies):
-            slack, forks, copies = slack + operators[at].time, forks - 1, copies - (not last)
-            waiting += [at, node.children[0]]
-            continue
-        acts.append((node, slack))
-        if effect == WAIT_FOR and scene.ahead[at] >= 0:
-            windows.append((-NEVER, slack + scene.ahead[at], slack))
-        elif node.children:
-            inside = slice(at, at + node.size)
-            windows.append((slack + max(earliest[inside]), slack + min(latest[inside]), None))
-        else:
-            windows.append((slack + earliest[at], slack + latest[at], None))
-    if spare is None or spare < 0:
-        return Route(tuple(windows), slack, slack)
-    return Route(tuple(windows), -NEVER, slack + spare)
+        fork, branch = usages[route.fork], route.fork + 1
+        route.low, route.high = route.slack + fork.earliest, route.slack + fork.latest
+        for _ in range(2):
+            branch += usages[branch].size
+            way, count = routes[count], count + 1
+            way.rest = add_rest(rests, branch, branch + usages[branch].size, route.rest)
+            way.slack, way.spare = route.slack, max(route.spare, usages[branch].spare)
+            way.forks, way.copies = route.forks, route.copies
+    return count
 
 
-def _only_waits(scene: Scene, waiting: list[Any]) -> bool:
-    for node in reversed(waiting):
-        if type(node) is int or scene.operators[node.position].effect != WAIT:
-            return False
-        if scene.facts[node.position] & TIMES_OUT:
-            return False
-    return True
-
-
-def with_responses_late(scene: Scene, route: Route, acts: Acts) -> tuple[Route, Acts]:
-    """The route with each response that is prepared in advance just before its test's last act."""
-    moved = list(acts)
-    return _late(scene, route, moved, 0)[0], moved
-
-
-def _late(scene: Scene, route: Route, acts: Acts, first: int) -> tuple[Route, int]:
-    """Reorder the acts from `first` on. Also returns where those of the next route start."""
-    stop = first + len(route.windows)
-    if not route.branches:
-        return route, stop
-    windows, operators, start, responses = route.windows, scene.operators, stop, []
-    while start > first:
-        at = acts[start - 1][0].position
-        if operators[at].effect not in _QUICK or scene.facts[at] & TIMES_OUT:
-            break
-        start -= 1
-        if operators[at].effect == RESPOND:
-            responses.append(start)
-    if len(responses) == 1 and responses[0] != max(start, stop - 2):
-        # The last act changes places with the response, or the response passes some others.
-        early = min(responses[0], stop - 2)
-        passed = slice(early + 1, stop if responses[0] == stop - 1 else stop - 1)
-        times = [operators[node.position].time for node, _ in acts[early : passed.stop]]
-        acts[early : passed.stop] = [*acts[passed], acts[early]]
-        windows = _rotated(windows, early - first, times)
-    then, following = _late(scene, route.branches[0], acts, stop)
-    otherwise, following = _late(scene, route.branches[1], acts, following)
-    return Route(windows, route.low, route.high, (then, otherwise)), following
-
-
-def _rotated(windows: tuple[Window, ...], start: int, times: list[int]) -> tuple[Window, ...]:
-    """The windows once the first of some acts, which take these times, comes after the others.
+@kernel
+def respond_late(code: Code, ops: Ops, usages: Usages, acts: Acts, route: Route) -> None:
+    """Move a response that is prepared in advance to just before its test's last act.
 
     An act that has less done before it needs that much more slack to keep its clock.
     """
-    (low, high, _), *others = windows[start : start + len(times)]
-    gain, loss = times[0], sum(times[1:])
-    sooner = [(own_low + gain, own_high + gain, None) for own_low, own_high, _ in others]
-    later = (low - loss, high - loss, None)
-    return (*windows[:start], *sooner, later, *windows[start + len(times) :])
+    start, responses, response = route.last, 0, 0
+    while route.then and start > route.first:
+        effect = effect_at(code, acts[start - 1].node, ops, usages)
+        if effect == UNSET or not _QUICK >> effect & 1:
+            break
+        start -= 1
+        if effect == RESPOND:
+            responses, response = responses + 1, start
+    if responses != 1 or response == max(start, route.last - 2):
+        return
+    # The last act changes places with the response, or the response passes some others.
+    for at in range(min(response, route.last - 2), max(response, route.last - 2)):
+        one, other = acts[at], acts[at + 1]
+        gain, loss = op_at(code, one.node, ops).time, op_at(code, other.node, ops).time
+        one.node, one.slack, other.node, other.slack = other.node, other.slack, one.node, one.slack
+        one.low, other.low = other.low + gain, one.low - loss
+        one.high, other.high = other.high + gain, one.high - loss

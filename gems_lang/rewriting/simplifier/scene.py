@@ -1,9 +1,8 @@
-"""What guards can ask about a program. Each answer is worked out when it is first needed."""
+"""What guards can ask about a program."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import reduce
 from itertools import accumulate
 from operator import or_
@@ -11,121 +10,85 @@ from typing import Any, Generic, TypeVar
 
 from gems_lang.analysis.equivalence import Conduct, conduct_in
 from gems_lang.analysis.roles import Role, roles_in
-from gems_lang.analysis.strategy.decisions import Course, course_of
-from gems_lang.analysis.strategy.decisive import DECISIVE, SPLIT
+from gems_lang.analysis.strategy.decisive import DECISIVE, SPLIT, marks_of
 from gems_lang.experiments import effects
-from gems_lang.experiments.experiment import Operator
-from gems_lang.experiments.operators.names import operator_named, spelled
-from gems_lang.language.nodes import NEW, Node, make, nodes_of
+from gems_lang.language.nodes import NEW, Node, nodes_of
 from gems_lang.language.program import Program
-from gems_lang.machine.machine import Machine
 from gems_lang.machine.traces import Trace
+from gems_lang.rewriting.simplifier.catalogue import Catalogue, Entry
+from gems_lang.rewriting.simplifier.structure import describe
 from gems_lang.rewriting.simplifier.usage import (
+    COUNTED_LOOP,
     DEAD,
     DECLARED_LOOP,
     MASKED,
     MINDFUL,
     NEAR_STEP_LIMIT,
+    REDUNDANT,
     TIMES_OUT,
+    UNSET,
     Usage,
     survey,
 )
 
 Answer = TypeVar("Answer")
 
-_FACTS = {Role.DEAD: DEAD, Role.MASKED: MASKED, Role.LIVE: 0}
-_PASS_TIME = (effects.WAIT, effects.SEQUENCE, effects.LOOP)
+_ROLES = {Role.DEAD: DEAD, Role.MASKED: MASKED, Role.LIVE: 0}
+_ANY_ROLE = DEAD | MASKED | MINDFUL
+_MORE_MAY_GO = DEAD | MASKED | REDUNDANT | TIMES_OUT | DECLARED_LOOP
+# With any of these, not every wait can be placed afresh.
+_UNEVEN = COUNTED_LOOP | DECLARED_LOOP | TIMES_OUT | NEAR_STEP_LIMIT
 
 
 class lazy(Generic[Answer]):
     """`cached_property` without the lock that makes it slow before Python 3.12."""
 
     def __init__(self, work_out: Callable[[Any], Answer]) -> None:
-        self.work_out, self.name = work_out, work_out.__name__
+        self.work_out = work_out
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
 
     def __get__(self, scene: Any, owner: type) -> Answer:
         answer = scene.__dict__[self.name] = self.work_out(scene)
         return answer
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """An operator, with its own `time` in ms, the `wait` that takes as long, and its `leaf`.
-
-    One that `passes_time` is a plain wait, a sequence or a counted loop. It runs any children
-    `rounds` times. A wait `is_plain_wait` if it is in ms, and no longer than it need be.
-    """
-
-    operator: Operator
-    effect: int
-    time: int
-    rounds: int
-    passes_time: bool
-    is_plain_wait: bool
-    wait: Node
-    leaf: Node
-
-
-class Catalogue(dict[str, Entry]):
-    """A machine's operators by name. A wait of `too_long` ms times any trial out.
-
-    Where times are `symbolic` they may be fitted, so a wait for one has no length in ms. A
-    `fallible` model has rates for some failures.
-    """
-
-    def __init__(self, machine: Machine) -> None:
-        self.machine, self.experiment = machine, machine.experiment
-        self.syntax_time = self.experiment.timings["syntax"]
-        self.symbolic = self.experiment.objective == "evidence"
-        self.too_long = self.experiment.too_long
-
-    @lazy
-    def fallible(self) -> bool:
-        if not self.symbolic:
-            return False
-        from gems_lang.analysis.distributions import can_fail
-
-        return can_fail(self.experiment)
-
-    def __missing__(self, name: str) -> Entry:
-        op = operator_named(self.experiment, name)
-        time, wait = self.experiment.milliseconds(op.time), make(f"WAIT-{spelled(op.time)}")
-        named = self.symbolic and isinstance(op.time, str) and op.time != "syntax"
-        passes = op.effect in _PASS_TIME and not named
-        plain = name == f"WAIT-{min(time, self.too_long)}"
-        self[name] = Entry(op, op.effect, time, op.count or 1, passes, plain, wait, make(name))
-        return self[name]
-
-    def wait_time(self, name: str) -> int | None:
-        """The ms of a plain wait, or None for any other operator."""
-        entry = self[name]
-        return entry.time if entry.effect == effects.WAIT and entry.passes_time else None
-
-
 def _column(field: str) -> lazy[list[int]]:
-    def column(scene: Scene) -> list[int]:
-        return scene.trace.backend.column(scene.survey[1], field)
-
-    column.__name__ = field
-    return lazy(column)
+    return lazy(lambda scene: scene.catalogue.machine.backend.column(scene.usages, field))
 
 
 class Scene:
     """One program in one experiment. Its lists, such as each field of `Usage`, are by position.
 
-    `blocks` has the subtrees whose waits may still be placed in this sweep: those around which
-    nothing has moved. With no inner ones, placing the waits again changes nothing. `settled`
-    names the stages that are known to leave the program as it is.
+    `found` has the facts that hold anywhere. Tidying cannot bring the program below the size
+    `least`, and programs with one `skeleton` are tidied to the same.
+    `settled` names the stages that are known to leave the program as it is.
     """
 
-    entries, spare, ahead = map(_column, ("entries", "spare", "ahead"))
+    facts, entries, spare, ahead = map(_column, ("facts", "entries", "spare", "ahead"))
     earliest, latest = map(_column, ("earliest", "latest"))
     nearest, furthest = map(_column, ("nearest", "furthest"))
+    sizes, unrolled, _pauses = map(_column, ("size", "unrolled", "pause"))
+    has_inner_blocks = False
 
     def __init__(self, catalogue: Catalogue, program: Program) -> None:
-        self.catalogue, self.program, self.blocks = catalogue, program, {0}
-        self.has_inner_blocks = False
+        self.catalogue, self.program = catalogue, program
         self.settled: set[str] = set()
+        machine, size = catalogue.machine, len(program.names)
+        self.glanced = trace = machine.glance(program)
+        self.usages = usages = machine.backend.blanks(Usage, size)
+        code, ops, flags = trace.code, trace.ops, machine.backend.zeros(size)
+        traced = trace.events, trace.outcomes, ops, trace.tables
+        limits = machine.kernels[survey](code, *traced, flags, usages)
+        found, least, digest = machine.kernels[describe](code, ops, usages, catalogue.too_long)
+        self.found: int = found | limits
+        self.least: int = 0 if found & _MORE_MAY_GO or catalogue.symbolic else least
+        self.skeleton = program.names if catalogue.symbolic or self.found & _UNEVEN else digest
+        if catalogue.symbolic and catalogue.fallible:
+            pairs = zip(self.facts, roles_in(self.trace, machine), strict=True)
+            vars(self)["facts"] = [own & ~_ANY_ROLE | _ROLES[role] for own, role in pairs]
+            self.found = reduce(or_, self.facts, limits)
 
     @lazy
     def nodes(self) -> list[Node]:
@@ -140,45 +103,22 @@ class Scene:
         return self.catalogue.machine.trace(self.program)
 
     @lazy
-    def survey(self) -> tuple[int, Any, Any]:
-        """The facts that hold anywhere, each node's usage, and each trial's way."""
-        trace, size = self.trace, len(self.program.names)
-        backend, outcomes = trace.backend, trace.outcomes
-        usages, ways = backend.blanks(Usage, size), backend.zeros(len(outcomes))
-        traced = (trace.code, trace.events, outcomes, trace.ops, trace.tables)
-        return backend.call(survey, *traced, backend.zeros(size), usages, ways), usages, ways
-
-    @lazy
-    def facts(self) -> list[int]:
-        facts = self.trace.backend.column(self.survey[1], "facts")
-        if not self.catalogue.fallible:
-            return facts
-        pairs = zip(facts, roles_in(self.trace, self.catalogue.machine), strict=True)
-        return [own & ~(DEAD | MASKED | MINDFUL) | _FACTS[role] for own, role in pairs]
-
-    @lazy
-    def found(self) -> int:
-        """The facts that hold anywhere."""
-        if not self.catalogue.fallible:
-            return self.survey[0]
-        return reduce(or_, self.facts, self.survey[0] & ~(DEAD | MASKED | MINDFUL))
+    def conduct(self) -> Conduct:
+        return conduct_in(self.catalogue.machine.glance(self.program), self.catalogue.machine)
 
     @property
     def roomy(self) -> bool:
         """Whether trials stay far enough from the step limit for a rewrite to add nodes."""
         return not self.found & NEAR_STEP_LIMIT
 
-    @lazy
-    def course(self) -> Course:
-        return course_of(self.trace)
-
-    @lazy
-    def conduct(self) -> Conduct:
-        return conduct_in(self.trace, self.catalogue.machine, self.course)
+    def having(self, fact: int) -> list[int]:
+        """The positions of the nodes of which any of some facts holds."""
+        return [at for at, facts in enumerate(self.facts) if facts & fact]
 
     @lazy
     def _timeouts_before(self) -> list[int]:
-        return [*accumulate(self.trace.backend.column(self.survey[1], "timeouts"), initial=0)]
+        timeouts = self.catalogue.machine.backend.column(self.usages, "timeouts")
+        return [*accumulate(timeouts, initial=0)]
 
     def timeouts(self, node: Node) -> int:
         """How many trials time out inside a subtree of the program."""
@@ -187,47 +127,15 @@ class Scene:
         before = self._timeouts_before
         return before[node.position + node.size] - before[node.position]
 
-    @lazy
-    def _pauses(self) -> list[int | None]:
-        pauses: list[Any] = [None] * len(self.nodes)
-        for node, entry in zip(self.nodes[::-1], self.operators[::-1], strict=True):
-            if entry.passes_time:
-                total = 0
-                for child in node.children:
-                    if (part := pauses[child.position]) is None:
-                        break
-                    total += part
-                else:
-                    total = entry.time + entry.rounds * total
-                    pauses[node.position] = min(total, self.catalogue.too_long)
-        return pauses
-
     def pause(self, node: Node) -> int | None:
         """How long a subtree that only waits takes, up to a timeout. None for any other."""
         if node.position == NEW:
             return self.catalogue.wait_time(node.name)
-        return self._pauses[node.position]
-
-    @lazy
-    def forks_before(self) -> list[int]:
-        """How many IFs and declared loops come before each position."""
-        forks = (one.operator.arity > 0 and not one.passes_time for one in self.operators)
-        return list(accumulate(forks, initial=0))
-
-    @lazy
-    def unrolled_sizes(self) -> list[int]:
-        """The size of each subtree with its counted loops written out, up to a million."""
-        sizes = [1] * len(self.nodes)
-        for node, entry in zip(self.nodes[::-1], self.operators[::-1], strict=True):
-            if node.children:
-                inner = sum([sizes[child.position] for child in node.children])
-                sizes[node.position] = min(10**6, 1 + entry.rounds * inner)
-        return sizes
+        return None if (pause := self._pauses[node.position]) == UNSET else pause
 
     @lazy
     def telling_tests(self) -> set[int]:
         """The tests that the strategy rests on. With a loop that tests, all that split trials."""
-        loops = [one.operator for one in self.operators if self.found & DECLARED_LOOP]
-        tests = any(op.effect in (effects.REPEAT_UNTIL, effects.SEARCH) for op in loops)
+        tests = any(one.effect in (effects.REPEAT_UNTIL, effects.SEARCH) for one in self.operators)
         kinds = (DECISIVE, SPLIT) if tests else (DECISIVE,)
-        return {m.position for marks in self.course.values() for m in marks if m.kind in kinds}
+        return {mark.position for mark in marks_of(self.trace) if mark.kind in kinds}

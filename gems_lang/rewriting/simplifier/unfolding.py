@@ -1,179 +1,357 @@
 """Open a program up in one step, where syntax takes no time and all its loops are counted.
 
-Each function writes the program out flat, traces that, and keeps only the steps that matter.
+Its trace already has each step that the open program would take. So each event is given the cell
+that its step has there, the cells that matter are found as nodes are, and only those are written.
 """
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from gems_lang.experiments.effects import SEQUENCE, WAIT
-from gems_lang.language.nodes import Node, make
-from gems_lang.language.program import unchecked
-from gems_lang.rewriting.notation import sequence, wait
+from gems_lang.experiments.items import EMPTY
+from gems_lang.language.program import Program
+from gems_lang.machine.backends.backend import kernel
+from gems_lang.machine.kernels.flow import Flags, flag_nodes, is_masked
+from gems_lang.machine.kernels.layout import (
+    ENTERED,
+    FORGOT,
+    ITEM_MASK,
+    ROW_MASK,
+    TESTED,
+    Code,
+    Event,
+    Ops,
+    Outcome,
+    Run,
+)
 from gems_lang.rewriting.simplifier.routes import MAX_FORKS
 from gems_lang.rewriting.simplifier.scene import Scene
+from gems_lang.rewriting.simplifier.structure import Usages, digested, op_at
+from gems_lang.rewriting.simplifier.tokens import (
+    NO_NODE,
+    Numbers,
+    program_of,
+    put_token,
+    sequence_token,
+    wait_token,
+)
 from gems_lang.rewriting.simplifier.usage import (
+    COUNTED_LOOP,
     DECLARED_LOOP,
-    MANY_TESTS,
-    MASKED,
+    DOUBLED,
     NEAR_STEP_LIMIT,
+    STRAIGHT,
     TIMES_OUT,
+    UNSET,
 )
 
 MAX_UNROLLED = 600
-_MOST_NODES = 1500
-_OBSTACLES = DECLARED_LOOP | TIMES_OUT | MANY_TESTS | NEAR_STEP_LIMIT
+_MOST_CELLS = 3000
+_OBSTACLES = DECLARED_LOOP | TIMES_OUT | NEAR_STEP_LIMIT
+
+# How far a program is opened.
+_MERGED = 0
+_PLAIN_LOOPS = 1
+_FULLY = 2
+
+
+@dataclass
+class Stretch:
+    """Cells that run one after another, and then the IF at `fork`, unless that is UNSET.
+
+    It starts with the `branch` of an IF that has `depth` others above it. `twin` is the stretch
+    that starts with the other branch, if that came first.
+    """
+
+    start: int = 0
+    stop: int = 0
+    fork: int = 0
+    branch: int = 0
+    depth: int = 0
+    twin: int = 0
+
+
+@dataclass
+class Subtree:
+    """One that is being written from the token `header` on, with `count` parts and a `pause` due.
+
+    It stands for the nodes up to `stop`, whose parent ends at `parent_stop`.
+    """
+
+    header: int = 0
+    count: int = 0
+    pause: int = 0
+    stop: int = 0
+    parent_stop: int = 0
+
+
+class Sheet(NamedTuple):
+    """A program being opened up. `nodes` has each cell's node."""
+
+    code: Code
+    ops: Ops
+    nodes: Numbers
+    flags: Flags
+    tokens: Numbers
+
+
+@kernel
+def begin(sheet: Sheet, subtree: Subtree, stop: int) -> None:
+    put_token(sheet.tokens, NO_NODE)
+    subtree.header, subtree.count, subtree.pause, subtree.stop = sheet.tokens[0], 0, 0, stop
+
+
+@kernel
+def add_node(sheet: Sheet, subtree: Subtree, node: int) -> None:
+    if subtree.pause:
+        put_token(sheet.tokens, wait_token(subtree.pause))
+    put_token(sheet.tokens, node)
+    subtree.count, subtree.pause = subtree.count + (2 if subtree.pause else 1), 0
+
+
+@kernel
+def time_only(sheet: Sheet, cell: int) -> int:
+    """A cell's ms if it does nothing that matters, or else UNSET."""
+    op = op_at(sheet.code, sheet.nodes[cell], sheet.ops)
+    if op.arity or not sheet.flags[cell]:
+        return 0
+    return op.time if op.effect == WAIT or is_masked(sheet.flags[cell], op) else UNSET
+
+
+@kernel
+def add_cells(sheet: Sheet, subtree: Subtree, start: int, stop: int) -> None:
+    for cell in range(start, stop):
+        time = time_only(sheet, cell)
+        if time == UNSET:
+            add_node(sheet, subtree, sheet.nodes[cell])
+        else:
+            subtree.pause += time
+
+
+@kernel
+def end(sheet: Sheet, subtree: Subtree) -> None:
+    if subtree.pause or not subtree.count:
+        put_token(sheet.tokens, wait_token(subtree.pause))
+        subtree.count += 1
+    sheet.tokens[subtree.header] = sequence_token(subtree.count) if subtree.count > 1 else NO_NODE
+
+
+@kernel
+def branch_digest(sheet: Sheet, stretch: Stretch, usages: Usages) -> int:
+    """A hash of what a stretch's branch comes to. 0 unless that is straight, and more follows."""
+    stop, digest, pause = stretch.start + usages[stretch.branch].unrolled, 0, 0
+    if not usages[stretch.branch].facts & STRAIGHT or stop == stretch.stop:
+        return 0
+    for cell in range(stretch.start, stop):
+        time = time_only(sheet, cell)
+        if time == UNSET:
+            digest = digested(digested(digest, pause), sheet.code[sheet.nodes[cell]] & ROW_MASK)
+        pause = 0 if time == UNSET else pause + time
+    return digested(digest, pause) | 1
+
+
+@kernel
+def step_together(
+    sheet: Sheet, cell: int, level: int, events: Sequence[Event], walks: Numbers
+) -> int:
+    """Give the next event of each trial on a level the same cell. Returns 1 if they part there,
+    and those that pass go up a level; UNSET if they have ended; and otherwise 0.
+
+    `walks` has each trial's level, its next event, and the end of its events.
+    """
+    ways = 0
+    for walk in range(0, len(walks), 3):
+        if walks[walk] == level:
+            at = walks[walk + 1]
+            while at < walks[walk + 2] and events[at].kind == FORGOT:
+                events[at].position, at = 0, at + 1
+            walks[walk + 1] = at + 1
+            if at == walks[walk + 2]:
+                walks[walk], ways = UNSET, UNSET
+            else:
+                event = events[at]
+                sheet.nodes[cell], event.position = event.position, cell
+                ways |= (2 if event.current & ITEM_MASK else 1) if event.kind == TESTED else 0
+    for walk in range(0, len(walks) if ways > 0 else 0, 3):
+        if walks[walk] == level:
+            event = events[walks[walk + 1] - 1]
+            if ways != 3:
+                event.kind = FORGOT  # A test that parts no trials goes, and so reads nothing.
+            elif event.current & ITEM_MASK != EMPTY:
+                walks[walk] += 1
+    return UNSET if ways < 0 else int(ways == 3)
+
+
+@kernel
+def follow_trials(
+    sheet: Sheet,
+    usages: Usages,
+    events: Sequence[Event],
+    outcomes: Sequence[Outcome],
+    walks: Numbers,
+    stretches: Sequence[Stretch],
+) -> int:
+    """Lay the trials out as a tree of stretches in prefix order. Returns how many, or 0 if it is
+    too large. A level waits in `stretches`, counted from the end, until those above are done."""
+    for trial in range(len(outcomes)):
+        walks[3 * trial + 1] = outcomes[trial - 1].events if trial else 0
+        walks[3 * trial + 2] = outcomes[trial].events
+    level = count = cell = 0
+    root = stretches[len(stretches) - 1]
+    root.branch = root.depth = root.twin = 0
+    while level >= 0:
+        stretch, due, parted = stretches[count], stretches[len(stretches) - 1 - level], 0
+        stretch.start, stretch.branch, stretch.depth = cell, due.branch, due.depth
+        stretch.twin, count = due.twin, count + 1
+        while not parted:
+            if cell == len(sheet.nodes) or stretch.depth > MAX_FORKS:
+                return 0
+            parted = step_together(sheet, cell, level, events, walks)
+            cell += int(parted != UNSET)
+        stretch.stop, stretch.fork = cell, sheet.nodes[cell - 1] if parted == 1 else UNSET
+        level += parted
+        if parted == 1:
+            first = stretches[len(stretches) - 1 - level]
+            first.branch, first.twin = stretch.fork + 1 + usages[stretch.fork + 1].size, 0
+            due.branch, due.twin = first.branch + usages[first.branch].size, count
+            first.depth = due.depth = stretch.depth + 1
+    return count
+
+
+@kernel
+def write_stretches(
+    sheet: Sheet, usages: Usages, stretches: Sequence[Stretch], count: int, subtree: Subtree
+) -> bool:
+    for index in range(count):
+        stretch = stretches[index]
+        # An IF whose branches come to the same may go, and then what follows it need not be copied.
+        digest = branch_digest(sheet, stretch, usages) if stretch.twin else 0
+        if digest and digest == branch_digest(sheet, stretches[stretch.twin], usages):
+            return False
+        if stretch.fork != UNSET:
+            put_token(sheet.tokens, stretch.fork)
+        begin(sheet, subtree, 0)
+        add_cells(sheet, subtree, stretch.start, stretch.stop)
+        end(sheet, subtree)
+    return True
+
+
+@kernel
+def place_plain_loops(
+    sheet: Sheet, usages: Usages, events: Sequence[Event], firsts: Numbers
+) -> bool:
+    """Give each node its first cell, and each event its own. A straight subtree has a cell for each
+    step. Returns whether there is a loop in one."""
+    cell = stop = 0
+    loops = False
+    for node in range(len(usages)):
+        usage = usages[node]
+        loops |= usage.facts & (STRAIGHT | COUNTED_LOOP) == STRAIGHT | COUNTED_LOOP
+        firsts[node] = cell if node >= stop else UNSET
+        if node >= stop:
+            cell += usage.unrolled if usage.facts & STRAIGHT else 1
+            stop = node + (usage.size if usage.facts & STRAIGHT else 1)
+    for index in range(len(events)):
+        event = events[index]
+        if event.kind == ENTERED:
+            cell = cell + 1 if firsts[event.position] == UNSET else firsts[event.position]
+            sheet.nodes[cell], event.position = event.position, cell
+        else:
+            event.position = max(0, firsts[event.position]) if event.kind == TESTED else 0
+    return loops
+
+
+@kernel
+def write_nodes(sheet: Sheet, usages: Usages, firsts: Numbers, subtrees: Sequence[Subtree]) -> None:
+    node = depth = 0
+    begin(sheet, subtrees[0], len(usages))
+    subtrees[0].parent_stop = 0
+    while depth >= 0:
+        subtree = subtrees[depth]
+        if node == subtree.stop:
+            end(sheet, subtree)
+            if node < subtree.parent_stop:
+                begin(sheet, subtree, node + usages[node].size)
+            else:
+                depth -= 1
+        elif usages[node].pause != UNSET:
+            subtree.pause, node = subtree.pause + usages[node].pause, node + usages[node].size
+        elif len(firsts) and usages[node].facts & STRAIGHT:
+            add_cells(sheet, subtree, firsts[node], firsts[node] + usages[node].unrolled)
+            node += usages[node].size
+        else:
+            if op_at(sheet.code, node, sheet.ops).effect != SEQUENCE:
+                add_node(sheet, subtree, node)
+                if usages[node].size > 1:
+                    depth += 1
+                    subtrees[depth].parent_stop = node + usages[node].size
+                    begin(sheet, subtrees[depth], node + 1 + usages[node + 1].size)
+            node += 1
+
+
+@kernel
+def open_up(
+    how_far: int,
+    sheet: Sheet,
+    usages: Usages,
+    events: Sequence[Event],
+    outcomes: Sequence[Outcome],
+    runs: Sequence[Run],
+    work: Numbers,
+    stretches: Sequence[Stretch],
+    subtrees: Sequence[Subtree],
+) -> bool:
+    """Write the open program's tokens if there is one, and spoil the events."""
+    count = 0
+    if how_far == _FULLY:
+        count = follow_trials(sheet, usages, events, outcomes, work, stretches)
+    elif how_far == _PLAIN_LOOPS:
+        count = int(place_plain_loops(sheet, usages, events[: outcomes[-1].events], work))
+    if count:
+        flag_nodes(events, outcomes, runs, sheet.ops, sheet.flags)
+    elif how_far != _MERGED:
+        return False
+    if how_far == _FULLY:
+        return write_stretches(sheet, usages, stretches, count, subtrees[0])
+    write_nodes(sheet, usages, work, subtrees)
+    return True
 
 
 def can_unfold(scene: Scene) -> bool:
     if scene.catalogue.syntax_time or scene.catalogue.symbolic or scene.found & _OBSTACLES:
         return False
-    return scene.unrolled_sizes[0] <= MAX_UNROLLED
+    return scene.unrolled[0] <= MAX_UNROLLED
 
 
-def unfolded(scene: Scene, node: Node) -> Node | None:
+def unfolded(scene: Scene) -> Program | None:
     """What the trials do, as one tree: no loops, and an IF only where they part."""
-    if node.position != 0 or not can_unfold(scene):
-        return None
-    tree = _Tree(scene, _runs(scene), [], [])
-    if not tree.follow([node], {int(way) for way in scene.survey[2]}, MAX_FORKS):
-        return None
-    steps = _steps(scene, tree.names)
-    # An IF whose branches come to the same may go, and then what follows it need not be copied.
-    if any(_joined(steps[one]) == _joined(steps[other]) for one, other in tree.branches):
-        return None
-    return _built(scene, steps)
+    return _opened(scene, _FULLY) if can_unfold(scene) else None
 
 
-def plainly_unfolded(scene: Scene, node: Node) -> Node | None:
+def plainly_unfolded(scene: Scene) -> Program | None:
     """The program with the loops that make no choices written out."""
-    if node.position != 0 or not can_unfold(scene):
-        return None
-    runs, names, position, loops = _runs(scene), list[str](), 0, False
-    while position < node.size:
-        part, run = scene.nodes[position], runs[position]
-        if run is None or not part.children:
-            names.append(part.name)
-            position += 1
-            continue
-        inside = scene.operators[position : position + part.size]
-        loops = loops or any(entry.operator.count for entry in inside)
-        names += [f"PROG{len(run)}", *run]
-        position += part.size
-    return _built(scene, _steps(scene, names)) if loops else None
+    return _opened(scene, _PLAIN_LOOPS) if can_unfold(scene) else None
 
 
-def _runs(scene: Scene) -> list[list[str] | None]:
-    """The leaves that each subtree runs, in order; or None if it makes a choice."""
-    runs: list[Any] = [None] * len(scene.nodes)
-    for node, entry in zip(scene.nodes[::-1], scene.operators[::-1], strict=True):
-        if not node.children:
-            runs[node.position] = [node.name]
-        elif entry.passes_time:
-            run: list[str] = []
-            for child in node.children:
-                if runs[child.position] is None:
-                    break
-                run += runs[child.position]
-            else:
-                runs[node.position] = run * entry.rounds
-    return runs
+def merged(scene: Scene) -> Program | None:
+    """The program with no sequence in a sequence, and no waits side by side. None unless that is
+    all that the rules for merging would do."""
+    plain = not (scene.catalogue.syntax_time or scene.catalogue.symbolic)
+    return _opened(scene, _MERGED) if plain and not scene.found & (DOUBLED | TIMES_OUT) else None
 
 
-class _Tree(NamedTuple):
-    """The `names` of a program that is being written out, in prefix order.
-
-    For each IF that has more to follow, `branches` says where its own two branches lie.
-    """
-
-    scene: Scene
-    runs: list[list[str] | None]
-    names: list[str]
-    branches: list[tuple[slice, slice]]
-
-    def follow(self, waiting: list[Any], ways: set[int], forks: int) -> bool:
-        """Write out the rest of the trials that have some ways. False if that grows too large.
-
-        `waiting` is a stack, in which an IF's branches stand for the moment at which it chooses.
-        """
-        done: list[str] = []
-        while waiting:
-            node = waiting.pop()
-            if type(node) is tuple:
-                passed = {way >> 1 for way in ways if way & 1}
-                failed = {way >> 1 for way in ways if not way & 1}
-                if passed and failed:
-                    self.names.extend(("IF", f"PROG{len(done) + 1}", *done, "WAIT-0"))
-                    return self._fork(waiting, node, (passed, failed), forks)
-                waiting.append(node[0 if passed else 1])
-                ways = passed or failed
-            elif (run := self.runs[node.position]) is not None:
-                done += run
-            elif node.name == "IF":
-                waiting += [node.children[1:], node.children[0]]
-            else:
-                waiting += node.children[::-1] * self.scene.operators[node.position].rounds
-        self.names.extend((f"PROG{len(done)}", *done))
-        return len(self.names) <= _MOST_NODES
-
-    def _fork(self, waiting: list[Any], branches: Any, ways: Any, forks: int) -> bool:
-        spans = []
-        for branch, own in zip(branches, ways, strict=True):
-            start = len(self.names)
-            if not forks or not self.follow([*waiting, branch], own, forks - 1):
-                return False
-            if run := self.runs[branch.position]:
-                start += 2 if self.names[start] == "IF" else 1
-                spans.append(slice(start, start + len(run)))
-        if waiting and len(spans) == 2:
-            self.branches.append((spans[0], spans[1]))
-        return True
-
-
-def _steps(scene: Scene, names: list[str]) -> list[Any]:
-    """For each node of a program, its time if it is a wait or is masked, and else its leaf."""
-    operators = list(map(scene.catalogue.__getitem__, names))
-    arities = tuple([entry.operator.arity for entry in operators])
-    flat = Scene(scene.catalogue, unchecked(tuple(names), arities))
-    return [
-        entry.time if entry.effect == WAIT or facts & MASKED else entry.leaf
-        for entry, facts in zip(operators, flat.facts, strict=True)
-    ]
-
-
-def _built(scene: Scene, steps: list[Any]) -> Node:
-    """The tree of some `_steps`, with one wait for each run of times."""
-    built: list[Any] = []
-    for step in reversed(steps):
-        entry = None if type(step) is int else scene.catalogue[step.name]
-        if entry is None or not (arity := entry.operator.arity):
-            built.append(step)
-            continue
-        parts = built[: -arity - 1 : -1]
-        del built[-arity:]
-        if entry.effect == SEQUENCE:
-            built.append(_joined(parts))
-        else:
-            built.append(make(step.name, tuple(map(_subtree, parts))))
-    return _subtree(built[0])
-
-
-def _joined(parts: list[Any]) -> Any:
-    """Nodes and times in a row, as one node or one time."""
-    kept, pause = list[Node](), 0
-    for part in parts:
-        if type(part) is int:
-            pause += part
-            continue
-        if pause:
-            kept.append(wait(pause))
-        kept.append(part)
-        pause = 0
-    if pause and kept:
-        kept.append(wait(pause))
-    return pause if not kept else kept[0] if len(kept) == 1 else sequence(kept)
-
-
-def _subtree(part: Node | int) -> Node:
-    return wait(part) if isinstance(part, int) else part
+def _opened(scene: Scene, how_far: int) -> Program | None:
+    machine, size = scene.catalogue.machine, scene.program.size
+    trace = machine.glance(scene.program) if how_far else scene.glanced
+    zeros, trials = machine.backend.zeros, len(trace)
+    cells = scene.unrolled[0] + 1 if how_far else 0
+    cells = min(_MOST_CELLS, 2 * cells * trials) if how_far == _FULLY else cells
+    sheet = Sheet(trace.code, trace.ops, zeros(cells), zeros(cells), zeros(4 * (cells + size)))
+    work = zeros((0, size, 3 * trials)[how_far])
+    room = machine.room(Stretch, 2 * trials + MAX_FORKS + 2), machine.room(Subtree, size)
+    traced = trace.events, trace.outcomes, trace.tables.runs
+    written = machine.kernels[open_up](how_far, sheet, scene.usages, *traced, work, *room)
+    return program_of(scene, sheet.tokens) if written else None

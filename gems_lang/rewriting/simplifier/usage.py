@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import MutableSequence, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gems_lang.experiments.effects import (
@@ -58,15 +58,19 @@ TURNS = 64  # It is a loop that looks at an item, or a repeat that goes round ag
 CHANGES = 128
 COUNTED_LOOP = 256
 DECLARED_LOOP = 512
+# Facts about its structure.
+STRAIGHT = 1 << 10  # It holds no test and no declared loop.
+AROUND_DEAD = 1 << 11
+LOOSE = 1 << 12  # Its waits or sequences might merge.
+DOUBLED = 1 << 13  # It is a needless loop, or an IF whose branches are the same.
+REPEATS = 1 << 14  # It might hold the same steps twice.
+FOLLOWED = 1 << 15  # It is an IF, and something comes after it.
 # Facts about the whole program.
-NEAR_STEP_LIMIT = 1024
-AT_STEP_LIMIT = 2048
-MANY_TESTS = 4096
+NEAR_STEP_LIMIT = 1 << 16
+AT_STEP_LIMIT = 1 << 17
 
 UNSET = -1
 VARIES = -2
-
-_MOST_TESTS = 62
 
 
 @dataclass
@@ -77,6 +81,9 @@ class Usage:
     `spare` is how much later all its trials could end with response time 0, or -1 if they cannot.
     A wait for a stimulus came at least `ahead` ms before it. Without the fillers, `nearest` and
     `furthest` would be the first and the last slot that it reads, from 0.
+
+    The rest is filled in by `structure.describe`. The subtree has `size` nodes, or `unrolled` with
+    its counted loops written out. If it only waits it takes `pause` ms, and else that is UNSET.
     """
 
     facts: int = 0
@@ -88,6 +95,13 @@ class Usage:
     ahead: int = 0
     nearest: int = 0
     furthest: int = 0
+    size: int = 0
+    unrolled: int = 0
+    pause: int = 0
+    height: int = 0
+    step: int = 0
+    step_size: int = 0
+    step_kind: int = 0
 
 
 @kernel
@@ -139,12 +153,12 @@ def survey_trial(
     tables: Tables,
     flags: Flags,
     usages: Sequence[Usage],
-) -> int:
-    """Add one trial's events to their nodes' usage. Returns its way, or -1 if that is too long."""
+) -> None:
+    """Add one trial's events to their nodes' usage."""
     spare = max(-1, min(run.origin, run.limit) - outcome.clock)
     if events[outcome.events - 1].kind == TIMED_OUT:
         spare = NEVER
-    current = stored = fillers = clock = way = tests = 0
+    current = stored = fillers = clock = 0
     position = UNSET
     for index in range(start, outcome.events):
         event = events[index]
@@ -157,9 +171,8 @@ def survey_trial(
         usage.spare = min(usage.spare, spare)
         keep_edges(usage, event, acted, op, run, tables)
         if event.kind == TESTED:
-            passed = 0 if current & ITEM_MASK == EMPTY else 1
-            usage.facts |= TURNS if op.effect == REPEAT_UNTIL and not passed else 0
-            way, tests = way | passed << min(tests, _MOST_TESTS), tests + 1
+            failed = current & ITEM_MASK == EMPTY
+            usage.facts |= TURNS if op.effect == REPEAT_UNTIL and failed else 0
             continue
         if event.kind == NEXT_ITEM:
             usage.facts |= TURNS
@@ -179,7 +192,6 @@ def survey_trial(
             changes = current != before or event.moved or added_time(event, op)
             usage.facts |= CHANGES if changes else 0
             note_slots(usage, op, fillers)
-    return way if tests <= _MOST_TESTS else -1
 
 
 @kernel
@@ -205,12 +217,8 @@ def survey(
     tables: Tables,
     flags: Flags,
     usages: Sequence[Usage],
-    ways: MutableSequence[int],
 ) -> int:
-    """Fill the last three, which start blank. Returns the facts that hold anywhere.
-
-    A trial's way has a bit for each test that it passed, the first lowest.
-    """
+    """Fill the last two, which start blank. Returns the facts about the whole program."""
     flag_nodes(events, outcomes, tables.runs, ops, flags)
     for position in range(len(usages)):
         usage = usages[position]
@@ -219,13 +227,11 @@ def survey(
     start = found = 0
     for trial in range(len(outcomes)):
         outcome, run = outcomes[trial], tables.runs[trial]
-        ways[trial] = survey_trial(events, start, outcome, run, ops, tables, flags, usages)
-        found |= MANY_TESTS if ways[trial] < 0 else 0
+        survey_trial(events, start, outcome, run, ops, tables, flags, usages)
         found |= NEAR_STEP_LIMIT if outcome.steps > MAX_STEPS // 5 else 0
         found |= AT_STEP_LIMIT if outcome.steps > MAX_STEPS else 0
         start = outcome.events
     for position in range(len(usages)):
         usage = usages[position]
         usage.facts = facts_of(ops[code[position] & ROW_MASK], flags[position], usage.facts)
-        found |= usage.facts
     return found

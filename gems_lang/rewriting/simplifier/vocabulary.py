@@ -6,9 +6,11 @@ A guard that asks the trace is false for a node that a rule has only just made.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from gems_lang.experiments import effects
-from gems_lang.language.nodes import NEW, Node, walk
+from gems_lang.language.nodes import NEW, Node, built, walk
+from gems_lang.language.program import Program
 from gems_lang.rewriting.simplifier import reshaping, scheduling, unfolding, usage
 from gems_lang.rewriting.simplifier.scene import Scene
 
@@ -45,10 +47,7 @@ def only_waits(scene: Scene, node: Node) -> bool:
 
 def straight(scene: Scene, node: Node) -> bool:
     """It holds no test and no for-each."""
-    return (
-        node.position != NEW
-        and scene.forks_before[node.position] == scene.forks_before[node.position + node.size]
-    )
+    return node.position != NEW and scene.facts[node.position] & usage.STRAIGHT != 0
 
 
 def instant(scene: Scene, node: Node) -> bool:
@@ -61,14 +60,9 @@ def root(scene: Scene, node: Node) -> bool:
     return node.position == 0
 
 
-def block(scene: Scene, node: Node) -> bool:
-    """It is the whole program, a loop's body, or part of an IF after which more is done."""
-    return node.position in scene.blocks
-
-
 def short(scene: Scene, node: Node) -> bool:
     """It would have at most 600 nodes with its counted loops written out."""
-    return node.position != NEW and scene.unrolled_sizes[node.position] <= unfolding.MAX_UNROLLED
+    return node.position != NEW and scene.unrolled[node.position] <= unfolding.MAX_UNROLLED
 
 
 def dead(scene: Scene, node: Node) -> bool:
@@ -145,27 +139,29 @@ SHAPE_GUARDS = ("leaf", "same")
 """The guards that need no experiment."""
 
 _GUARDS = (
-    *(leaf, same, root, block, short, straight, wait, waits_for, only_waits, instant, keeps_test),
+    *(leaf, same, root, short, straight, wait, waits_for, only_waits, instant, keeps_test),
     *(masked_together, always_waits),
     *(dead, empty, masked, redundant, runs_once, needless, times_out, in_time, never_ends),
 )
-_FUNCTIONS = (
-    reshaping.its_wait,
-    reshaping.all_masked,
-    reshaping.one_wait,
-    reshaping.timeout,
-    reshaping.flattened,
-    reshaping.waits_merged,
-    reshaping.once,
-    reshaping.unrolled,
-    reshaping.rolled,
-    reshaping.without_fillers,
-    unfolding.unfolded,
-    unfolding.plainly_unfolded,
-    scheduling.scheduled,
-    scheduling.branched,
+_OF_SUBTREES = (
+    *(reshaping.its_wait, reshaping.one_wait, reshaping.timeout, reshaping.flattened),
+    *(reshaping.waits_merged, reshaping.once, reshaping.unrolled, reshaping.rolled),
 )
-GUARDS: dict[str, Callable[..., bool]] = {f.__name__.replace("_", "-"): f for f in _GUARDS}
-FUNCTIONS: dict[str, Callable[[Scene, Node], Node | None]] = {
-    f.__name__.replace("_", "-"): f for f in _FUNCTIONS
-}
+_OF_PROGRAMS = (
+    *(reshaping.all_masked, reshaping.without_fillers, scheduling.scheduled, scheduling.branched),
+    *(unfolding.unfolded, unfolding.plainly_unfolded),
+)
+
+
+def _at_root(function: Callable[[Scene], Program | None], scene: Scene, node: Node) -> Node | None:
+    program = function(scene) if node.position == 0 else None
+    return None if program is None else built(program)
+
+
+def _spelled(function: Callable[..., object]) -> str:
+    return function.__name__.replace("_", "-")
+
+
+GUARDS: dict[str, Callable[..., bool]] = {_spelled(f): f for f in _GUARDS} | {"block": root}
+FUNCTIONS: dict[str, Callable[[Scene, Node], Node | None]] = {_spelled(f): f for f in _OF_SUBTREES}
+FUNCTIONS |= {_spelled(f): partial(_at_root, f) for f in _OF_PROGRAMS}

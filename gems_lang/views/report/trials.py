@@ -8,7 +8,6 @@ from dataclasses import replace
 from itertools import product
 
 from gems_lang.analysis.machines import trace_of
-from gems_lang.analysis.strategy.decisions import plain_trials
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.operators.names import operator_named
 from gems_lang.language.program import Program
@@ -35,7 +34,7 @@ def example_trials(score: Score, weights: Sequence[float] = ()) -> list[int]:
     trace = trace_of(score.program, None)
     experiment, trials = trace.experiment, trace.experiment.trials
     kinds: dict[int, dict[tuple[bool, int, int], int]] = defaultdict(dict)
-    for index in plain_trials(experiment):
+    for index in experiment.plain_trials:
         trial, ending = trials[index], trace.endings[index]
         time = response_time_of(ending, trial, experiment)
         kind = ending.response != trial.correct, trial.correct, time

@@ -12,7 +12,7 @@ from shorthand import strategy_of
 from gems_lang.analysis.equivalence import conducts_of, equal
 from gems_lang.analysis.machines import trace_of
 from gems_lang.analysis.roles import roles
-from gems_lang.analysis.strategy.decisions import Decision, Timed, plain_trials, strategies_of
+from gems_lang.analysis.strategy.decisions import Decision, Timed, strategies_of
 from gems_lang.errors import GemsError
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.files import read
@@ -96,7 +96,7 @@ def test_noise_does_not_part_models_that_differ_only_in_their_waits():
     one, other = conducts_of([parse(quick), parse(slow)], task)
     assert [b.response for b in one.behaviour] != [b.response for b in other.behaviour]
     assert one.strategy == other.strategy
-    assert len(one.strategy.decisions) == len(plain_trials(task)) == 6
+    assert len(one.strategy.decisions) == len(task.plain_trials) == 6
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,10 @@ from gems_lang.machine.backends.backend import compiled
 from gems_lang.machine.machine import Machine
 from gems_lang.rewriting.forms import forms
 from gems_lang.rewriting.simplifier import levels
+from gems_lang.rewriting.simplifier.catalogue import Catalogue
 from gems_lang.rewriting.simplifier.levels import LEVELS
-from gems_lang.rewriting.simplifier.scene import Catalogue
+from gems_lang.rewriting.simplifier.scene import Scene
+from gems_lang.rewriting.simplifier.stages import STAGES, Stage
 from gems_lang.rewriting.simplify import merge_duplicates, simplify_all
 from gems_lang.rewriting.steps import Stop, replay
 from gems_lang.scoring.scores import evaluate
@@ -102,20 +104,32 @@ def test_on_random_experiments(drawn, seed):
     check_random(drawn.load(), random.Random(seed), 9)
 
 
-@pytest.mark.parametrize("name", ["dmts", "dmts-lapses", "dmts-delays"])
-def test_the_short_cuts_change_no_result(name, monkeypatch):
-    task, draws = experiment(name), random.Random(name)
+@pytest.mark.parametrize("name", ["dmts", "dmts-lapses", "dmts-delays", "sternberg"])
+@pytest.mark.parametrize("objective", ["papers", "evidence"])
+def test_the_short_cuts_change_no_result(name, objective, monkeypatch):
+    task, draws = (
+        experiment(name, overrides=[f"fitness.objective={objective}"]),
+        random.Random(name),
+    )
     models = [(random_program, deciding_program)[index % 2](task, draws) for index in range(150)]
-    models += models_of(CORPORA[0])[::20]
+    models += models_of(CORPORA[0])[::20] if name != "sternberg" else []
 
     def results():
         simplifier = levels.Simplifier(Catalogue(Machine(task, compiled())), "full", (), False)
         return [simplifier.simplify(model.with_context(None))[0].program for model in models]
 
     quick = results()
-    for stage in levels.PLACES:
-        monkeypatch.setitem(levels.PLACES, stage, lambda scene: range(-1, scene.program.size))
-    monkeypatch.setattr(levels, "least_size", lambda scene: 0)
+    for stage in STAGES:
+        monkeypatch.setitem(
+            STAGES, stage, Stage(-1, lambda scene, _: range(-1, scene.program.size))
+        )
+
+    class Unbounded(Scene):
+        def __init__(self, *arguments):
+            super().__init__(*arguments)
+            self.least, self.skeleton = 0, object()
+
+    monkeypatch.setattr(levels, "Scene", Unbounded)
     assert results() == quick
 
 

@@ -11,6 +11,7 @@ from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.reading.parsing import parse
 from gems_lang.rewriting.reading import bundled_rules, parse_rules
 from gems_lang.rewriting.simplifier import levels
+from gems_lang.rewriting.simplifier.stages import STAGES, Stage
 from gems_lang.rewriting.simplify import merge_duplicates, simplify, simplify_all
 from gems_lang.rewriting.steps import Stop
 from gems_lang.scoring.scores import evaluate
@@ -149,7 +150,7 @@ def test_duplicates_merge_within_a_setting_and_remember_their_inputs():
 def test_an_unsound_bundled_rule_would_be_caught(monkeypatch):
     wrong = parse_rules("wrong: (RESPOND-LEFT) => (RESPOND-RIGHT)")
     monkeypatch.setattr(levels, "bundled_rules", lambda stage: wrong + bundled_rules(stage))
-    monkeypatch.setitem(levels.PLACES, "mask", lambda scene: range(scene.program.size))
+    monkeypatch.setitem(STAGES, "mask", Stage(-1, lambda scene, _: range(scene.program.size)))
     monkeypatch.setattr("gems_lang.rewriting.simplify._kept", threading.local())
     [result] = simplify_all([f"(PROGN (NIL) {STORE} {DECIDE})"])
     assert [rejection.rule for rejection in result.rejected] == ["wrong"]
