@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
 
 from gems_lang.experiments import effects
 from gems_lang.experiments.experiment import MECHANISM_TIMES, Experiment, Operator, Trial
-from gems_lang.experiments.items import TRUE
+from gems_lang.experiments.items import EMPTY, TRUE
 from gems_lang.machine.backends.backend import Backend
 from gems_lang.machine.kernels import layout
 from gems_lang.machine.kernels.layout import Constants, Op, Pair, Run, Show, Tables, Target
@@ -128,12 +129,13 @@ def build_tables(experiment: Experiment, backend: Backend) -> Tables:
     """Everything about an experiment but its operators' rows."""
     items: list[int] = []
     shows = [_shows(experiment, trial, items) for trial in experiment.trials]
-    _mark_alike(shows)
     runs = _runs(experiment, shows)
+    for group in _side_by_side(runs, shows):
+        _give_lanes(group, runs, shows)
     routes = {_route(experiment, op.effect) for op in experiment.operators.values()}
     dispatches = layout.DISPATCHED in routes
     return Tables(
-        constants=backend.records(Constants, [_constants(experiment, runs)]),
+        constants=backend.records(Constants, [_constants(experiment)]),
         runs=backend.records(Run, runs),
         shows=backend.records(Show, [show for trial in shows for show in trial]),
         items=backend.integers(items),
@@ -188,21 +190,41 @@ def _runs(experiment: Experiment, shows: list[list[Show]]) -> list[Run]:
     return runs
 
 
-def _mark_alike(shows: list[list[Show]]) -> None:
-    for stimulus in zip(*shows, strict=True):
-        # The item that means true is the only one that a test tells from others.
-        looks = {(s.onset, s.offset, s.value & layout.ITEM_MASK == TRUE) for s in stimulus}
-        differs = len(looks) > 1
-        alike = min(show.onset for show in stimulus) - 1 if differs else layout.NEVER
-        for show in stimulus:
-            show.alike = alike
+def _side_by_side(runs: list[Run], shows: list[list[Show]]) -> Iterator[list[int]]:
+    """Groups of nearby trials that forget nothing, and differ only in their items."""
+    group: list[int] = []
+    alike = None
+    for index, run in enumerate(runs):
+        if run.horizon < run.limit or len(_few_codes(shows[index])) > 1 << layout.LANE_BITS - 1:
+            continue
+        own = run.opens, run.limit, [(show.onset, show.offset) for show in shows[index]]
+        if own != alike or index >= group[0] + layout.LANES:
+            yield from [group] * (len(group) > 1)
+            group, alike = [], own
+        group.append(index)
+    yield from [group] * (len(group) > 1)
 
 
-def _shared_clock(runs: list[Run]) -> int:
-    ends = [run.horizon for run in runs]
-    if len({run.opens for run in runs}) > 1:
-        ends += [run.opens - 1 for run in runs]
-    return min(ends)
+def _few_codes(shows: list[Show]) -> list[int]:
+    """A trial's items, by their codes in a lane. Only which are the same matters there."""
+    return list(dict.fromkeys([EMPTY, TRUE, *(show.value & layout.ITEM_MASK for show in shows)]))
+
+
+def _give_lanes(group: list[int], runs: list[Run], shows: list[list[Show]]) -> None:
+    """Let some trials run side by side, and add the stimuli that they are then shown."""
+    packed = [replace(show, value=show.value & layout.SOURCE_MASK) for show in shows[group[0]]]
+    mates = 0
+    for index in reversed(group):
+        run, codes, place = runs[index], _few_codes(shows[index]), index - group[0]
+        for show, own in zip(packed, shows[index], strict=True):
+            show.value |= codes.index(own.value & layout.ITEM_MASK) << layout.LANE_BITS * place
+            run.truths |= (
+                own.value & layout.SOURCE_MASK if own.value & layout.ITEM_MASK == TRUE else 0
+            )
+        run.lane = 1 << layout.LANE_BITS * (place + 1) - 1
+        run.mates = mates = mates | run.lane
+        run.packed = len(shows) * len(packed)
+    shows.append(packed)
 
 
 def _targets(experiment: Experiment) -> list[Target]:
@@ -228,13 +250,12 @@ def _measured(figures: Sequence[float | None]) -> int:
     return max(1, sum(figure is not None for figure in figures))
 
 
-def _constants(experiment: Experiment, runs: list[Run]) -> Constants:
+def _constants(experiment: Experiment) -> Constants:
     fitness, humans = experiment.fitness, [condition.human for condition in experiment.conditions]
     by_evidence = experiment.objective == "evidence"
     return Constants(
         slots=experiment.stm_slots,
         stimuli=len(experiment.stimuli),
-        shared=_shared_clock(runs),
         symbols=len(experiment.symbols),
         **{name: experiment.timings.get(name, 0) * by_evidence for name in MECHANISM_TIMES},
         strongest=strongest_drive(experiment),

@@ -9,10 +9,11 @@ from time import perf_counter
 
 import numpy as np
 
-from gems_lang.analysis.strategy.decisions import Strategy, strategies_of
+from gems_lang.analysis.strategy.decisions import Strategy, strategy_in
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import parse
+from gems_lang.machine.machine import Machine
 from gems_lang.search.archive.search import Archive
 from gems_lang.search.history import Generation, RunResult
 from gems_lang.search.options import SearchOptions
@@ -44,6 +45,7 @@ class SearchRun:
             experiment, options, int(stream.view(np.int64)[0])
         )
         self.population.warm_up()
+        self._tracer = Machine(experiment, self.population.backend)
         self.history: list[Generation] = []
         self.seconds = 0.0
         self._best: Program | None = None
@@ -90,9 +92,8 @@ class SearchRun:
         return self.history[-1]
 
     def _classify(self, specimens: list[Program]) -> None:
-        if specimens:
-            for strategy, program in zip(strategies_of(specimens), specimens, strict=True):
-                self._strategies.setdefault(strategy, program)
+        for program in specimens:
+            self._strategies.setdefault(strategy_in(self._tracer.glance(program)), program)
 
     def _record(self, evaluations: int, best_fitness: float) -> Generation:
         population, status = self.population, self.population.status

@@ -10,7 +10,7 @@ from itertools import chain
 from operator import attrgetter, or_
 from typing import NamedTuple
 
-from gems_lang.analysis.machines import traces_of
+from gems_lang.analysis.machines import machines_for
 from gems_lang.analysis.strategy.decisive import (
     DECISIVE,
     DELAY,
@@ -21,6 +21,7 @@ from gems_lang.analysis.strategy.decisive import (
     marks_of,
 )
 from gems_lang.language.reading.parsing import Models, as_programs
+from gems_lang.machine.machine import Machine
 from gems_lang.machine.traces import Trace
 from gems_lang.scoring.scores import Given
 
@@ -121,4 +122,5 @@ def strategy_in(trace: Trace) -> Strategy:
 
 def strategies_of(programs: Models, experiment: Given = None) -> list[Strategy]:
     """Each model's strategy, in order. By default each runs under the experiment it remembers."""
-    return [strategy_in(trace) for trace in traces_of(as_programs(programs), experiment)]
+    models = as_programs(programs)
+    return list(map(strategy_in, map(Machine.glance, machines_for(models, experiment), models)))

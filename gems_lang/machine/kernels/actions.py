@@ -75,7 +75,7 @@ def put(op: Op, mind: Mind, stm: Stm) -> int:
 
 @acts.on(effects.RECALL, effects.COMPARE, effects.CLEAR)
 def use_memory(op: Op, mind: Mind, stm: Stm) -> int:
-    mind.current = from_memory(op, stm, mind.top)
+    mind.current = from_memory(op, mind, stm, mind.top)
     return 0
 
 

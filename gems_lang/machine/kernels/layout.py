@@ -17,12 +17,18 @@ SOURCE_SHIFT = 31
 ITEM_MASK = (1 << SOURCE_SHIFT) - 1
 SOURCE_MASK = ((1 << 32) - 1) << SOURCE_SHIFT
 
+# Trials that differ only in their items run side by side, each in a lane of a value's item bits.
+# A lane's top bit is spare, and stands for the lane in masks. A trial alone has one wide lane.
+LANE_BITS = 4
+LANES = 32 // LANE_BITS
+LANE_ONES = sum(1 << LANE_BITS * lane for lane in range(LANES))
+
 # STM is a ring, so that a push moves nothing.
 RING = 32
 RING_MASK = RING - 1
 
-# This bit of a prepared response says that a judgement has been tested since it was prepared.
-EARLY = 1 << 30
+# Above a prepared response lie the lanes in which a truth value has been tested since.
+EARLY = SOURCE_MASK
 
 MAX_STEPS = 100_000
 NEVER = 1 << 60
@@ -103,8 +109,7 @@ class Pair:
 class Show:
     """One stimulus on one trial. Its values are `Tables.items[start : start + count]`.
 
-    `value` repeats the first of them. An absent stimulus has an `offset` of -1. Up to the clock
-    `alike`, a look at it succeeds on every trial or on none, though the items may differ.
+    `value` repeats the first of them. An absent stimulus has an `offset` of -1.
     """
 
     onset: int = 0
@@ -113,7 +118,6 @@ class Show:
     start: int = 0
     count: int = 0
     forgotten: int = 0
-    alike: int = 0
 
 
 @dataclass
@@ -122,6 +126,9 @@ class Run:
 
     Until its `horizon` nothing is forgotten and nothing times out. Until then it is also the same
     as the earlier trial `twin`, if that is not -1.
+
+    Unless its `lane` is 0, it can run beside the next few trials, in the lanes `mates`. Their
+    stimuli start at `Tables.shows[packed]`. `truths` has the sources whose item means true.
     """
 
     shows: int = 0
@@ -130,6 +137,10 @@ class Run:
     limit: int = 0
     horizon: int = 0
     twin: int = 0
+    lane: int = 0
+    mates: int = 0
+    packed: int = 0
+    truths: int = 0
     correct: int = 0
     weight: float = 0.0
 
@@ -148,7 +159,7 @@ class Target:
 
 @dataclass
 class Constants:
-    """An experiment's single values. Up to the clock `shared`, trials differ only in stimuli.
+    """An experiment's single values.
 
     `switch`, `priming` and `shift` are the times of those mechanisms. `strongest` is the largest
     drive that `Tables.race_times` covers.
@@ -156,7 +167,6 @@ class Constants:
 
     slots: int = 0
     stimuli: int = 0
-    shared: int = 0
     symbols: int = 0
     switch: int = 0
     priming: int = 0
@@ -182,6 +192,10 @@ class Mind:
     `tested` and `timed` sum up how the trial went, for the search. In a traced trial, the step
     that makes event number `fails_at` suffers `failure`. The fields from `idle` on describe the
     last act, as in an `Event`.
+
+    `lanes` has the trials that have run alike so far. In every lane, `ones` has the lowest bit and
+    `fill` all below the top one, which is `shift` places higher. `seen` has the sources of tested
+    values that are not truth values in all lanes.
     """
 
     current: int = 0
@@ -191,6 +205,11 @@ class Mind:
     timed: int = 0
     place: int = 0
     threshold: int = 0
+    lanes: int = 0
+    ones: int = 0
+    fill: int = 0
+    shift: int = 0
+    seen: int = 0
     failure: int = 0
     fails_at: int = 0
     idle: int = 0
@@ -223,7 +242,10 @@ IN_TEST = -2
 
 @dataclass
 class Outcome:
-    """How one trial ended. `events` is where its part of the trace ends."""
+    """How one trial ended. `events` is where its part of the trace ends.
+
+    `held` has the sources in STM at the end of the latest trial that had to be run.
+    """
 
     response: int = 0
     clock: int = 0
@@ -231,6 +253,7 @@ class Outcome:
     timed: int = 0
     early: int = 0
     steps: int = 0
+    held: int = 0
     events: int = 0
 
 
@@ -311,7 +334,7 @@ class Tables(NamedTuple):
 
 
 class Scratch(NamedTuple):
-    """Working space. `minds`, `stm` and `frames` have a second half for the shared start."""
+    """Working space. `minds`, `stm` and `frames` have a second half for where trials part."""
 
     minds: Sequence[Mind]
     stm: MutableSequence[int]

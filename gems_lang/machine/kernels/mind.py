@@ -69,18 +69,17 @@ def window_open(run: Run, clock: int) -> int:
 
 
 @kernel
-def from_memory(op: Op, stm: Stm, top: int) -> int:
-    """The value that recalling, comparing or clearing makes the attended one."""
-    one, other = stm[(top + op.first) & RING_MASK], stm[(top + op.second) & RING_MASK]
-    return one & op.recalls | truth(same_item(one, other), one | other) & op.compares
+def filled(mind: Mind, value: int) -> int:
+    """A number whose top bit in each lane says that a value has an item there."""
+    return (value & ITEM_MASK) + mind.fill
 
 
 @kernel
-def compares_stimuli(op: Op, stm: Stm, top: int) -> bool:
-    """Whether an operator compares values that come from two or more stimuli."""
-    both = stm[(top + op.first) & RING_MASK] | stm[(top + op.second) & RING_MASK]
-    sources = both & SOURCE_MASK & op.compares
-    return sources & (sources - 1) != 0
+def from_memory(op: Op, mind: Mind, stm: Stm, top: int) -> int:
+    """The value that recalling, comparing or clearing makes the attended one."""
+    one, other = stm[(top + op.first) & RING_MASK], stm[(top + op.second) & RING_MASK]
+    same = ~filled(mind, one ^ other) >> (mind.shift & 31) & mind.ones
+    return one & op.recalls | (same | (one | other) & SOURCE_MASK) & op.compares
 
 
 @kernel
@@ -88,12 +87,6 @@ def store(op: Op, stm: Stm, top: int, value: int) -> int:
     """Push a value if the operator stores. Returns the new top. Spare places are never read."""
     stm[(top - 1) & RING_MASK] = value
     return top + op.stores
-
-
-@kernel
-def judgement(value: int) -> int:
-    """The sources of a value that is a truth value, else 0."""
-    return value & SOURCE_MASK & unless_negative(TRUE - (value & ITEM_MASK))
 
 
 @kernel

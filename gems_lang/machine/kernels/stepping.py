@@ -39,6 +39,7 @@ from gems_lang.machine.kernels.layout import (
     RAN,
     ROW_MASK,
     SOURCE_MASK,
+    SOURCE_SHIFT,
     TESTED,
     TIMED_OUT,
     Callback,
@@ -54,10 +55,9 @@ from gems_lang.machine.kernels.mind import (
     Stm,
     blur,
     choose,
-    compares_stimuli,
+    filled,
     forget,
     from_memory,
-    judgement,
     log_edge,
     log_window,
     look,
@@ -65,6 +65,7 @@ from gems_lang.machine.kernels.mind import (
     slot,
     store,
     truth,
+    unless_negative,
     window_open,
 )
 
@@ -123,10 +124,12 @@ def failure_due(log: Log | None, mind: Mind) -> int:
 
 @kernel
 def tested(mind: Mind, current: int, response: int) -> int:
-    """Record a test. Returns the response, which a test of a judgement makes early."""
-    judged = judgement(current)
-    mind.tested |= judged
-    return response | (EARLY if (judged != 0) & (response != 0) else 0)
+    """Record a test. Returns the response, which a test of a truth value makes early."""
+    sources, seen = current & SOURCE_MASK, filled(mind, current & ~mind.ones) & mind.lanes
+    mind.tested |= sources & unless_negative(-seen)
+    mind.seen |= sources & ~unless_negative(-seen)
+    judged = (mind.lanes ^ seen) & unless_negative((sources - 1) | (response - 1))
+    return response | judged << SOURCE_SHIFT
 
 
 @kernel
@@ -134,7 +137,7 @@ def run_common(
     code: Code,
     cursor: Cursor,
     horizon: int,
-    sharing: bool,
+    shows: int,
     run: Run,
     ops: Ops,
     tables: Tables,
@@ -143,8 +146,8 @@ def run_common(
 ) -> Cursor:
     """Run until the trial ends, or the next step is a rare one or would pass `horizon`.
 
-    While `sharing`, it also stops before a look or a comparison at which trials can part.
-    A sequence needs no frame: in prefix order its children follow one another.
+    It also stops at a test where its lanes part. Its stimuli start at `shows`. A sequence
+    needs no frame: in prefix order its children follow one another.
     """
     position, stop, depth, clock, steps = cursor
     mind, stm, frames = scratch.minds[0], scratch.stm, scratch.frames
@@ -159,9 +162,12 @@ def run_common(
                 position = frame.body
                 continue
             if frame.stage == IN_TEST:
+                passed = filled(mind, current) & mind.lanes
+                if (passed ^ mind.lanes) * passed:
+                    break
                 note(log, TESTED, code, frame.body - 1, clock, mind, stm)
                 response = tested(mind, current, response)
-                if current & ITEM_MASK:
+                if passed:
                     frame.stage, stop = IN_FIRST_BRANCH, position + span(code, position)
                     continue
             elif frame.stage == IN_DECLARED_LOOP:
@@ -188,17 +194,13 @@ def run_common(
             frame.stage = op.first if op.effect == LOOP else IN_TEST
             stop, depth = position + 1 + span(code, position + 1), depth + 1
         elif route < FROM_MEMORY:
-            show = tables.shows[(run.shows + op.first) & INDEX]
-            if sharing & (now > show.alike):
-                break
+            show = tables.shows[(shows + op.first) & INDEX]
             acted = on_screen(show, now)
             current = choose(acted, show.value, current)
             if log is not None:
                 log_window(mind, show, now)
         else:
-            if sharing & compares_stimuli(op, stm, top):
-                break
-            current = from_memory(op, stm, top)
+            current = from_memory(op, mind, stm, top)
         code[position & INDEX] = cell | RAN
         if log is not None:
             mind.current, mind.response, mind.top = current, response, top

@@ -207,10 +207,10 @@ def trace_trial(
     code: Code, run: Run, ops: Ops, tables: Tables, scratch: Scratch, log: Log, callback: Callback
 ) -> bool:
     """Add one trial to the log. Returns False if it timed out, or outran the log."""
-    clear_state(scratch, tables.constants[0].slots)
+    clear_state(scratch, tables.constants[0].slots, 0)
     cursor, horizon = (0, span(code, 0), 0, 0, 0), run.horizon
     while horizon >= 0 and log.used[0] <= len(log.events):
-        cursor = run_common(code, cursor, horizon, False, run, ops, tables, scratch, log)
+        cursor = run_common(code, cursor, horizon, run.shows, run, ops, tables, scratch, log)
         if cursor[0] == cursor[1] and cursor[2] == 0:
             return log.used[0] <= len(log.events)
         cursor, horizon = run_rare(code, cursor, horizon, run, ops, tables, scratch, log, callback)

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 
 from gems_lang.machine.backends.backend import kernel
 from gems_lang.machine.kernels.cells import span
-from gems_lang.machine.kernels.layout import RAN, SOURCE_MASK, Callback, Code, Ops, Scratch, Tables
-from gems_lang.machine.kernels.mind import slot
+from gems_lang.machine.kernels.layout import RAN, Callback, Code, Ops, Scratch, Tables
 from gems_lang.search.appraisal import appraise, collect, copy_scores, signature_of, total
 from gems_lang.search.chance import below, draw, mix, scale, scramble
 from gems_lang.search.layout import ArchiveTables, Individual, RunStatus, SearchTables
@@ -64,9 +63,7 @@ def classify(model: Individual, archive: ArchiveTables, tables: Tables, scratch:
         slow = model.response_time > archive.standard[0].human_time
         model.niche = mix(model.family, size << 32 | nearness << 1 | slow)
     else:
-        stored = tested = other = 0
-        for index in range(tables.constants[0].slots):
-            stored |= slot(scratch.minds[0], scratch.stm, index) & SOURCE_MASK
+        stored, tested, other = outcomes[len(outcomes) - 1].held, 0, 0
         for trial in range(len(outcomes)):
             tested |= outcomes[trial].tested
             other |= outcomes[trial].timed << 32 | 1 << (outcomes[trial].response & 31)

@@ -121,8 +121,9 @@ class Archive(Population):
         """Keep the models that get most effort, and the best. Returns their shares."""
         worth = shares.copy()
         worth[self.status["leader"]] = np.inf
-        keep = np.zeros(len(shares), bool)
-        keep[np.argsort(-worth, kind="stable")[: self._kept]] = True
+        least = np.sort(worth)[-self._kept :][0]
+        keep = worth > least
+        keep[np.flatnonzero(worth == least)[: self._kept - keep.sum()]] = True
         # Those kept beyond the new end change places with those dropped before it.
         order = np.arange(len(shares))
         holes, movers = (

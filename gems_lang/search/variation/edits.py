@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import MutableSequence
 
-from gems_lang.machine.backends.backend import kernel, outlined_kernel
+from gems_lang.machine.backends.backend import kernel
 from gems_lang.machine.kernels.cells import span
 from gems_lang.machine.kernels.layout import RAN, ROW_MASK, SPAN_SHIFT, Code
 from gems_lang.search.chance import below, draw, scale
@@ -168,7 +168,7 @@ def build(
     return spare
 
 
-@outlined_kernel
+@kernel
 def edit(
     code: Code, root: int, mate: int, target: int, spare: int, parts: Parts, search: SearchTables
 ) -> bool:
