@@ -98,7 +98,6 @@ def _without_collecting() -> Iterator[None]:
             gc.enable()
 
 
-@_without_collecting()
 def simplify_all(
     models: Models,
     experiment: Given = None,
@@ -108,16 +107,35 @@ def simplify_all(
     explain: bool = False,
 ) -> list[Simplified]:
     """One result for each model, in order. `explain` records the steps now, not when asked for."""
-    level, own_rules = checked_level(level), as_rules(rules)
-    programs = as_programs(models)
-    named = dict.fromkeys(program.context for program in programs)
+    with _without_collecting():
+        results = _each(as_programs(models), experiment, checked_level(level), rules, explain)
+        return [result for result, _ in results]
+
+
+@_without_collecting()
+def simplify_by_level(
+    programs: Sequence[Program], experiment: Given, rules: Rules
+) -> list[tuple[Program, Program, Simplified]]:
+    """Each model's bare nodes after `dead` and after `mask`, for counting; and its full result."""
+    found = []
+    for result, simplifier in _each(programs, experiment, "full", rules, False):
+        dead = simplifier.lightly(
+            unchecked(result.original.names, result.original.arities), "dead"
+        ).program
+        found.append((dead, simplifier.lightly(dead, "mask").program, result))
+    return found
+
+
+def _each(
+    programs: Sequence[Program], experiment: Given, level: Level, rules: Rules, explain: bool
+) -> Iterator[tuple[Simplified, Simplifier]]:
+    own_rules, named = as_rules(rules), dict.fromkeys(program.context for program in programs)
     contexts = {one: experiment_of(one, experiment).context for one in named}
     simplifiers: dict[int, Simplifier] = {}
     for own, group in by_experiment(programs, experiment).items():
         check_rules(own_rules, own)
         members = [programs[index] for index in group]
         simplifiers |= dict.fromkeys(group, _simplifier(own, members, level, own_rules, explain))
-    results = []
     for index, program in enumerate(programs):
         simplifier = simplifiers[index]
         try:
@@ -128,8 +146,7 @@ def simplify_all(
         original = program.with_context(contexts[program.context])
         result = unchecked(done.program.names, done.program.arities, original)
         steps = done.steps if explain else None
-        results.append(Simplified(result, original, level, done.stop, rejected, own_rules, steps))
-    return results
+        yield Simplified(result, original, level, done.stop, rejected, own_rules, steps), simplifier
 
 
 def _simplifier(

@@ -22,7 +22,7 @@ from gems_lang.runs.saving.manifest import Manifest
 from gems_lang.runs.saving.portable import portable
 from gems_lang.runs.saving.snapshots import Snapshot
 from gems_lang.runs.watcher import Callback, Watcher
-from gems_lang.runs.workers.local import Item, Result, Workers
+from gems_lang.runs.workers.local import Early, Item, Result, Workers
 from gems_lang.scoring.scores import score_each
 from gems_lang.views.text.scoring import score_lines
 
@@ -51,11 +51,11 @@ class Session:
     def path(self) -> Path | None:
         return self.folder.path if self.folder else None
 
-    def search(self) -> tuple[Evolution, ...]:
+    def search(self, early: Early | None = None) -> tuple[Evolution, ...]:
         """Search what is left of the plan, and write each arm's models.gems and history.csv."""
         from gems_lang.runs.workers.searching import Searching
 
-        searching = Searching(self.plan, self.folder, self.workers, self.callback)
+        searching = Searching(self.plan, self.folder, self.workers, self.callback, early)
         try:
             searching.search()
         except Exception:

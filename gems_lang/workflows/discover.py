@@ -32,6 +32,7 @@ from gems_lang.workflows.steps.search_report import (
     SearchReport,
     analyse,
     rules_parameter,
+    search_and_begin,
     write_report,
 )
 from gems_lang.workflows.steps.warming import warm_up
@@ -104,7 +105,7 @@ def discover(
     arms = [request.arm("", chosen, runs=_RUNS)]
     parameters = rules_parameter(request, rules, arms)
     with open_session("discover", request, arms, parameters, chosen, warm_up) as session:
-        return conclude(session, session.search())
+        return conclude(session, search_and_begin(session))
 
 
 def conclude(session: Session, evolutions: Sequence[Evolution]) -> Discovery:

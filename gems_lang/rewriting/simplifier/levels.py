@@ -82,7 +82,11 @@ class Simplifier:
     def _bundled(self, program: Program) -> Progress:
         if self.level == "full":
             return settle(program, partial(self._recalled, Simplifier._full), _MAX_ROUNDS)
-        sweep = partial(self._in_turn, stages=LEVELS[: LEVELS.index(self.level) + 1])
+        return self.lightly(program, self.level)
+
+    def lightly(self, program: Program, level: Level) -> Progress:
+        """The level `dead` or `mask`, unverified."""
+        sweep = partial(self._in_turn, stages=LEVELS[: LEVELS.index(level) + 1])
         return settle(program, sweep, _MAX_ROUNDS) if self.catalogue.symbolic else sweep(program)
 
     def _recalled(self, work: Callable[[Simplifier, Program], Answer], program: Program) -> Answer:

@@ -6,18 +6,27 @@ import gc
 import os
 import signal
 import threading
-from collections.abc import Callable, Iterable
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
 from gems_lang.errors import GemsError
+from gems_lang.language.program import Program
+from gems_lang.runs.plan import Arm
 from gems_lang.runs.watcher import Watcher
 from gems_lang.runs.workers.signals import handling
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+Spare = Iterable[tuple[Any, Callable[[], Any]]]
+"""Tasks that are worth starting early if a worker is idle, each after a key."""
+
+Early = Callable[[Arm, Sequence[Program]], Spare]
+"""What may be done with a finished run's models while other runs go on."""
 
 PATIENCE = 0.1
 """The longest wait, in seconds, between looks at whether to stop."""
@@ -41,6 +50,8 @@ class Workers:
         self._pools: list[Any] = []
         self._starting: list[Future[Any]] = []
         self._lifeline: tuple[Any, ...] = ()
+        self.spare: deque[tuple[Any, Callable[[], Any]]] = deque()
+        self._early: dict[Executor, list[tuple[Any, Future[Any]]]] = defaultdict(list)
 
     def hire(self, tasks: int, prepare: Callable[[], object]) -> None:
         """Get workers for these tasks. Any that are new first call `prepare`."""
@@ -71,6 +82,21 @@ class Workers:
         """An executor for each task that can be under way now. Later calls keep the order."""
         started = zip(self._pools, self._starting, strict=True)
         return [pool for pool, start in started if start.done()]
+
+    def occupy(self, lane: Executor) -> None:
+        """Give an idle lane the next of the `spare` tasks."""
+        started = self._early[lane]
+        if self.spare and (not started or started[-1][1].done()):
+            key, task = self.spare.popleft()
+            started.append((key, submit(lane, task)))
+
+    def done_early(self) -> list[tuple[Any, Any]]:
+        """The keys and results of the spare tasks that have succeeded. The others are dropped."""
+        started = [pair for pairs in self._early.values() for pair in pairs]
+        self._early.clear()
+        self.spare.clear()
+        ended = ((key, one) for key, one in started if one.done() and not one.cancelled())
+        return [(key, one.result()) for key, one in ended if not one.exception()]
 
     def result(self, future: Future[Result]) -> Result:
         """A finished task's result."""

@@ -24,7 +24,7 @@ from gems_lang.runs.saving.snapshots import Snapshot, load_snapshot, load_state,
 from gems_lang.runs.watcher import Callback, RunGeneration, Watcher
 from gems_lang.runs.workers import slices
 from gems_lang.runs.workers.compiling import watching_compiler
-from gems_lang.runs.workers.local import PATIENCE, Workers, submit, take
+from gems_lang.runs.workers.local import PATIENCE, Early, Workers, submit, take
 from gems_lang.runs.workers.signals import handling
 from gems_lang.search.history import Generation
 from gems_lang.search.population import State
@@ -67,8 +67,14 @@ class Searching:
     """One sitting's work on a plan. `snapshots` holds each run by its stream, as last saved."""
 
     def __init__(
-        self, plan: Plan, folder: Folder | None, workers: Workers, callback: Callback | None
+        self,
+        plan: Plan,
+        folder: Folder | None,
+        workers: Workers,
+        callback: Callback | None,
+        early: Early | None = None,
     ) -> None:
+        self._early = early
         self._plan, self._folder, self._workers, self._callback = plan, folder, workers, callback
         self._watcher = workers.watcher
         self.snapshots: dict[int, Snapshot] = {}
@@ -176,6 +182,8 @@ class Searching:
                 run = (self._pack(job.run), self._plan.seed, job.run.stream, job.state)
                 future = submit(lane, slices.search_slice, __version__, *run, job.seconds)
                 future.add_done_callback(partial(self._hand_in, lane))
+            elif lane not in self._away:
+                self._workers.occupy(lane)
 
     def _hand_in(self, lane: Executor, future: Future[Any]) -> None:
         self._returned.put((lane, future))
@@ -202,6 +210,8 @@ class Searching:
         wall = (earlier.wall if earlier else 0.0) + now - self._clock
         self.snapshots[run.stream], self._clock = replace(snapshot, wall=wall), now
         self._shares[run.stream] = snapshot.progress
+        if self._early and snapshot.finished:
+            self._workers.spare.extend(self._early(run.arm, snapshot.result.models))
         if self._folder:
             save_run(self._folder, run, self.snapshots[run.stream], state)
 

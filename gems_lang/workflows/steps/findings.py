@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from gems_lang.analysis.attention import attention
@@ -21,9 +22,11 @@ from gems_lang.language.program import Program
 from gems_lang.machine.workload import TRACING, backend_to_run
 from gems_lang.rewriting.forms import form_of
 from gems_lang.rewriting.rules import Rule
-from gems_lang.rewriting.simplify import simplify_all
+from gems_lang.rewriting.simplify import simplify_by_level
 from gems_lang.runs.evolution import Evolution
+from gems_lang.runs.plan import Arm
 from gems_lang.runs.session import Session
+from gems_lang.runs.workers.local import Spare
 from gems_lang.scoring.scores import Score, score_each
 from gems_lang.workflows.simplify import SIMPLIFIED_AT_ONCE
 
@@ -48,8 +51,8 @@ class _Batch(NamedTuple):
 class _Levels(NamedTuple):
     """A model after each level, and why any rule was refused on the way."""
 
-    dead: Program
-    mask: Program
+    dead: Hashable
+    mask: Hashable
     full: Program
     rejected: dict[str, str]
 
@@ -68,10 +71,7 @@ def find(
     backend_to_run({one.experiment: one.models for one in evolutions}, TRACING, _TRACES)
     groups, labels = _census(session, evolutions)
     chosen = [_to_simplify(one, labels[one.name], most) for one in evolutions]
-    batches = _batches(evolutions, chosen, SIMPLIFIED_AT_ONCE)
-    levels: dict[str, dict[int, _Levels]] = {one.name: {} for one in evolutions}
-    for batch, results in _shared_out(session, partial(_simplify, rules), batches, "Simplifying"):
-        levels[batch.setting].update(zip(batch.indices, results, strict=True))
+    levels = _levels(session, evolutions, chosen, rules)
     models = [model for one in evolutions for model in _merged(one, levels[one.name], labels)]
     found = _ranked(evolutions, groups, labels, models)
     numbers = {one.number: rank for rank, one in enumerate(found, 1)}
@@ -143,18 +143,43 @@ def _to_simplify(evolution: Evolution, labels: Sequence[int], most: int | None) 
     return sorted(chosen, key=lambda index: (evolution.models[index].names, index))
 
 
+def simplifying_early(rules: Sequence[Rule], arm: Arm, models: Sequence[Program]) -> Spare:
+    """Tasks that simplify a finished run's models, for workers that have no run left to make."""
+    bare = sorted((model.with_context(None) for model in models), key=attrgetter("names"))
+    for at in range(0, 0 if arm.by_evidence else len(bare), SIMPLIFIED_AT_ONCE):
+        batch = _Batch(arm.name, arm.experiment, (), bare[at : at + SIMPLIFIED_AT_ONCE])
+        yield batch, partial(_simplify, rules, batch)
+
+
+def _levels(
+    session: Session,
+    evolutions: Sequence[Evolution],
+    chosen: Sequence[list[int]],
+    rules: Sequence[Rule],
+) -> dict[str, dict[int, _Levels]]:
+    """Each evolution's chosen models, simplified, by their indices."""
+    known: dict[str, dict[Program, _Levels]] = {one.name: {} for one in evolutions}
+    for batch, results in session.workers.done_early():
+        known[batch.setting].update(zip(batch.models, results, strict=True))
+    pairs = list(zip(evolutions, chosen, strict=True))
+    left = [[at for at in own if one.models[at] not in known[one.name]] for one, own in pairs]
+    batches = _batches(evolutions, left, SIMPLIFIED_AT_ONCE)
+    for batch, results in _shared_out(session, partial(_simplify, rules), batches, "Simplifying"):
+        known[batch.setting].update(zip(batch.models, results, strict=True))
+    return {one.name: {at: known[one.name][one.models[at]] for at in own} for one, own in pairs}
+
+
 def _simplify(rules: Sequence[Rule], batch: _Batch) -> list[_Levels]:
-    dead = [one.program for one in simplify_all(batch.models, batch.experiment, "dead")]
-    mask = [one.program for one in simplify_all(dead, batch.experiment, "mask")]
-    full = simplify_all(batch.models, batch.experiment, "full", rules)
     return [
         _Levels(
-            first.with_context(None),
-            second.with_context(None),
-            last.program.with_context(None),
-            {rejection.rule: str(rejection) for rejection in last.rejected},
+            (dead.names, model.times, model.parameters),
+            (mask.names, model.times, model.parameters),
+            full.program.with_context(None),
+            {rejection.rule: str(rejection) for rejection in full.rejected},
         )
-        for first, second, last in zip(dead, mask, full, strict=True)
+        for model, (dead, mask, full) in zip(
+            batch.models, simplify_by_level(batch.models, batch.experiment, rules), strict=True
+        )
     ]
 
 

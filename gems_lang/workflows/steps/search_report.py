@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,7 @@ from gems_lang.views.document.html import as_html
 from gems_lang.views.document.reported import Reported
 from gems_lang.views.papers.discovery import SearchAnalysis
 from gems_lang.views.text.scoring import score_lines
-from gems_lang.workflows.steps.findings import find
+from gems_lang.workflows.steps.findings import find, simplifying_early
 
 RuleFiles = File | Sequence[File] | None
 
@@ -85,6 +86,11 @@ def rules_parameter(request: Request, rules: RuleFiles, arms: Sequence[Arm]) -> 
 def _rules(parameters: Mapping[str, Any]) -> list[Rule]:
     files = parameters.get("rules", {})
     return [rule for name, text in files.items() for rule in parse_rules(text, name)]
+
+
+def search_and_begin(session: Session) -> tuple[Evolution, ...]:
+    """Search, and let idle workers begin what `analyse` does with all the good models."""
+    return session.search(partial(simplifying_early, _rules(session.plan.parameters)))
 
 
 def analyse(session: Session, evolutions: Sequence[Evolution], most: int | None = None) -> Findings:
