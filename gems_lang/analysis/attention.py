@@ -98,7 +98,7 @@ def attention_in(trace: Trace) -> Attention:
         trace.outcomes,
         backend.integers(trials),
         trace.ops,
-        backend.integers(places_weighed(trace)),
+        places_weighed(trace),
         room,
     )
     in_order = sorted(enumerate(backend.read(Tally, room)), key=lambda entry: entry[1].first)

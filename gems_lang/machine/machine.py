@@ -11,7 +11,7 @@ from gems_lang.errors import GemsError, raise_all
 from gems_lang.experiments.experiment import Experiment, Operator
 from gems_lang.experiments.operators.names import operator_named
 from gems_lang.language.program import Program
-from gems_lang.machine.backends.backend import Backend, kernel
+from gems_lang.machine.backends.backend import Backend, Kernels, kernel
 from gems_lang.machine.backends.custom import OperatorMemo
 from gems_lang.machine.kernels.cells import link
 from gems_lang.machine.kernels.fitness import score_batch
@@ -96,19 +96,11 @@ def check_operators(programs: Sequence[Program], experiment: Experiment) -> None
     raise_all(errors)
 
 
-class _Kernels(dict[Any, Any]):
-    def __init__(self, backend: Backend) -> None:
-        self._backend = backend
-
-    def __missing__(self, function: Any) -> Any:
-        return self.setdefault(function, self._backend.repeated(function))
-
-
 class Machine:
     """Holds an experiment's tables and working space. A machine serves one thread.
 
     `operators[row]` and `ops[row]` describe each operator met so far. `scratch` is for kernels
-    to work in, and holds no result. `kernels[kernel]` calls one quickly, on this machine's tables.
+    to work in, and holds no result.
     """
 
     def __init__(self, experiment: Experiment, backend: Backend) -> None:
@@ -129,9 +121,8 @@ class Machine:
             outcomes=backend.blanks(Outcome, len(experiment.trials)),
             means=backend.blanks(Mean, len(experiment.conditions)),
         )
-        self.kernels = _Kernels(backend)
-        self._rooms: dict[type, Any] = {}
-        self._log = Log(self.room(Event, 1), backend.zeros(0), backend.zeros(1))
+        self.kernels = Kernels(backend)
+        self._log = Log(self.kernels.room(Event, 1), backend.zeros(0), backend.zeros(1))
         self._ranges = mappings(experiment)[1]
         self._rows: dict[tuple[str, int], int] = {}
 
@@ -211,12 +202,6 @@ class Machine:
         self.score([program])
         return self.backend.read(Outcome, self.scratch.outcomes)
 
-    def room(self, kind: type, count: int) -> Any:
-        """Working space for a kernel: at least this many records, as the last user left them."""
-        if len(table := self._rooms.get(kind, ())) < count:
-            table = self._rooms[kind] = self.backend.blanks(kind, count + min(count, 100))
-        return table
-
     def glance(self, program: Program, slots: int = 0) -> Trace:
         """A trace whose events and outcomes last only until this machine's next run."""
         code, log = self._code(program), self._log
@@ -232,8 +217,15 @@ class Machine:
         if needed > MAX_EVENTS:
             cause = f"this model's trace has {needed:,} steps; the limit is {MAX_EVENTS:,}."
             raise GemsError(cause, program.place())
-        self._log = self._log._replace(events=self.room(Event, needed))
+        self._log = self._log._replace(events=self.kernels.room(Event, needed))
         return self.glance(program, slots)
+
+    def again(self, trace: Trace) -> Trace:
+        """An earlier glance, with its events and outcomes restored."""
+        trace.events = self._log.events
+        run = self.kernels[trace_program]
+        run(trace.code, trace.ops, self.tables, self.scratch, self._log, self.callback)
+        return trace
 
     def trace(self, program: Program, *, with_stm: bool = False) -> Trace:
         """What a program does on each class of trials."""

@@ -9,7 +9,7 @@ from typing import Any
 
 from gems_lang.experiments.experiment import Experiment, Operator, Trial
 from gems_lang.language.program import Program
-from gems_lang.machine.backends.backend import Backend
+from gems_lang.machine.backends.backend import Backend, Kernels
 from gems_lang.machine.kernels.flow import flag_nodes
 from gems_lang.machine.kernels.layout import (
     ITEM_MASK,
@@ -48,7 +48,7 @@ class Trace(Sequence[TrialTrace]):
     program: Program
     experiment: Experiment
     backend: Backend
-    kernels: Any
+    kernels: Kernels
     tables: Tables
     operators: Sequence[Operator]
     ops: Any

@@ -80,6 +80,8 @@ class Progress(NamedTuple):
     stop: Stop = Stop.FINISHED
 
     def then(self, more: Progress) -> Progress:
+        if not self.steps and self.stop is Stop.FINISHED:
+            return more
         stop = self.stop if more.stop is Stop.FINISHED else more.stop
         return Progress(more.program, self.steps + more.steps, stop)
 
@@ -90,12 +92,14 @@ def _rank(progress: Progress) -> tuple[int, tuple[str, ...]]:
 
 def settle(program: Program, advance: Callable[[Program], Progress], rounds: int) -> Progress:
     """Advance until nothing changes. Of programs that lead round in a circle, take the least."""
-    trail, seen = [Progress(program)], {program: 0}
+    latest = Progress(program)
+    trail, seen = [latest], {(program.names, program.arities): 0}
     for _ in range(rounds):
-        latest = trail[-1].then(advance(trail[-1].program))
-        if latest.program in seen:
-            return min(trail[seen[latest.program] :], key=_rank)._replace(stop=latest.stop)
-        seen[latest.program] = len(trail)
+        latest = latest.then(advance(latest.program))
+        first = seen.setdefault((latest.program.names, latest.program.arities), len(trail))
+        if first < len(trail):
+            least = trail[-1] if first == len(trail) - 1 else min(trail[first:], key=_rank)
+            return least if least.stop is latest.stop else least._replace(stop=latest.stop)
         trail.append(latest)
     return trail[-1]._replace(stop=Stop.WORK_LIMIT)
 

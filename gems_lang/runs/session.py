@@ -168,8 +168,6 @@ def open_session(
     search is being loaded or compiled, to get ready for the analysis after it, and tell it whether
     that is by evidence.
     """
-    from gems_lang.runs.workers.searching import check_plan
-
     arms, options = tuple(arms), request.options
     plan = Plan(command, arms, request.seed, experiment or arms[0].experiment, parameters or {})
     if request.saved:
@@ -191,6 +189,8 @@ def open_session(
         workers = stack.enter_context(open_workers(jobs, scheduler, request.watcher))
         if ahead:
             workers.start(max(2, len(plan.runs)), partial(ahead, plan.arms[0].by_evidence))
+        from gems_lang.runs.workers.searching import check_plan
+
         check_plan(plan, request.watcher)
         folder = folder or (hold(out) if out else None)
         session = Session(plan, folder, workers, options.get("callback"))

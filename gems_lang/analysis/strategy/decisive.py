@@ -217,23 +217,20 @@ def list_marks(
     return count
 
 
-def places_weighed(trace: Trace) -> list[int]:
-    """For each node, a bit for each stimulus that it weighs in a race among places."""
+def places_weighed(trace: Trace) -> Sequence[int]:
+    """A table with a bit, for each node, for each stimulus that it weighs in a race."""
     if not trace.experiment.has_effect(*RACES):
-        return [0] * trace.program.size
-    operators = trace.node_operators
-    return [sum(1 << at for at, _ in op.places) * (op.effect in RACES) for op in operators]
+        return trace.backend.zeros(len(trace.code))
+    racing = ((op.effect in RACES, op.places) for op in trace.node_operators)
+    return trace.backend.integers(races * sum(1 << at for at, _ in own) for races, own in racing)
 
 
 def marks_of(trace: Trace) -> list[Mark]:
     """The marks on the plain trials."""
-    trials = trace.experiment.plain_trials
-    backend, room = trace.backend, 4 * len(trials)
-    places = backend.integers(places_weighed(trace))
+    trials, kernels, backend = trace.experiment.plain_trials, trace.kernels, trace.backend
+    places = places_weighed(trace)
     traced = (backend.integers(trials), trace.events, trace.outcomes, trace.ops, places)
-    while True:
-        marks = backend.blanks(Mark, room)
-        count = trace.kernels[list_marks](*traced, backend.blanks(Walk, len(trials)), marks)
-        if count <= room:
-            return backend.read(Mark, marks[:count])
-        room = count
+    walks, marks = kernels.room(Walk, len(trials))[: len(trials)], kernels.room(Mark, len(trials))
+    while (count := kernels[list_marks](*traced, walks, marks)) > len(marks):
+        marks = kernels.room(Mark, count)
+    return backend.read(Mark, marks[:count])

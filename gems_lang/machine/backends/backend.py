@@ -122,6 +122,22 @@ class Plain:
         return function
 
 
+class Kernels(dict[Any, Any]):
+    """One machine's way to call kernels again and again: `kernels[kernel](*arguments)`."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self._rooms = backend, dict[type, Any]()
+
+    def __missing__(self, function: Any) -> Any:
+        return self.setdefault(function, self._backend.repeated(function))
+
+    def room(self, kind: type, count: int) -> Any:
+        """Working space: at least this many records, as their last user left them."""
+        if len(table := self._rooms.get(kind, ())) < count:
+            table = self._rooms[kind] = self._backend.blanks(kind, count + min(count, 100))
+        return table
+
+
 PLAIN: Backend = Plain()
 
 

@@ -20,7 +20,7 @@ from gems_lang.rewriting.simplifier.scene import Scene
 from gems_lang.rewriting.simplifier.stages import STAGES, Places
 from gems_lang.rewriting.simplifier.unfolding import can_unfold
 from gems_lang.rewriting.simplifier.usage import AT_STEP_LIMIT, COUNTED_LOOP, FOLLOWED
-from gems_lang.rewriting.steps import Progress, Rejection, Stop, settle
+from gems_lang.rewriting.steps import Progress, Rejection, Step, Stop, settle
 
 Answer = TypeVar("Answer")
 
@@ -145,25 +145,26 @@ class Simplifier:
     def _in_turn(
         self, program: Program, stages: Sequence[str], limits: Limits = LIMITS
     ) -> Progress:
-        progress, scene = Progress(program), self._scene_of(program)
+        scene, stop = self._scene_of(program), Stop.FINISHED
+        steps: tuple[Step, ...] = ()
+        hurried = not (self._careful or self.explain)
         for name in stages:
             wanted, places, at_once = STAGES[name]
             if not scene.found & wanted or name in scene.settled:
                 continue
-            new = at_once(scene) if at_once and not (self._careful or self.explain) else None
-            if new is not None:
-                done = Progress(scene.program if new.names == scene.program.names else new)
-            else:
-                rules = self._stage(name)
-                done, _ = self._sweep(rules, scene, limits, self._careful, places(scene, wanted))
-            if done.program is not scene.program or done.stop is not Stop.FINISHED:
+            new, ended = at_once(scene) if at_once and hurried else None, Stop.FINISHED
+            if new is None:
+                rules, where = self._stage(name), places(scene, wanted)
+                (new, more, ended), _ = self._sweep(rules, scene, limits, self._careful, where)
+                steps, stop = steps + more, stop if ended is Stop.FINISHED else ended
+            if new.names != program.names:
                 final = name == "schedule" and not scene.has_inner_blocks
-                progress, scene = progress.then(done), self._scene_of(done.program)
+                program, scene = new, self._scene_of(new)
                 if final:
                     scene.settled.add(name)
-            elif not self._careful:
+            elif ended is Stop.FINISHED and not self._careful:
                 scene.settled.add(name)
-        return progress
+        return Progress(program, steps, stop)
 
     def _with_own_rules(self, program: Program) -> Progress:
         """The user's rules see the model first and last, and count unless they make it larger."""

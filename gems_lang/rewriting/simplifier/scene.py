@@ -104,7 +104,7 @@ class Scene:
 
     @lazy
     def conduct(self) -> Conduct:
-        return conduct_in(self.catalogue.machine.glance(self.program), self.catalogue.machine)
+        return conduct_in(self.catalogue.machine.again(self.glanced), self.catalogue.machine)
 
     @property
     def roomy(self) -> bool:

@@ -202,9 +202,9 @@ def _laid_out(scene: Scene, way: int) -> Program | None:
         return None
     catalogue, size, ending, options = scene.catalogue, scene.program.size, _NO_ROOM, 8 * ROOM
     machine, zeros = catalogue.machine, catalogue.machine.backend.zeros
-    tables = [machine.room(kind, 6 * size) for kind in (Rest, Act, Route)]
+    tables = [machine.kernels.room(kind, 6 * size) for kind in (Rest, Act, Route)]
     while ending == _NO_ROOM:
-        pool, tokens = machine.room(Option, options), zeros(10 * size)
+        pool, tokens = machine.kernels.room(Option, options), zeros(10 * size)
         numbers = zeros(size), zeros(10 * size), zeros(10 * size), tokens
         given = way, catalogue.syntax_time, scene.glanced.code, scene.glanced.ops, scene.usages
         ending, options = (

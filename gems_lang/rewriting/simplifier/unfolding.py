@@ -345,13 +345,16 @@ def merged(scene: Scene) -> Program | None:
 
 def _opened(scene: Scene, how_far: int) -> Program | None:
     machine, size = scene.catalogue.machine, scene.program.size
-    trace = machine.glance(scene.program) if how_far else scene.glanced
+    trace = machine.again(scene.glanced) if how_far else scene.glanced
     zeros, trials = machine.backend.zeros, len(trace)
     cells = scene.unrolled[0] + 1 if how_far else 0
     cells = min(_MOST_CELLS, 2 * cells * trials) if how_far == _FULLY else cells
     sheet = Sheet(trace.code, trace.ops, zeros(cells), zeros(cells), zeros(4 * (cells + size)))
     work = zeros((0, size, 3 * trials)[how_far])
-    room = machine.room(Stretch, 2 * trials + MAX_FORKS + 2), machine.room(Subtree, size)
+    room = (
+        machine.kernels.room(Stretch, 2 * trials + MAX_FORKS + 2),
+        machine.kernels.room(Subtree, size),
+    )
     traced = trace.events, trace.outcomes, trace.tables.runs
     written = machine.kernels[open_up](how_far, sheet, scene.usages, *traced, work, *room)
     return program_of(scene, sheet.tokens) if written else None
