@@ -116,4 +116,6 @@ def for_terminal(text: str) -> str:
 
 def on_one_line(text: str) -> str:
     """A user's text with a space for each line break or other character that does not print."""
+    if text.isprintable():
+        return text
     return "".join(letter if letter.isprintable() else " " for letter in text)

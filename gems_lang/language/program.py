@@ -175,17 +175,18 @@ class Program:
 
     @cached_property
     def _text(self) -> str:
-        parts: list[str] = []
-        waiting: list[int] = []
-        for name, arity in zip(map(printed_name, self.names), self.arities, strict=True):
-            parts.append(f" ({name}")
-            waiting.append(arity)
-            while waiting and not waiting[-1]:
+        parts, waiting = list(map(printed_name, self.names)), [0]
+        for position, arity in enumerate(self.arities):
+            if arity:
+                waiting.append(arity)
+                continue
+            closed = ")"
+            while waiting[-1] == 1:
+                closed += ")"
                 waiting.pop()
-                parts.append(")")
-                if waiting:
-                    waiting[-1] -= 1
-        return "".join(parts)[1:]
+            waiting[-1] -= 1
+            parts[position] += closed
+        return "(" + " (".join(parts)
 
     def __repr__(self) -> str:
         return f"<Program {self}>"

@@ -31,7 +31,7 @@ Early = Callable[[Arm, Sequence[Program]], Spare]
 PATIENCE = 0.1
 """The longest wait, in seconds, between looks at whether to stop."""
 
-_PLENTY = 3
+_PLENTY = 4
 # One task each, so the libraries' own thread pools would only compete.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
@@ -115,9 +115,14 @@ class Workers:
             end.close()
 
     def map(
-        self, function: Callable[[Item], Result], items: Iterable[Item], task: str = "Analysing"
+        self,
+        function: Callable[[Item], Result],
+        items: Iterable[Item],
+        task: str = "Analysing",
+        meanwhile: Callable[[], object] | None = None,
     ) -> list[Result]:
-        """`function` of each item, in order. Both must pickle."""
+        """`function` of each item, in order. Both must pickle. If there are any, the caller first
+        does `meanwhile`, once the workers are under way."""
         work = list(items)
         self.hire(len(work), _Import(function))
         waiting: SimpleQueue[int] = SimpleQueue()
@@ -149,7 +154,10 @@ class Workers:
                     # A second task saves the wait for a busy caller, until the tasks run short.
                     if waiting.qsize() > _PLENTY * len(lanes):
                         feed(lane, spare=True)
-                if self.caller_works and returned.empty() and (own := take(waiting)) is not None:
+                if meanwhile:
+                    meanwhile()
+                    meanwhile = None
+                elif self.caller_works and returned.empty() and (own := take(waiting)) is not None:
                     results[own] = function(work[own])
                 elif done := take(returned, PATIENCE):
                     results[done[0]] = self.result(done[1])

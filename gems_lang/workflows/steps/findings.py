@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from gems_lang.analysis.attention import attention
 from gems_lang.analysis.strategy.decisions import strategies_of
@@ -29,8 +29,6 @@ from gems_lang.runs.session import Session
 from gems_lang.runs.workers.local import Spare
 from gems_lang.scoring.scores import Score, score_each
 from gems_lang.workflows.simplify import SIMPLIFIED_AT_ONCE
-
-Result = TypeVar("Result")
 
 # Finding a strategy is quicker than simplifying, so a task takes more models.
 _GROUPED_AT_ONCE = 600
@@ -105,12 +103,6 @@ def _batches(
     ]
 
 
-def _shared_out(
-    session: Session, function: Callable[[_Batch], Result], batches: list[_Batch], task: str
-) -> list[tuple[_Batch, Result]]:
-    return list(zip(batches, session.map(function, batches, task), strict=True))
-
-
 def _group(batch: _Batch) -> list[list[int]]:
     members = defaultdict(list)
     for index, strategy in enumerate(strategies_of(batch.models, batch.experiment)):
@@ -123,7 +115,7 @@ def _census(
 ) -> tuple[list[StrategyGroup], dict[str, list[int]]]:
     """A group for each strategy, and each model's index into those."""
     batches = _batches(evolutions, (range(len(one.models)) for one in evolutions), _GROUPED_AT_ONCE)
-    grouped = _shared_out(session, _group, batches, "Finding strategies")
+    grouped = zip(batches, session.map(_group, batches, "Finding strategies"), strict=True)
     parts = [(batch, members) for batch, groups in grouped for members in groups]
     # One model of each batch's group shows which groups of different batches are the same.
     groups = strategies(
@@ -164,7 +156,13 @@ def _levels(
     pairs = list(zip(evolutions, chosen, strict=True))
     left = [[at for at in own if one.models[at] not in known[one.name]] for one, own in pairs]
     batches = _batches(evolutions, left, SIMPLIFIED_AT_ONCE)
-    for batch, results in _shared_out(session, partial(_simplify, rules), batches, "Simplifying"):
+    # On first use, scoring has yet to be compiled.
+    scoring = partial(
+        score_each, evolutions[0].models[:SIMPLIFIED_AT_ONCE], evolutions[0].experiment
+    )
+    meanwhile = None if evolutions[0].by_evidence else scoring
+    done = session.workers.map(partial(_simplify, rules), batches, "Simplifying", meanwhile)
+    for batch, results in zip(batches, done, strict=True):
         known[batch.setting].update(zip(batch.models, results, strict=True))
     return {one.name: {at: known[one.name][one.models[at]] for at in own} for one, own in pairs}
 
