@@ -7,6 +7,7 @@ Numba cache, and the other times are medians. It needs sbcl, and takes about a m
 """
 
 import argparse
+import compileall
 import os
 import shutil
 import subprocess
@@ -15,6 +16,8 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory, mkdtemp
 from time import perf_counter
+
+import gems_lang
 
 LISP = Path(__file__).parent / "baselines" / "phased.lisp"
 STUDY = "study", "-e", "dmts-published", "--search", "phased"
@@ -34,6 +37,8 @@ def main():
     given = parser.parse_args()
     if shutil.which("sbcl") is None:
         sys.exit("The baseline needs sbcl on the PATH.")
+    # pip does this as it installs a package, but not for an editable one.
+    compileall.compile_dir(Path(gems_lang.__file__).parent, quiet=1)
     with TemporaryDirectory() as folder:
 
         def gems(*words):

@@ -69,6 +69,8 @@ def op_row(experiment: Experiment, op: Operator, ranges: dict[str, tuple[int, in
     effect = effects.EFFECTS[op.effect]
     if op.name in ranges:
         first, second = ranges[op.name]
+    elif op.effect == effects.BRANCH:
+        first, second = layout.IN_TEST, 0
     elif op.responses:
         first, second = op.responses[0], op.responses[-1]
     elif op.slots:

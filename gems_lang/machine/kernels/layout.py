@@ -61,13 +61,13 @@ Callback = MutableSequence[int] | None
 class Op:
     """An operator. `first` and `second` are its effect's parameters.
 
-    They hold a stimulus, one or two responses, a loop's count, a threshold's number, slots counted
-    from 0, or the range of the operator's entries in `Tables.pairs`. In `reads`, bit 0 is the
-    attended item and bit i slot i. `responds`, `stores`, `recalls` and `compares` are masks: all
-    ones (-1) if the operator has that effect, else 0. `lingers` is 1 if its act still counts when a
-    later one replaces it: a preparation where changing it costs time or the model may stop early,
-    and a look where moving attention costs time. `fitted` is 1 if its time may be fitted, and
-    `literal` if it is a wait that is named for its ms.
+    They hold a stimulus, one or two responses, a frame's first stage, a threshold's number, slots
+    counted from 0, or the range of the operator's entries in `Tables.pairs`. In `reads`, bit 0 is
+    the attended item and bit i slot i. `responds`, `stores`, `recalls` and `compares` are masks:
+    all ones (-1) if the operator has that effect, else 0. `lingers` is 1 if its act still counts
+    when a later one replaces it: a preparation where changing it costs time or the model may stop
+    early, and a look where moving attention costs time. `fitted` is 1 if its time may be fitted,
+    and `literal` if it is a wait that is named for its ms.
     """
 
     effect: int = 0

@@ -11,7 +11,6 @@ from typing import Any
 from gems_lang.experiments.effects import (
     FADED,
     GIVE_UP,
-    LOOP,
     MISSED_LOOK,
     MISSED_STORE,
     REPEAT_UNTIL,
@@ -191,7 +190,7 @@ def run_common(
                 break
             frame = frames[depth & INDEX]
             frame.body, frame.stop = position + 1, stop
-            frame.stage = op.first if op.effect == LOOP else IN_TEST
+            frame.stage = op.first
             stop, depth = position + 1 + span(code, position + 1), depth + 1
         elif route < FROM_MEMORY:
             show = tables.shows[(shows + op.first) & INDEX]
