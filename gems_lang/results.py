@@ -23,8 +23,10 @@ def as_json(value: Any) -> Any:
     """
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else None
-    if value is None or isinstance(value, str | int):
+    if value is None or isinstance(value, (str, int)):
         return value
+    if type(value) is dict:
+        return {key: as_json(one) for key, one in value.items()}
     if hasattr(value, "_record"):
         return as_json(value._record())
     if hasattr(value, "_asdict"):
@@ -32,7 +34,7 @@ def as_json(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return as_json(value.tolist())
     if isinstance(value, Mapping):
-        return {key: as_json(one) for key, one in value.items()}
+        return as_json(dict(value))
     if isinstance(value, list | tuple):
         return [as_json(one) for one in value]
     if type(value).__str__ is not object.__str__:

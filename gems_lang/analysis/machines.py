@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from gems_lang.language.program import Program
 from gems_lang.machine.machine import Machine
 from gems_lang.machine.traces import Trace
-from gems_lang.machine.workload import TRACING, backend_to_run
+from gems_lang.machine.workload import TRACING, backend_to_run, shared_machine
 from gems_lang.scoring.scores import Given, by_experiment
 
 
@@ -18,7 +18,7 @@ def machines_for(programs: Sequence[Program], given: Given) -> list[Machine]:
     backend = backend_to_run(members, TRACING)
     machines: dict[int, Machine] = {}
     for experiment, group in groups.items():
-        machines |= dict.fromkeys(group, Machine(experiment, backend))
+        machines |= dict.fromkeys(group, shared_machine(experiment, backend))
     return [machines[index] for index in range(len(programs))]
 
 

@@ -14,12 +14,10 @@ from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.load import experiment_for
 from gems_lang.language.limits import MAX_LINE_BYTES
-from gems_lang.language.program import Context, Parameters, Program, Times
+from gems_lang.language.program import Context, Parameters, Program, Times, unchecked
 from gems_lang.language.reading.parsing import Headers, parse_part
 from gems_lang.language.reading.sources import Passage
-from gems_lang.machine.backends.backend import PLAIN, Backend, backend_for
-from gems_lang.machine.machine import Machine
-from gems_lang.machine.workload import VISITS_A_TRIAL
+from gems_lang.machine.workload import backend_to_run, shared_machine
 from gems_lang.plumbing.text import STDIN, decode, file_label
 from gems_lang.scoring.scores import scores_in
 
@@ -73,14 +71,12 @@ class _LoadingOnce(ExperimentChoice):
 
 
 class _Session:
-    """What lasts from line to line: the comments in force, the machines and the work done."""
+    """What lasts from line to line: the comments in force and their experiments."""
 
     def __init__(self, choice: ExperimentChoice) -> None:
         self._choice = _LoadingOnce(**vars(choice))
         self._choice.load()
         self._headers = Headers()
-        self._backend: Backend = PLAIN
-        self._visits = 0
         self._prepared = lru_cache(_KEPT)(self._prepare)
 
     def answer(self, line: bytes | None, number: int) -> dict[str, Any]:
@@ -95,30 +91,25 @@ class _Session:
             return self._score(programs[0])
         if headers.count == seen:
             raise GemsError("there is no model on this line", Place(_FILE, number))
-        bound, machine = self._bound(headers.applied(_BLANK))
-        origin = machine.experiment.origin
+        bound, experiment = self._bound(headers.applied(_BLANK))
+        origin = experiment.origin
         names = {key: getattr(origin, key) for key in ("experiment", "setting", "overrides")}
         return names | {"times": {}} | bound.own_values()
 
     def _score(self, program: Program) -> dict[str, Any]:
-        bound, machine = self._bound(program)
-        programs = [replace(program, times=bound.times, parameters=bound.parameters)]
-        [score] = scores_in(machine, programs, machine.score(programs))
-        if self._backend is PLAIN:
-            self._visits += sum(end.steps + VISITS_A_TRIAL for end in machine.endings(program))
-            self._backend = backend_for(self._visits)
-            if self._backend is not PLAIN:
-                self._prepared.cache_clear()
-        return score.to_json()
+        bound, experiment = self._bound(program)
+        programs = [unchecked(program.names, program.arities, bound, program.source)]
+        machine = shared_machine(experiment, backend_to_run({experiment: programs}))
+        return scores_in(machine, programs, machine.score(programs))[0].to_json()
 
-    def _bound(self, model: Program) -> tuple[Program, Machine]:
+    def _bound(self, model: Program) -> tuple[Program, Experiment]:
         return self._prepared(model.context, model.times, model.parameters)
 
     def _prepare(
         self, context: Context | None, times: Times, parameters: Parameters
-    ) -> tuple[Program, Machine]:
-        """A blank model as the options bind it under some comments, and its machine."""
+    ) -> tuple[Program, Experiment]:
+        """A blank model as the options bind it under some comments, and its experiment."""
         [bound] = self._choice.bind(
             [replace(_BLANK, context=context, times=times, parameters=parameters)]
         )
-        return bound, Machine(experiment_for(bound), self._backend)
+        return bound, experiment_for(bound)

@@ -202,9 +202,9 @@ def unchecked(
     source: Source | None = None,
 ) -> Program:
     """A program whose form the caller vouches for, with the experiment and values of `like`."""
-    program = object.__new__(Program)
-    fields = vars(program)
-    fields.update(names=names, arities=arities, source=source)
+    fields: dict[str, object] = {"names": names, "arities": arities, "source": source}
     if like is not None:
         fields.update(times=like.times, context=like.context, parameters=like.parameters)
+    program = object.__new__(Program)
+    object.__setattr__(program, "__dict__", fields)
     return program

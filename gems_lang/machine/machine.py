@@ -185,7 +185,7 @@ class Machine:
         It overwrites `code`.
         """
         backend, count, ops = self.backend, len(bounds) - 1, self.ops if ops is None else ops
-        malformed = backend.call(link_batch, code, bounds, ops)
+        malformed = self.kernels[link_batch](code, bounds, ops)
         if malformed >= 0:
             raise GemsError(f"the operators of model {malformed} do not make exactly one program.")
         batch = Batch(
@@ -194,7 +194,7 @@ class Machine:
             backend.blanks(Mean, count * len(self.experiment.conditions)),
         )
         arguments = (code, bounds, ops, self.tables, self.scratch, *batch, self.callback)
-        backend.call(score_batch, *arguments)
+        self.kernels[score_batch](*arguments)
         return batch
 
     def endings(self, program: Program) -> list[Outcome]:

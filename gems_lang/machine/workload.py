@@ -1,35 +1,67 @@
-"""Which backend suits a job, from the sizes of its programs and how long they can loop."""
+"""Which backend and machine suit a job, from its programs' sizes and how long they can loop."""
 
 from __future__ import annotations
 
+import sys
+import threading
 from collections.abc import Mapping, Sequence
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments import effects
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
-from gems_lang.machine.backends.backend import PLAIN, Backend, backend_for
+from gems_lang.machine.backends.backend import PLAIN, Backend, compiled
 from gems_lang.machine.kernels.layout import MAX_STEPS
-from gems_lang.machine.machine import check_operators, checked_operator
+from gems_lang.machine.machine import Machine, check_operators, checked_operator
 
 # Starting a trial and scoring it cost about as much as this many visits to a node.
 VISITS_A_TRIAL = 20
 # Tracing a node and reading the trace cost about this many visits.
 TRACING = 6
+# About as many node visits as plain Python makes while Numba loads its cache.
+_WORTH_COMPILING = 400_000
+_MOST_KEPT = 8
+
+_kept = threading.local()
+_plain_visits = 0
 
 
 def backend_to_run(
     groups: Mapping[Experiment, Sequence[Program]], visits: int = 1, repeats: int = 1
 ) -> Backend:
-    """The backend for running each program `repeats` times, at this many visits a node."""
-    nodes = sum(
+    """The backend for running each program `repeats` times, at this many visits a node.
+
+    Small jobs add up, so that a loop of them comes to run compiled as one batch would.
+    """
+    global _plain_visits
+    if _plain_visits > _WORTH_COMPILING:
+        return compiled()
+    worth = _WORTH_COMPILING / (50 if "gems_lang.machine.backends.jit" in sys.modules else 1)
+    work = repeats * sum(
         len(e.trials) * sum(visits * program.size + VISITS_A_TRIAL for program in programs)
         for e, programs in groups.items()
     )
-    if (backend := backend_for(repeats * nodes)) is not PLAIN:
-        return backend
     # A small program can still loop for long, though simplifying soon stops that.
-    return backend_for(visits * sum(len(e.trials) * _most_steps(p, e) for e, p in groups.items()))
+    steps = (len(e.trials) * _most_steps(programs, e) for e, programs in groups.items())
+    if work > worth or visits * sum(steps) > worth:
+        return compiled()
+    _plain_visits += work
+    return PLAIN
+
+
+def shared_machine(experiment: Experiment, backend: Backend) -> Machine:
+    """A machine that knows the operators of this thread's last few jobs already.
+
+    A user's operator may answer differently by the next job, so those get a new one.
+    """
+    kept: dict[object, Machine] = vars(_kept)  # type: ignore[assignment]
+    key = id(experiment), backend
+    machine = kept.pop(key, None) or Machine(experiment, backend)
+    if machine.callback is None:
+        kept[key] = machine
+    if len(kept) > _MOST_KEPT:
+        del kept[next(iter(kept))]
+    return machine
 
 
 def _most_steps(programs: Sequence[Program], experiment: Experiment) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
@@ -63,6 +63,7 @@ def read_rules(path: File) -> tuple[Rule, ...]:
     return parse_rules(read_text(path), file_label(path))
 
 
+@lru_cache(maxsize=16)
 def parse_rules(text: str, file: str = "<rules>") -> tuple[Rule, ...]:
     """The rules in the text of a rule file."""
     text = with_line_feeds(text)

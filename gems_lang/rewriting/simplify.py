@@ -161,8 +161,7 @@ def _simplifier(
     key = experiment, level, explain, *rules
     simplifier = kept.pop(key, None)
     if simplifier is None or simplifier.catalogue.machine.backend is PLAIN:
-        calls = 1 + (simplifier.count if simplifier else 0) // len(programs)
-        backend = backend_to_run({experiment: programs}, TRACING, _TRACES[level] * calls)
+        backend = backend_to_run({experiment: programs}, TRACING, _TRACES[level])
         if simplifier is None or backend is not PLAIN:
             simplifier = Simplifier(Catalogue(Machine(experiment, backend)), level, rules, explain)
     # A user's operator may answer differently by the next call.

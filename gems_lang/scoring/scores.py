@@ -24,7 +24,7 @@ from gems_lang.language.reading.parsing import (
 from gems_lang.machine.backends.backend import Backend, compiled
 from gems_lang.machine.kernels.layout import Fit, Mean
 from gems_lang.machine.machine import MAX_ROWS, Batch, Machine, check_operators
-from gems_lang.machine.workload import backend_to_run
+from gems_lang.machine.workload import backend_to_run, shared_machine
 from gems_lang.results import Result, record_of
 
 if TYPE_CHECKING:
@@ -144,7 +144,7 @@ def _batches(
     groups = by_experiment(programs, given)
     backend = backend or backend_to_run({e: [programs[i] for i in g] for e, g in groups.items()})
     for experiment, group in groups.items():
-        machine, parts = Machine(experiment, backend), [group]
+        machine, parts = shared_machine(experiment, backend), [group]
         while parts:
             part = parts.pop()
             members = [programs[index] for index in part]

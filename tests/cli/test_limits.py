@@ -8,6 +8,7 @@ from extreme_models import AT_THE_LIMITS, PAST_THE_LIMITS
 from gems_lang import experiment, parse
 from gems_lang.experiments import limits as experiment_limits
 from gems_lang.language import limits
+from gems_lang.machine import workload
 from gems_lang.machine.backends.backend import PLAIN
 from gems_lang.machine.machine import MAX_EVENTS, MAX_ROWS
 from gems_lang.machine.workload import backend_to_run
@@ -78,11 +79,19 @@ def test_an_empty_file_fails_only_where_a_model_is_needed(run, command):
     assert done.status == (2 if command.startswith(("equal", "evolve")) else 0), done.err
 
 
-def test_a_small_model_that_loops_for_long_is_not_run_in_plain_python():
+def test_a_small_model_that_loops_for_long_is_not_run_in_plain_python(monkeypatch):
+    monkeypatch.setattr(workload, "_plain_visits", 0)
     task = experiment("choice")
     short, long = (parse(f"(DOTIMES-100000 (WAIT-{ms}))") for ms in (5000, 0))
     assert backend_to_run({task: [short]}) is PLAIN
     assert backend_to_run({task: [long]}) is not PLAIN
+
+
+def test_a_loop_of_small_jobs_comes_to_run_compiled(monkeypatch):
+    monkeypatch.setattr(workload, "_plain_visits", 0)
+    job = {experiment(): [parse("(NIL)")]}
+    plain = [backend_to_run(job) is PLAIN for _ in range(20_000)]
+    assert plain == sorted(plain, reverse=True) and 1000 < sum(plain) < 20_000
 
 
 def test_the_manual_states_the_limits():

@@ -16,6 +16,7 @@ Segment = tuple[str, ...]
 
 
 _BLOCK_CELLS = 300_000
+_FEWEST_ROWS = 32
 
 
 def segments(model: ProgramLike) -> frozenset[Segment]:
@@ -60,7 +61,7 @@ def distance_blocks(rows: csr_matrix, columns: csr_matrix) -> Iterator[tuple[sli
     """The Jaccard distances between two segment matrices, a few rows at a time to save memory."""
     import numpy as np
 
-    step = max(1, _BLOCK_CELLS // max(1, *columns.shape))
+    step = max(_FEWEST_ROWS, _BLOCK_CELLS // max(1, *columns.shape))
     row_sizes, column_sizes = np.diff(rows.indptr), np.diff(columns.indptr).astype(float)
     for start in range(0, rows.shape[0], step):
         part = slice(start, start + step)

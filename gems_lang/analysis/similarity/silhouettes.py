@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     import numpy as np
     from scipy.sparse import csr_matrix
 
+_STRIPE = 2500
+
 
 @dataclass(frozen=True)
 class Separation:
@@ -40,9 +42,15 @@ def distance_sums(vectors: csr_matrix, labels: np.ndarray, count: int) -> np.nda
     """Each model's summed distance to the members of each of `count` groups."""
     import numpy as np
 
-    members, sums = membership(labels, count), np.empty((len(labels), count))
-    for part, block in distance_blocks(vectors, vectors):
-        sums[part] = block @ members
+    members, sums = membership(labels, count), np.zeros((len(labels), count))
+    # Each pair of stripes is measured once, and counts for both.
+    for start in range(0, len(labels), _STRIPE):
+        own, stop = slice(start, start + _STRIPE), start + _STRIPE
+        for part, block in distance_blocks(vectors[start:], vectors[own]):
+            rows = slice(start + part.start, start + part.stop)
+            sums[rows] += block @ members[own]
+            later = max(0, stop - rows.start)
+            sums[own] += block[later:].T @ members[rows][later:]
     return sums
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -226,9 +225,11 @@ class _Box:
         """Points with a peak's rates and with whole ms: near it, and on the way there."""
         count, most = len(self.times), _NEIGHBOURS[self.experiment.objective]
         reach = min(_WIDEST_NEIGHBOURHOOD, int((most ** (1 / max(1, count)) - 1) / 2))
-        steps = np.array(list(product(range(-reach, reach + 1), repeat=count)))
+        width = 2 * reach + 1
+        steps = np.indices([width] * count).reshape(count, width**count).T - reach
         way = np.linspace(start[:count], peak[:count], _WIDEST_NEIGHBOURHOOD)
-        times = np.unique(np.vstack([peak[:count] + steps, way]).round(), axis=0)
+        times = np.vstack([peak[:count] + steps, way]).round()
+        times = times[np.lexsort(times.T[::-1])] if count else times[:1]
         rates = np.tile(peak[count:].round(_RATE_DECIMALS), (len(times), 1))
         return np.clip(np.hstack([times, rates]), self.lowest, self.highest)
 

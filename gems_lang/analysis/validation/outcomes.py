@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gems_lang.analysis.machines import trace_of
+from gems_lang.analysis.machines import machines_for
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
+from gems_lang.machine.traces import response_time_of
 from gems_lang.plumbing.arrays import Floats
 from gems_lang.scoring.evidence.grids import RIGHT, WRONG, Grid, condition_grid
 from gems_lang.scoring.evidence.likelihood import CONTAMINANTS
@@ -38,9 +39,11 @@ def outcomes(program: Program, experiment: Experiment) -> Iterator[TrialOutcome]
         if program.parameters or behaviour.paths.race.any():
             yield from _by_chance(behaviour)
             return
-    for at, one in enumerate(trace_of(program, experiment)):
-        time = one.response_time if one.response or experiment.objective == "papers" else None
-        yield TrialOutcome(at, one.response, experiment.share(one.trial), time)
+    endings = machines_for([program], experiment)[0].endings(program)
+    for at, (trial, one) in enumerate(zip(experiment.trials, endings, strict=True)):
+        timed = one.response or experiment.objective == "papers"
+        time = response_time_of(one, trial, experiment) if timed else None
+        yield TrialOutcome(at, one.response, experiment.share(trial), time)
 
 
 def _by_chance(behaviour: Behaviour) -> Iterator[TrialOutcome]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from functools import lru_cache
 
 from gems_lang.errors import GemsError, did_you_mean
 from gems_lang.experiments import effects
@@ -21,7 +21,8 @@ def spelled(name: object) -> str:
     return unicodedata.normalize("NFC", re.sub(r"[\s_]+", "-", str(name).strip()).upper())
 
 
-def family_member(name: str, timings: Iterable[str]) -> Operator | None:
+@lru_cache(maxsize=4096)
+def family_member(name: str, timings: tuple[str, ...]) -> Operator | None:
     """The wait, IF, PROGk or DOTIMES-n of this name, or the papers' marker UNUSED."""
     if name == "IF":
         return Operator(name, effects.BRANCH, "syntax", 3, description="choose by a test")
@@ -42,7 +43,7 @@ def family_member(name: str, timings: Iterable[str]) -> Operator | None:
 
 def operator_named(experiment: Experiment, name: str) -> Operator:
     """The operator of this name. The error for an unknown one has no place."""
-    found = experiment.operators.get(name) or family_member(name, experiment.timings)
+    found = experiment.operators.get(name) or family_member(name, (*experiment.timings,))
     if found is None:
         raise GemsError(f"unknown operator {name}.{_hint(experiment, name)}")
     return found

@@ -85,7 +85,7 @@ class Repertoire:
             raise Mistake(
                 f"{name} cannot name an operator. Use letters, digits and single hyphens.", key
             )
-        if _RESERVED.fullmatch(name) or family_member(name, self.timings):
+        if _RESERVED.fullmatch(name) or family_member(name, (*self.timings,)):
             raise Mistake(f"{name} is part of the language. Choose another name.", key)
         if table.keys() & {"python", "given"}:
             found = python_operator(name, table, key, given)

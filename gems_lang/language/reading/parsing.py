@@ -140,6 +140,8 @@ def _unlisted(text: str) -> str:
 
 def _syntax(text: str, in_json: bool) -> str:
     """The syntax that a text's first token chooses."""
+    if text.startswith("("):
+        return "sexpr"
     skipped = _BEFORE_FIRST_TOKEN.match(text)
     first = text[skipped.end() :][:1] if skipped else ""
     if first in ("[", "{") and not in_json:
@@ -150,7 +152,7 @@ def _syntax(text: str, in_json: bool) -> str:
 def _items(
     passage: Passage, arities: Mapping[str, int], folder: Path | None, in_json: bool
 ) -> Iterator[Program | Comment | GemsError]:
-    if "(" in passage.text and _PRINTED_LIST.fullmatch(passage.text):
+    if "[" in passage.text and "(" in passage.text and _PRINTED_LIST.fullmatch(passage.text):
         passage = passage._replace(text=_unlisted(passage.text))
     syntax = _syntax(passage.text, in_json)
     if syntax != "json":

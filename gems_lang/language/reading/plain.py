@@ -38,7 +38,7 @@ def read_plain(
 ) -> Generator[Program | Comment, None, Passage]:
     """Yield the plain programs and comments that a passage starts with, and return the rest."""
     rest = yield from _plain_lines(whole, syntax, arities)
-    if syntax == "sexpr":
+    if syntax == "sexpr" and rest.text:
         with suppress(_NotPlain, GemsError):
             items, rest = _plain_list(rest, arities)
             yield from items

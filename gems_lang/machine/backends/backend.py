@@ -7,7 +7,6 @@ structured arrays with the same fields when compiled. Kernel modules never impor
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any, Protocol, TypeVar
@@ -17,9 +16,6 @@ Record = TypeVar("Record")
 
 KERNELS: dict[Callable[..., Any], str] = {}
 """Every kernel imported so far, and its form: "inline", "called" or "python"."""
-
-# About as many node visits as plain Python makes while Numba loads its cache.
-_WORTH_COMPILING = 400_000
 
 
 def kernel(function: Function) -> Function:
@@ -147,9 +143,3 @@ def compiled() -> Backend:
     from gems_lang.machine.backends.jit import Compiled
 
     return Compiled(KERNELS)
-
-
-def backend_for(work: float) -> Backend:
-    """The backend that finishes first, for about this many node visits."""
-    loaded = "gems_lang.machine.backends.jit" in sys.modules
-    return compiled() if work > _WORTH_COMPILING / (50 if loaded else 1) else PLAIN

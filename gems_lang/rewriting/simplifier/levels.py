@@ -56,7 +56,7 @@ class Simplifier:
         self.own_rules = RuleSet(own_rules, notation)
         self._stage = cache(lambda name: RuleSet(bundled_rules(name), notation))
         self._known: dict[tuple[object, tuple[str, ...]], Any] = {}
-        self.count = self._remembered = 0
+        self._remembered = 0
         self._scenes: dict[tuple[str, ...], Scene] = {}
         self._original: Conduct
         self._careful = False
@@ -67,7 +67,6 @@ class Simplifier:
         if self._remembered > _REMEMBERED_NODES:
             self._known, self._remembered = {}, 0
         self._scenes.clear()
-        self.count += 1
         self._original, self._rejected = self._scene_of(program).conduct, {}
         # The bundled rules are checked step by step only if their result is wrong.
         for self._careful in (False, True):

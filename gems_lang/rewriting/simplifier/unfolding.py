@@ -59,10 +59,10 @@ _FULLY = 2
 
 
 @dataclass
-class Stretch:
+class Leg:
     """Cells that run one after another, and then the IF at `fork`, unless that is UNSET.
 
-    It starts with the `branch` of an IF that has `depth` others above it. `twin` is the stretch
+    It starts with the `branch` of an IF that has `depth` others above it. `twin` is the leg
     that starts with the other branch, if that came first.
     """
 
@@ -88,7 +88,7 @@ class Subtree:
     parent_stop: int = 0
 
 
-class Sheet(NamedTuple):
+class Opening(NamedTuple):
     """A program being opened up. `nodes` has each cell's node."""
 
     code: Code
@@ -99,63 +99,63 @@ class Sheet(NamedTuple):
 
 
 @kernel
-def begin(sheet: Sheet, subtree: Subtree, stop: int) -> None:
-    put_token(sheet.tokens, NO_NODE)
-    subtree.header, subtree.count, subtree.pause, subtree.stop = sheet.tokens[0], 0, 0, stop
+def begin(opening: Opening, subtree: Subtree, stop: int) -> None:
+    put_token(opening.tokens, NO_NODE)
+    subtree.header, subtree.count, subtree.pause, subtree.stop = opening.tokens[0], 0, 0, stop
 
 
 @kernel
-def add_node(sheet: Sheet, subtree: Subtree, node: int) -> None:
+def add_node(opening: Opening, subtree: Subtree, node: int) -> None:
     if subtree.pause:
-        put_token(sheet.tokens, wait_token(subtree.pause))
-    put_token(sheet.tokens, node)
+        put_token(opening.tokens, wait_token(subtree.pause))
+    put_token(opening.tokens, node)
     subtree.count, subtree.pause = subtree.count + (2 if subtree.pause else 1), 0
 
 
 @kernel
-def time_only(sheet: Sheet, cell: int) -> int:
+def time_only(opening: Opening, cell: int) -> int:
     """A cell's ms if it does nothing that matters, or else UNSET."""
-    op = op_at(sheet.code, sheet.nodes[cell], sheet.ops)
-    if op.arity or not sheet.flags[cell]:
+    op = op_at(opening.code, opening.nodes[cell], opening.ops)
+    if op.arity or not opening.flags[cell]:
         return 0
-    return op.time if op.effect == WAIT or is_masked(sheet.flags[cell], op) else UNSET
+    return op.time if op.effect == WAIT or is_masked(opening.flags[cell], op) else UNSET
 
 
 @kernel
-def add_cells(sheet: Sheet, subtree: Subtree, start: int, stop: int) -> None:
+def add_cells(opening: Opening, subtree: Subtree, start: int, stop: int) -> None:
     for cell in range(start, stop):
-        time = time_only(sheet, cell)
+        time = time_only(opening, cell)
         if time == UNSET:
-            add_node(sheet, subtree, sheet.nodes[cell])
+            add_node(opening, subtree, opening.nodes[cell])
         else:
             subtree.pause += time
 
 
 @kernel
-def end(sheet: Sheet, subtree: Subtree) -> None:
+def end(opening: Opening, subtree: Subtree) -> None:
     if subtree.pause or not subtree.count:
-        put_token(sheet.tokens, wait_token(subtree.pause))
+        put_token(opening.tokens, wait_token(subtree.pause))
         subtree.count += 1
-    sheet.tokens[subtree.header] = sequence_token(subtree.count) if subtree.count > 1 else NO_NODE
+    opening.tokens[subtree.header] = sequence_token(subtree.count) if subtree.count > 1 else NO_NODE
 
 
 @kernel
-def branch_digest(sheet: Sheet, stretch: Stretch, usages: Usages) -> int:
-    """A hash of what a stretch's branch comes to. 0 unless that is straight, and more follows."""
-    stop, digest, pause = stretch.start + usages[stretch.branch].unrolled, 0, 0
-    if not usages[stretch.branch].facts & STRAIGHT or stop == stretch.stop:
+def branch_digest(opening: Opening, leg: Leg, usages: Usages) -> int:
+    """A hash of what a leg's branch comes to. 0 unless that is straight, and more follows."""
+    stop, digest, pause = leg.start + usages[leg.branch].unrolled, 0, 0
+    if not usages[leg.branch].facts & STRAIGHT or stop == leg.stop:
         return 0
-    for cell in range(stretch.start, stop):
-        time = time_only(sheet, cell)
+    for cell in range(leg.start, stop):
+        time = time_only(opening, cell)
         if time == UNSET:
-            digest = digested(digested(digest, pause), sheet.code[sheet.nodes[cell]] & ROW_MASK)
+            digest = digested(digested(digest, pause), opening.code[opening.nodes[cell]] & ROW_MASK)
         pause = 0 if time == UNSET else pause + time
     return digested(digest, pause) | 1
 
 
 @kernel
 def step_together(
-    sheet: Sheet, cell: int, level: int, events: Sequence[Event], walks: Numbers
+    opening: Opening, cell: int, level: int, events: Sequence[Event], walks: Numbers
 ) -> int:
     """Give the next event of each trial on a level the same cell. Returns 1 if they part there,
     and those that pass go up a level; UNSET if they have ended; and otherwise 0.
@@ -173,7 +173,7 @@ def step_together(
                 walks[walk], ways = UNSET, UNSET
             else:
                 event = events[at]
-                sheet.nodes[cell], event.position = event.position, cell
+                opening.nodes[cell], event.position = event.position, cell
                 ways |= (2 if event.current & ITEM_MASK else 1) if event.kind == TESTED else 0
     for walk in range(0, len(walks) if ways > 0 else 0, 3):
         if walks[walk] == level:
@@ -187,61 +187,61 @@ def step_together(
 
 @kernel
 def follow_trials(
-    sheet: Sheet,
+    opening: Opening,
     usages: Usages,
     events: Sequence[Event],
     outcomes: Sequence[Outcome],
     walks: Numbers,
-    stretches: Sequence[Stretch],
+    legs: Sequence[Leg],
 ) -> int:
-    """Lay the trials out as a tree of stretches in prefix order. Returns how many, or 0 if it is
-    too large. A level waits in `stretches`, counted from the end, until those above are done."""
+    """Lay the trials out as a tree of legs in prefix order. Returns how many, or 0 if it is
+    too large. A level waits in `legs`, counted from the end, until those above are done."""
     for trial in range(len(outcomes)):
         walks[3 * trial + 1] = outcomes[trial - 1].events if trial else 0
         walks[3 * trial + 2] = outcomes[trial].events
     level = count = cell = 0
-    root = stretches[len(stretches) - 1]
+    root = legs[len(legs) - 1]
     root.branch = root.depth = root.twin = 0
     while level >= 0:
-        stretch, due, parted = stretches[count], stretches[len(stretches) - 1 - level], 0
-        stretch.start, stretch.branch, stretch.depth = cell, due.branch, due.depth
-        stretch.twin, count = due.twin, count + 1
+        leg, due, parted = legs[count], legs[len(legs) - 1 - level], 0
+        leg.start, leg.branch, leg.depth = cell, due.branch, due.depth
+        leg.twin, count = due.twin, count + 1
         while not parted:
-            if cell == len(sheet.nodes) or stretch.depth > MAX_FORKS:
+            if cell == len(opening.nodes) or leg.depth > MAX_FORKS:
                 return 0
-            parted = step_together(sheet, cell, level, events, walks)
+            parted = step_together(opening, cell, level, events, walks)
             cell += int(parted != UNSET)
-        stretch.stop, stretch.fork = cell, sheet.nodes[cell - 1] if parted == 1 else UNSET
+        leg.stop, leg.fork = cell, opening.nodes[cell - 1] if parted == 1 else UNSET
         level += parted
         if parted == 1:
-            first = stretches[len(stretches) - 1 - level]
-            first.branch, first.twin = stretch.fork + 1 + usages[stretch.fork + 1].size, 0
+            first = legs[len(legs) - 1 - level]
+            first.branch, first.twin = leg.fork + 1 + usages[leg.fork + 1].size, 0
             due.branch, due.twin = first.branch + usages[first.branch].size, count
-            first.depth = due.depth = stretch.depth + 1
+            first.depth = due.depth = leg.depth + 1
     return count
 
 
 @kernel
-def write_stretches(
-    sheet: Sheet, usages: Usages, stretches: Sequence[Stretch], count: int, subtree: Subtree
+def write_legs(
+    opening: Opening, usages: Usages, legs: Sequence[Leg], count: int, subtree: Subtree
 ) -> bool:
     for index in range(count):
-        stretch = stretches[index]
+        leg = legs[index]
         # An IF whose branches come to the same may go, and then what follows it need not be copied.
-        digest = branch_digest(sheet, stretch, usages) if stretch.twin else 0
-        if digest and digest == branch_digest(sheet, stretches[stretch.twin], usages):
+        digest = branch_digest(opening, leg, usages) if leg.twin else 0
+        if digest and digest == branch_digest(opening, legs[leg.twin], usages):
             return False
-        if stretch.fork != UNSET:
-            put_token(sheet.tokens, stretch.fork)
-        begin(sheet, subtree, 0)
-        add_cells(sheet, subtree, stretch.start, stretch.stop)
-        end(sheet, subtree)
+        if leg.fork != UNSET:
+            put_token(opening.tokens, leg.fork)
+        begin(opening, subtree, 0)
+        add_cells(opening, subtree, leg.start, leg.stop)
+        end(opening, subtree)
     return True
 
 
 @kernel
 def place_plain_loops(
-    sheet: Sheet, usages: Usages, events: Sequence[Event], firsts: Numbers
+    opening: Opening, usages: Usages, events: Sequence[Event], firsts: Numbers
 ) -> bool:
     """Give each node its first cell, and each event its own. A straight subtree has a cell for each
     step. Returns whether there is a loop in one."""
@@ -258,65 +258,67 @@ def place_plain_loops(
         event = events[index]
         if event.kind == ENTERED:
             cell = cell + 1 if firsts[event.position] == UNSET else firsts[event.position]
-            sheet.nodes[cell], event.position = event.position, cell
+            opening.nodes[cell], event.position = event.position, cell
         else:
             event.position = max(0, firsts[event.position]) if event.kind == TESTED else 0
     return loops
 
 
 @kernel
-def write_nodes(sheet: Sheet, usages: Usages, firsts: Numbers, subtrees: Sequence[Subtree]) -> None:
+def write_nodes(
+    opening: Opening, usages: Usages, firsts: Numbers, subtrees: Sequence[Subtree]
+) -> None:
     node = depth = 0
-    begin(sheet, subtrees[0], len(usages))
+    begin(opening, subtrees[0], len(usages))
     subtrees[0].parent_stop = 0
     while depth >= 0:
         subtree = subtrees[depth]
         if node == subtree.stop:
-            end(sheet, subtree)
+            end(opening, subtree)
             if node < subtree.parent_stop:
-                begin(sheet, subtree, node + usages[node].size)
+                begin(opening, subtree, node + usages[node].size)
             else:
                 depth -= 1
         elif usages[node].pause != UNSET:
             subtree.pause, node = subtree.pause + usages[node].pause, node + usages[node].size
         elif len(firsts) and usages[node].facts & STRAIGHT:
-            add_cells(sheet, subtree, firsts[node], firsts[node] + usages[node].unrolled)
+            add_cells(opening, subtree, firsts[node], firsts[node] + usages[node].unrolled)
             node += usages[node].size
         else:
-            if op_at(sheet.code, node, sheet.ops).effect != SEQUENCE:
-                add_node(sheet, subtree, node)
+            if op_at(opening.code, node, opening.ops).effect != SEQUENCE:
+                add_node(opening, subtree, node)
                 if usages[node].size > 1:
                     depth += 1
                     subtrees[depth].parent_stop = node + usages[node].size
-                    begin(sheet, subtrees[depth], node + 1 + usages[node + 1].size)
+                    begin(opening, subtrees[depth], node + 1 + usages[node + 1].size)
             node += 1
 
 
 @kernel
 def open_up(
     how_far: int,
-    sheet: Sheet,
+    opening: Opening,
     usages: Usages,
     events: Sequence[Event],
     outcomes: Sequence[Outcome],
     runs: Sequence[Run],
     work: Numbers,
-    stretches: Sequence[Stretch],
+    legs: Sequence[Leg],
     subtrees: Sequence[Subtree],
 ) -> bool:
     """Write the open program's tokens if there is one, and spoil the events."""
     count = 0
     if how_far == _FULLY:
-        count = follow_trials(sheet, usages, events, outcomes, work, stretches)
+        count = follow_trials(opening, usages, events, outcomes, work, legs)
     elif how_far == _PLAIN_LOOPS:
-        count = int(place_plain_loops(sheet, usages, events[: outcomes[-1].events], work))
+        count = int(place_plain_loops(opening, usages, events[: outcomes[-1].events], work))
     if count:
-        flag_nodes(events, outcomes, runs, sheet.ops, sheet.flags)
+        flag_nodes(events, outcomes, runs, opening.ops, opening.flags)
     elif how_far != _MERGED:
         return False
     if how_far == _FULLY:
-        return write_stretches(sheet, usages, stretches, count, subtrees[0])
-    write_nodes(sheet, usages, work, subtrees)
+        return write_legs(opening, usages, legs, count, subtrees[0])
+    write_nodes(opening, usages, work, subtrees)
     return True
 
 
@@ -349,12 +351,12 @@ def _opened(scene: Scene, how_far: int) -> Program | None:
     zeros, trials = machine.backend.zeros, len(trace)
     cells = scene.unrolled[0] + 1 if how_far else 0
     cells = min(_MOST_CELLS, 2 * cells * trials) if how_far == _FULLY else cells
-    sheet = Sheet(trace.code, trace.ops, zeros(cells), zeros(cells), zeros(4 * (cells + size)))
+    opening = Opening(trace.code, trace.ops, zeros(cells), zeros(cells), zeros(4 * (cells + size)))
     work = zeros((0, size, 3 * trials)[how_far])
     room = (
-        machine.kernels.room(Stretch, 2 * trials + MAX_FORKS + 2),
+        machine.kernels.room(Leg, 2 * trials + MAX_FORKS + 2),
         machine.kernels.room(Subtree, size),
     )
     traced = trace.events, trace.outcomes, trace.tables.runs
-    written = machine.kernels[open_up](how_far, sheet, scene.usages, *traced, work, *room)
-    return program_of(scene, sheet.tokens) if written else None
+    written = machine.kernels[open_up](how_far, opening, scene.usages, *traced, work, *room)
+    return program_of(scene, opening.tokens) if written else None

@@ -14,7 +14,7 @@ from gems_lang.language.program import Program
 from gems_lang.machine.kernels.flow import flag_nodes
 from gems_lang.machine.kernels.layout import Event, Log
 from gems_lang.machine.machine import Machine
-from gems_lang.machine.workload import TRACING, backend_to_run
+from gems_lang.machine.workload import TRACING, backend_to_run, shared_machine
 from gems_lang.plumbing.arrays import Floats, Indices
 from gems_lang.scoring.evidence import path_kernels as row
 
@@ -127,7 +127,8 @@ def _waits(operators: tuple[Operator, ...]) -> list[tuple[int, Operator]]:
 
 def machine_for(program: Program, experiment: Experiment) -> Machine:
     """A machine on the backend that suits listing one program's paths."""
-    return Machine(experiment, backend_to_run({experiment: [program]}, TRACING * program.size))
+    backend = backend_to_run({experiment: [program]}, TRACING * program.size)
+    return shared_machine(experiment, backend)
 
 
 def paths_of(program: Program, machine: Machine, *, fallible: bool = True) -> Paths:

@@ -1,12 +1,14 @@
-"""Trials that run as one until they part end as each would alone."""
+"""Trials that run side by side end as each would alone."""
 
 import random
+from dataclasses import replace
 
 import pytest
 from naive import run_naive
+from random_programs import deciding_program, random_program
 
 import gems_lang as gems
-from gems_lang.machine.backends.backend import PLAIN
+from gems_lang.machine.backends.backend import PLAIN, compiled
 from gems_lang.machine.machine import Machine
 
 LEAVES = [
@@ -29,3 +31,18 @@ def test_programs_that_store_and_compare(name):
         assert responses == [run_naive(program, task, trial)[0] for trial in task.trials], program
         parted += len(set(responses)) > 1
     assert parted > 5
+
+
+@pytest.mark.parametrize("fold", ["true", "false"])
+@pytest.mark.parametrize("name", ["dmts-published", "dmts-lapses", "dmts-delays", "sternberg"])
+def test_all_that_the_search_reads_of_an_ending(name, fold):
+    task = gems.experiment(name, overrides=[f"fold={fold}", "fitness.objective=papers"])
+    machine, draws = Machine(task, compiled()), random.Random(name)
+    assert machine.tables.runs["lane"].any()
+
+    def comparable(endings):
+        return [replace(one, held=0, events=0) for one in endings]
+
+    for index in range(200):
+        program = (random_program, deciding_program)[index % 2](task, draws)
+        assert comparable(machine.endings(program)) == comparable(machine.trace(program).endings)
