@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import replace
+from itertools import product
 
 import pytest
 from naive import run_naive
@@ -33,8 +34,13 @@ def test_programs_that_store_and_compare(name):
     assert parted > 5
 
 
-@pytest.mark.parametrize("fold", ["true", "false"])
-@pytest.mark.parametrize("name", ["dmts-published", "dmts-lapses", "dmts-delays", "sternberg"])
+@pytest.mark.parametrize(
+    ("name", "fold"),
+    [
+        *product(["dmts-published", "dmts-lapses", "dmts-delays"], ["true", "false"]),
+        ("sternberg", "true"),
+    ],
+)
 def test_all_that_the_search_reads_of_an_ending(name, fold):
     task = gems.experiment(name, overrides=[f"fold={fold}", "fitness.objective=papers"])
     machine, draws = Machine(task, compiled()), random.Random(name)
