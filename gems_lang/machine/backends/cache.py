@@ -58,6 +58,10 @@ def _named_values(function: Callable[..., Any]) -> Iterator[object]:
         yield from map(vars(value).get, names) if isinstance(value, ModuleType) else [value]
 
 
+def is_cached(folder: str, name: str) -> bool:
+    return bool(_files(folder, name))
+
+
 def drop_damaged(folder: str, name: str) -> None:
     """Remove the cached files of a function unless each is as `seal` found it."""
     files = _files(folder, name)

@@ -13,7 +13,7 @@ import numba
 import numpy as np
 from numba.extending import overload, register_jitable
 
-from gems_lang.machine.backends.cache import digest, drop_damaged, seal
+from gems_lang.machine.backends.cache import digest, drop_damaged, is_cached, seal
 
 Record = TypeVar("Record")
 Kernel = Callable[..., Any]
@@ -59,6 +59,11 @@ class _Entry:
             drop_damaged(self.dispatcher.stats.cache_path, name)
         except RuntimeError:  # There is nowhere to write a cache.
             self.dispatcher = numba.njit(nogil=True, **_OPTIONS)(entry)
+
+    @property
+    def is_cached(self) -> bool:
+        """Whether some process has compiled it, for whatever arguments."""
+        return is_cached(self.dispatcher.stats.cache_path or "", self._name)
 
     def __call__(self, *arguments: Any) -> Any:
         try:

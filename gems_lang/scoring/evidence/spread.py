@@ -9,6 +9,7 @@ people differ in speed.
 from __future__ import annotations
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr
@@ -45,6 +46,7 @@ def placed(ms: Floats, values: Values) -> tuple[Floats, Floats, Floats]:
     return ms - above, location, width
 
 
+@lru_cache(maxsize=128)
 def _table(normal: float, slow: float, fast: float) -> Floats:
     """The distribution function at `_STANDARD`, in units of the three parameters' sum."""
     z = _STANDARD * (normal + slow + fast) / normal

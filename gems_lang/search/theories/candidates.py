@@ -70,6 +70,7 @@ class Candidates:
         sketches = list(islice(proposals, self.budget and max(0, self.budget - self.proposed)))
         self.proposed += len(sketches)
         sketches = sorted({s: 0 for s in sketches if len(s) <= self.screen.largest}, key=len)
+        sketches = self.screen.hopeful(sketches, self.errors + ROUNDING)
         verdicts = self.screen(sketches, self.errors + ROUNDING)
         sound, room = np.flatnonzero(verdicts.sound), _MOST_WEIGHED
         for index in sound[np.argsort(verdicts.errors[sound].round(9), kind="stable")].tolist():

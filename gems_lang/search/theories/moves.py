@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from random import Random
+from typing import NamedTuple
 
 from gems_lang.experiments import effects
 from gems_lang.search.grammar.productions import Production, Space
@@ -15,8 +15,7 @@ from gems_lang.search.theories.vocabulary import Phrase, Sketch, Vocabulary
 _DEEPEST_GROWTH = 3
 
 
-@dataclass(frozen=True)
-class StepList:
+class StepList(NamedTuple):
     """A run of steps in a sketch: the whole of it, a branch, or a loop's body."""
 
     steps: list[Sketch]
@@ -47,21 +46,29 @@ class Moves:
             return self.children(sketch)
         return [] if sketch == self.words.nothing else [sketch]
 
-    def places(
-        self, sketch: Sketch, before: Sketch = (), after: Sketch = (), is_branch: bool = False
-    ) -> Iterator[StepList]:
-        steps = self.steps(sketch)
-        yield StepList(steps, lambda new: before + self.words.joined(new) + after, is_branch)
-        at = int(self.words.effect(sketch) == effects.SEQUENCE)
-        for step in steps:
-            inner = at + 1
-            for index, child in enumerate(self.children(step)):
-                is_if = self.words.effect(step) == effects.BRANCH
-                if index or not is_if:
-                    around = (before + sketch[:inner], sketch[inner + len(child) :] + after)
-                    yield from self.places(child, *around, is_if)
-                inner += len(child)
-            at += len(step)
+    def places(self, sketch: Sketch) -> Iterator[StepList]:
+        return (self._place(sketch, *bounds) for bounds in self._bounds(sketch))
+
+    def _place(self, sketch: Sketch, start: int, stop: int, is_branch: bool) -> StepList:
+        before, after, steps = sketch[:start], sketch[stop:], self.steps(sketch[start:stop])
+        return StepList(steps, lambda new: before + self.words.joined(new) + after, is_branch)
+
+    def _bounds(self, sketch: Sketch) -> list[tuple[int, int, bool]]:
+        """Where each run of steps lies, in order, and whether it is a branch. No test holds one."""
+        operators = self.words.operators
+        # For each subtree that has no parent yet: its start, its stop, and the runs inside it.
+        built: list[tuple[int, int, list[tuple[int, int, bool]]]] = []
+        for at in range(len(sketch) - 1, -1, -1):
+            op, stop, inside = operators[sketch[at]], at + 1, []
+            is_if = op.effect == effects.BRANCH
+            for index in range(op.arity):
+                start, stop, inner = built.pop()
+                if op.effect == effects.SEQUENCE != operators[sketch[start]].effect:
+                    inside += inner
+                elif index or not is_if:
+                    inside += [(start, stop, is_if), *inner]
+            built.append((at, stop, inside))
+        return [(0, len(sketch), False), *built[0][2]]
 
     @cached_property
     def _leads(self) -> list[Phrase]:
@@ -182,7 +189,7 @@ class Moves:
 
     def stumble(self, sketch: Sketch, chance: Random) -> Sketch:
         """A sketch with a random phrase put in, perhaps in place of a step."""
-        place = chance.choice(list(self.places(sketch)))
+        place = self._place(sketch, *chance.choice(self._bounds(sketch)))
         at = chance.randint(0, len(place.steps))
         return place.spliced(at, at + (chance.random() < 0.3), chance.choice(self.phrases))
 

@@ -7,11 +7,12 @@ import zlib
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from gems_lang.experiments import effects
-from gems_lang.experiments.experiment import Experiment, Time
+from gems_lang.experiments.experiment import Experiment, Time, Trial
 from gems_lang.machine.backends.backend import compiled
 from gems_lang.machine.kernels.layout import Event, Log
 from gems_lang.machine.machine import Machine
@@ -27,24 +28,37 @@ _LEEWAY = 0.02
 # A display is a toss-up unless one response is right on this share of its trials.
 _SETTLED = 0.6
 _EVENTS_AN_ITEM = 12
+_SAMPLED = 8
+_WORTH_SAMPLING = 3
 _TIMED = {*effects.SCANS, effects.SEARCH, effects.FOR_EACH, effects.REPEAT_UNTIL}
 
 
 class Screen:
-    """Runs sketches on the noise-free trials, with every step at its quickest."""
+    """Runs sketches on the noise-free trials, with every step at its quickest.
 
-    def __init__(self, moves: Moves, largest: int) -> None:
+    With a `sample` of those trials, it runs only these, and does not compare mirror images.
+    """
+
+    def __init__(self, moves: Moves, largest: int, sample: Sequence[int] | None = None) -> None:
         self.moves, self.words, self.largest = moves, moves.words, largest
         experiment, backend = self.words.experiment, compiled()
         kept = [at for at, trial in enumerate(experiment.trials) if not trial.noise]
         trials = tuple(experiment.trials[at] for at in kept)
+        weights = _weights(replace(experiment, trials=trials))
+        mirrors: Any = np.searchsorted(kept, mirror_groups(experiment)[kept])
+        self._sampled = None
+        if sample is not None:
+            trials, weights = tuple(trials[at] for at in sample), [weights[at] for at in sample]
+            mirrors = range(len(trials))
+        elif _WORTH_SAMPLING * len(few := _few_of_each(trials)) < len(trials):
+            self._sampled = Screen(moves, largest, few)
         self._machine = machine = Machine(replace(quickest(experiment), trials=trials), backend)
         machine.add_operators(self.words.operators)
         machine.reserve(largest)
         self._sieve = Sieve(
-            weights=backend.floats(_weights(machine.experiment)),
-            mirrors=backend.integers(np.searchsorted(kept, mirror_groups(experiment)[kept])),
-            times=backend.zeros(len(kept)),
+            weights=backend.floats(weights),
+            mirrors=backend.integers(mirrors),
+            times=backend.zeros(len(trials)),
             own=backend.integers(_token(op.time, experiment) for op in self.words.operators),
             each=backend.integers(
                 0
@@ -67,6 +81,12 @@ class Screen:
         room = (self._sieve, machine.ops, machine.tables, machine.scratch, self._log)
         backend.call(screen, cells, bounds, min(2.0, allowance), verdicts, *room, machine.callback)
         return verdicts.view(np.recarray)
+
+    def hopeful(self, sketches: list[Sketch], allowance: float) -> list[Sketch]:
+        """Where there are very many trials, the sketches that are sound on a few of each kind."""
+        if self._sampled is None:
+            return sketches
+        return list(itertools.compress(sketches, self._sampled(sketches, allowance).sound))
 
     def is_padded(self, sketch: Sketch) -> bool:
         """Whether some steps could go with no answer changed, and so only supply time.
@@ -94,6 +114,15 @@ class Screen:
         writes = effects.EFFECTS[op.effect].writes
         ahead = (effects.WRITES_RESPONSE, effects.WRITES_THRESHOLD)
         return writes in ahead or op.effect == effects.LOOK_THERE
+
+
+def _few_of_each(trials: Sequence[Trial]) -> list[int]:
+    """A few trials of each condition and right response, evenly spread."""
+    kinds = defaultdict(list)
+    for at, trial in enumerate(trials):
+        kinds[trial.condition, trial.correct].append(at)
+    spread = np.linspace(0, 1, _SAMPLED)
+    return sorted({own[round(x * (len(own) - 1))] for own in kinds.values() for x in spread})
 
 
 def _token(time: Time, experiment: Experiment) -> int:

@@ -1,5 +1,7 @@
 """Every step earns its place: the screen turns away programs that fit for a silly reason."""
 
+from importlib.resources import files
+
 import pytest
 from theories import by_evidence, scanning
 
@@ -88,3 +90,19 @@ def test_padding_and_one_sided_fits_do_not(reason):
     quiet = {"noise": False} if task == "sternberg" else {}
     assert gems.evaluate(quick, by_evidence(task, **quiet)).accuracy == pytest.approx(1)
     assert not passes(program, task)
+
+
+def test_a_few_trials_of_each_kind_keep_the_sketches_that_are_sound_on_all(tmp_path):
+    bundled = files("gems_lang.experiments") / "bundled" / "visual-search.toml"
+    mixed = bundled.read_text("utf-8").replace('["five"]', '["five", "eight"]')
+    (tmp_path / "task.toml").write_text(mixed)
+    task = gems.experiment(tmp_path / "task.toml")
+    model = "(PROG2 (RESPOND-PRESENT) (IF (SEARCH-DISPLAY (IS-TWO)) (WAIT-0) (RESPOND-ABSENT)))"
+    moves = Moves(Vocabulary(task))
+    sketches = list(dict.fromkeys(moves.neighbours(moves.words.sketch(gems.parse(model)))))
+    screen = Screen(moves, 32)
+    sound = [
+        one for one, verdict in zip(sketches, screen(sketches, 0), strict=True) if verdict.sound
+    ]
+    hopeful = screen.hopeful(sketches, 0)
+    assert sound and set(sound) <= set(hopeful) and len(hopeful) < len(sketches) / 10
