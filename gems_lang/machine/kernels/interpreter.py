@@ -36,8 +36,8 @@ def clear_state(scratch: Scratch, slots: int, lanes: int) -> None:
     mind = scratch.minds[0]
     mind.current = mind.response = mind.top = mind.tested = mind.seen = mind.timed = 0
     mind.place, mind.threshold = -1, 0
-    mind.ones, mind.shift = (LANE_ONES, LANE_BITS - 1) if lanes else (1, SOURCE_SHIFT)
-    mind.lanes, mind.fill = lanes or 1 << SOURCE_SHIFT, (mind.ones << mind.shift) - mind.ones
+    mind.ones, mind.rise = (LANE_ONES, LANE_BITS - 1) if lanes else (1, SOURCE_SHIFT)
+    mind.lanes, mind.fill = lanes or 1 << SOURCE_SHIFT, (mind.ones << mind.rise) - mind.ones
     clear_act(mind)
     for index in range(slots):
         scratch.stm[index & RING_MASK] = EMPTY
@@ -138,9 +138,8 @@ def run_trials(
                     code, cursor, horizon, run, ops, tables, scratch, log, callback
                 )
         if not alone & run.lane:
-            end_trials(
-                trial, lanes, run.limit if horizon < 0 else cursor[3], cursor[4], tables, scratch
-            )
+            clock = run.limit if horizon < 0 else cursor[3]
+            end_trials(trial, lanes, clock, cursor[4], tables, scratch)
             if log is not None:
                 outcome.events = log.used[0]
             trial, done = trial + 1, done | mind.lanes & lanes & ~run.lane

@@ -194,7 +194,7 @@ class Mind:
     last act, as in an `Event`.
 
     `lanes` has the trials that have run alike so far. In every lane, `ones` has the lowest bit and
-    `fill` all below the top one, which is `shift` places higher. `seen` has the sources of tested
+    `fill` all below the top one, which is `rise` places higher. `seen` has the sources of tested
     values that are not truth values in all lanes.
     """
 
@@ -208,7 +208,7 @@ class Mind:
     lanes: int = 0
     ones: int = 0
     fill: int = 0
-    shift: int = 0
+    rise: int = 0
     seen: int = 0
     failure: int = 0
     fails_at: int = 0

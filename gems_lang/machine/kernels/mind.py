@@ -78,7 +78,7 @@ def filled(mind: Mind, value: int) -> int:
 def from_memory(op: Op, mind: Mind, stm: Stm, top: int) -> int:
     """The value that recalling, comparing or clearing makes the attended one."""
     one, other = stm[(top + op.first) & RING_MASK], stm[(top + op.second) & RING_MASK]
-    same = ~filled(mind, one ^ other) >> (mind.shift & 31) & mind.ones
+    same = ~filled(mind, one ^ other) >> (mind.rise & 31) & mind.ones
     return one & op.recalls | (same | (one | other) & SOURCE_MASK) & op.compares
 
 

@@ -75,9 +75,8 @@ def branch_facts(code: Code, node: int, usages: Usages) -> int:
     then = node + 1 + usages[node + 1].size
     otherwise, stop = then + usages[then].size, node + usages[node].size
     facts = FOLLOWED if stop < len(code) else 0
-    facts |= (
-        DOUBLED if same_cells(code, then, otherwise, min(otherwise - then, stop - otherwise)) else 0
-    )
+    shorter = min(otherwise - then, stop - otherwise)
+    facts |= DOUBLED if same_cells(code, then, otherwise, shorter) else 0
     facts |= REPEATS if (code[otherwise - 1] ^ code[stop - 1]) & ROW_MASK == 0 else 0
     if then + 1 < otherwise < stop - 1:
         start = min(usages[then + 1].size, usages[otherwise + 1].size)
@@ -89,9 +88,7 @@ def branch_facts(code: Code, node: int, usages: Usages) -> int:
 def measure(code: Code, node: int, ops: Ops, usages: Usages, too_long: int) -> None:
     """Fill in a node's structure, once its children's is known."""
     op, usage, child = op_at(code, node, ops), usages[node], node + 1
-    passes_time = (
-        op.effect == WAIT or op.effect == SEQUENCE or op.effect == LOOP
-    ) and not op.fitted
+    passes_time = op.effect in (WAIT, SEQUENCE, LOOP) and not op.fitted
     pause, unrolled = 0 if passes_time else UNSET, 0
     facts = STRAIGHT if passes_time or not op.arity else 0
     for _ in range(op.arity):
@@ -100,10 +97,8 @@ def measure(code: Code, node: int, ops: Ops, usages: Usages, too_long: int) -> N
         facts = facts & (part.facts | ~STRAIGHT) | (AROUND_DEAD if part.facts & DEAD else 0)
         unrolled, child = unrolled + part.unrolled, child + part.size
     rounds = op.first if op.effect == LOOP else 1
-    usage.size, usage.unrolled = (
-        span(code, node),
-        min(_LARGEST, 1 + rounds * min(unrolled, _LARGEST)),
-    )
+    usage.size = span(code, node)
+    usage.unrolled = min(_LARGEST, 1 + rounds * min(unrolled, _LARGEST))
     usage.pause = UNSET if pause == UNSET else min(op.time + rounds * pause, too_long)
     if op.effect == SEQUENCE:
         facts |= sequence_facts(code, node, ops, usages)

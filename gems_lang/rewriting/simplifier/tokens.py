@@ -7,6 +7,7 @@ with their count.
 from __future__ import annotations
 
 from collections.abc import MutableSequence
+from dataclasses import dataclass
 
 from gems_lang.language.program import Program
 from gems_lang.machine.backends.backend import kernel
@@ -15,6 +16,20 @@ from gems_lang.rewriting.simplifier.scene import Scene
 Numbers = MutableSequence[int]
 
 NO_NODE = -2
+
+
+@dataclass
+class Subtree:
+    """One that is being written from the token `header` on, with `count` parts and a `pause` due.
+
+    It stands for the nodes up to `stop`, whose parent ends at `parent_stop`.
+    """
+
+    header: int = 0
+    count: int = 0
+    pause: int = 0
+    stop: int = 0
+    parent_stop: int = 0
 
 
 @kernel
@@ -31,6 +46,28 @@ def sequence_token(length: int) -> int:
 def put_token(tokens: Numbers, token: int) -> None:
     tokens[0] += 1
     tokens[tokens[0]] = token
+
+
+@kernel
+def begin_subtree(tokens: Numbers, subtree: Subtree, stop: int) -> None:
+    put_token(tokens, NO_NODE)
+    subtree.header, subtree.count, subtree.pause, subtree.stop = tokens[0], 0, 0, stop
+
+
+@kernel
+def add_node(tokens: Numbers, subtree: Subtree, node: int) -> None:
+    if subtree.pause:
+        put_token(tokens, wait_token(subtree.pause))
+    put_token(tokens, node)
+    subtree.count, subtree.pause = subtree.count + (2 if subtree.pause else 1), 0
+
+
+@kernel
+def end_subtree(tokens: Numbers, subtree: Subtree) -> None:
+    if subtree.pause or not subtree.count:
+        put_token(tokens, wait_token(subtree.pause))
+        subtree.count += 1
+    tokens[subtree.header] = sequence_token(subtree.count) if subtree.count > 1 else NO_NODE
 
 
 def program_of(scene: Scene, tokens: Numbers) -> Program:

@@ -31,12 +31,13 @@ from gems_lang.rewriting.simplifier.routes import MAX_FORKS
 from gems_lang.rewriting.simplifier.scene import Scene
 from gems_lang.rewriting.simplifier.structure import Usages, digested, op_at
 from gems_lang.rewriting.simplifier.tokens import (
-    NO_NODE,
     Numbers,
+    Subtree,
+    add_node,
+    begin_subtree,
+    end_subtree,
     program_of,
     put_token,
-    sequence_token,
-    wait_token,
 )
 from gems_lang.rewriting.simplifier.usage import (
     COUNTED_LOOP,
@@ -74,20 +75,6 @@ class Leg:
     twin: int = 0
 
 
-@dataclass
-class Subtree:
-    """One that is being written from the token `header` on, with `count` parts and a `pause` due.
-
-    It stands for the nodes up to `stop`, whose parent ends at `parent_stop`.
-    """
-
-    header: int = 0
-    count: int = 0
-    pause: int = 0
-    stop: int = 0
-    parent_stop: int = 0
-
-
 class Opening(NamedTuple):
     """A program being opened up. `nodes` has each cell's node."""
 
@@ -96,20 +83,6 @@ class Opening(NamedTuple):
     nodes: Numbers
     flags: Flags
     tokens: Numbers
-
-
-@kernel
-def begin(opening: Opening, subtree: Subtree, stop: int) -> None:
-    put_token(opening.tokens, NO_NODE)
-    subtree.header, subtree.count, subtree.pause, subtree.stop = opening.tokens[0], 0, 0, stop
-
-
-@kernel
-def add_node(opening: Opening, subtree: Subtree, node: int) -> None:
-    if subtree.pause:
-        put_token(opening.tokens, wait_token(subtree.pause))
-    put_token(opening.tokens, node)
-    subtree.count, subtree.pause = subtree.count + (2 if subtree.pause else 1), 0
 
 
 @kernel
@@ -126,17 +99,9 @@ def add_cells(opening: Opening, subtree: Subtree, start: int, stop: int) -> None
     for cell in range(start, stop):
         time = time_only(opening, cell)
         if time == UNSET:
-            add_node(opening, subtree, opening.nodes[cell])
+            add_node(opening.tokens, subtree, opening.nodes[cell])
         else:
             subtree.pause += time
-
-
-@kernel
-def end(opening: Opening, subtree: Subtree) -> None:
-    if subtree.pause or not subtree.count:
-        put_token(opening.tokens, wait_token(subtree.pause))
-        subtree.count += 1
-    opening.tokens[subtree.header] = sequence_token(subtree.count) if subtree.count > 1 else NO_NODE
 
 
 @kernel
@@ -233,9 +198,9 @@ def write_legs(
             return False
         if leg.fork != UNSET:
             put_token(opening.tokens, leg.fork)
-        begin(opening, subtree, 0)
+        begin_subtree(opening.tokens, subtree, 0)
         add_cells(opening, subtree, leg.start, leg.stop)
-        end(opening, subtree)
+        end_subtree(opening.tokens, subtree)
     return True
 
 
@@ -269,14 +234,14 @@ def write_nodes(
     opening: Opening, usages: Usages, firsts: Numbers, subtrees: Sequence[Subtree]
 ) -> None:
     node = depth = 0
-    begin(opening, subtrees[0], len(usages))
+    begin_subtree(opening.tokens, subtrees[0], len(usages))
     subtrees[0].parent_stop = 0
     while depth >= 0:
         subtree = subtrees[depth]
         if node == subtree.stop:
-            end(opening, subtree)
+            end_subtree(opening.tokens, subtree)
             if node < subtree.parent_stop:
-                begin(opening, subtree, node + usages[node].size)
+                begin_subtree(opening.tokens, subtree, node + usages[node].size)
             else:
                 depth -= 1
         elif usages[node].pause != UNSET:
@@ -286,11 +251,11 @@ def write_nodes(
             node += usages[node].size
         else:
             if op_at(opening.code, node, opening.ops).effect != SEQUENCE:
-                add_node(opening, subtree, node)
+                add_node(opening.tokens, subtree, node)
                 if usages[node].size > 1:
                     depth += 1
                     subtrees[depth].parent_stop = node + usages[node].size
-                    begin(opening, subtrees[depth], node + 1 + usages[node + 1].size)
+                    begin_subtree(opening.tokens, subtrees[depth], node + 1 + usages[node + 1].size)
             node += 1
 
 

@@ -84,6 +84,7 @@ class Usage:
 
     The rest is filled in by `structure.describe`. The subtree has `size` nodes, or `unrolled` with
     its counted loops written out. If it only waits it takes `pause` ms, and else that is UNSET.
+    From `height` on it is working space for `structure.skeleton`.
     """
 
     facts: int = 0
