@@ -226,7 +226,7 @@ def _studies(
             random = np.random.default_rng([seed, index + 1, repeat])
             yield _study(name, repeat), simulate_study(behaviours[index], sample, random)
     source, unshuffled = control_source(whole, list(known.values()))
-    for repeat in range(repeats if effect_sizes(unshuffled).any() else 0):
+    for repeat in range(repeats if effect_sizes(unshuffled, whole).any() else 0):
         random, data = np.random.default_rng([seed, len(known) + 1, repeat]), human_trials(whole)
         if source is not None:
             data = simulate_study(behaviours[source], sample, random)
@@ -251,7 +251,8 @@ def conclude(session: Session, evolutions: Sequence[Evolution]) -> Recovery:
     )
     source, unshuffled = control_source(whole, models)
     shuffles = tuple(
-        Shuffle(one, claimed_effects(one.score, unshuffled) * one.good) for one in studies(SHUFFLED)
+        Shuffle(one, claimed_effects(one.score, unshuffled, whole) * one.good)
+        for one in studies(SHUFFLED)
     )
     whose = "the real trials" if source is None else f"trials simulated from {[*known][source]}"
     sample = sample_of(whole, **parameters)

@@ -1,8 +1,14 @@
-"""The control with shuffled labels: which effects there are to lose, and when one is claimed."""
+"""The control with shuffled labels: which effects there are to lose, and when one is claimed.
+
+The task itself sets some conditions apart: one can only be guessed, or calls for no response. Every
+model differs there, so labels are shuffled, and effects measured, among conditions of one kind.
+"""
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import compress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -10,9 +16,9 @@ import numpy as np
 from gems_lang.analysis.validation.prediction import (
     Figures,
     error_of,
-    flat_figures,
     human_figures,
     model_figures,
+    row_means,
 )
 from gems_lang.experiments.experiment import MEASURES, Experiment
 from gems_lang.experiments.items import WITHHOLD
@@ -40,20 +46,39 @@ def control_source(experiment: Experiment, known: Sequence[Program]) -> tuple[in
     if observations(experiment):
         return None, human_figures(experiment)
     figures = [model_figures(evaluate(model, experiment)) for model in known]
-    bends = [error_of(flat_figures(own, own.shape[1]), own).overall or 0 for own in figures]
+    bends = [error_of(_levelled(own, experiment), own).overall or 0 for own in figures]
     return int(np.argmax(bends)), figures[np.argmax(bends)]
 
 
-def effect_sizes(figures: Figures) -> np.ndarray:
-    """For each measure, the standard deviation over conditions; 0 where they do not differ."""
-    sizes = np.ma.masked_invalid(figures).std(axis=1).filled(0)
+def _kinds(experiment: Experiment) -> np.ndarray:
+    """A number for each condition, shared by those whose displays allow the same accuracy and
+    call for withholding as often."""
+    due: dict[tuple[int, object], dict[int, float]] = defaultdict(lambda: defaultdict(float))
+    for one in map(experiment.trials.__getitem__, experiment.plain_trials):
+        due[one.condition, one.shown][one.correct] += one.weight
+    sums = np.zeros((len(experiment.conditions), 3))
+    for (condition, _), weights in due.items():
+        sums[condition] += sum(weights.values()), max(weights.values()), weights[0]
+    demands = sums[:, 1:] / np.maximum(sums[:, :1], 1e-300)
+    return np.unique(demands.round(1), axis=0, return_inverse=True)[1].ravel()
+
+
+def _levelled(figures: Figures, experiment: Experiment) -> Figures:
+    """In each condition, the mean figure of its kind."""
+    kinds = _kinds(experiment)
+    return row_means(np.where(kinds[:, None] == kinds, figures[:, None], np.nan))
+
+
+def effect_sizes(figures: Figures, experiment: Experiment) -> np.ndarray:
+    """For each measure, the standard deviation over conditions of a kind; 0 if they are alike."""
+    sizes = np.nan_to_num(row_means((figures - _levelled(figures, experiment)) ** 2)) ** 0.5
     return sizes * (sizes > _NOTHING)
 
 
-def claimed_effects(score: Score, unshuffled: Figures) -> tuple[str, ...]:
+def claimed_effects(score: Score, unshuffled: Figures, experiment: Experiment) -> tuple[str, ...]:
     """The measures in which a model of shuffled data shows an effect."""
-    sizes = zip(MEASURES, effect_sizes(model_figures(score)), effect_sizes(unshuffled), strict=True)
-    return tuple(name for name, own, real in sizes if own and own >= CLAIMED_SHARE * real)
+    own, real = (effect_sizes(one, experiment) for one in (model_figures(score), unshuffled))
+    return tuple(compress(MEASURES, (own > 0) & (own >= CLAIMED_SHARE * real)))
 
 
 def shuffled(
@@ -63,18 +88,17 @@ def shuffled(
     person, or between people where each did one condition. Trials on which it is right to
     withhold a response stay apart from the others."""
     trials = trials.drop(columns="response", errors="ignore").reset_index(drop=True)
-    people, source = trials.groupby("participant", sort=False), np.arange(len(trials))
-    if people.condition.nunique().max() > 1:
-        due = {
-            experiment.conditions[one.condition].name for one in experiment.trials if one.correct
-        }
-        withheld = ~trials.condition.isin(due) | (trials.get("correct_response", "") == WITHHOLD)
-        for rows in trials.groupby(
-            ["participant", withheld.to_numpy()], sort=False
-        ).indices.values():
+    kinds = dict(zip((one.name for one in experiment.conditions), _kinds(experiment), strict=True))
+    keyed = trials.assign(
+        kind=trials.condition.map(kinds), withheld=trials.get("correct_response", "") == WITHHOLD
+    )
+    source = np.arange(len(trials))
+    if trials.groupby("participant").condition.nunique().max() > 1:
+        for rows in keyed.groupby(["participant", "kind", "withheld"], sort=False).indices.values():
             source[rows] = random.permutation(rows)
     else:
-        everyone = list(people.indices.values())
-        for rows, other in zip(everyone, random.permutation(len(everyone)), strict=True):
-            source[rows] = random.choice(everyone[other], len(rows))
+        for _, alike in keyed.groupby("kind"):
+            people = list(alike.groupby("participant", sort=False).groups.values())
+            for rows, other in zip(people, random.permutation(len(people)), strict=True):
+                source[rows] = random.choice(people[other], len(rows))
     return trials.assign(**{c: trials[c].to_numpy()[source] for c in trials if c not in _OUTCOMES})

@@ -40,7 +40,8 @@ def control_text(source: str, was_run: bool, finished: bool) -> str:
         return f"No control was run with the labels of {source} shuffled.{why}"
     return (
         f"The control shuffles the condition labels of {source}. An effect counts as claimed if "
-        f"the model's conditions differ by {CLAIMED_SHARE:.0%} or more of what they did before."
+        f"the model's conditions differ by {CLAIMED_SHARE:.0%} or more of what they did before. "
+        "Conditions that the task sets apart, as where one can only guess, are kept apart."
     )
 
 

@@ -17,7 +17,12 @@ from known_scans import (
 
 from gems_lang.analysis.strategy.varying_steps import varying_steps
 from gems_lang.analysis.validation.adequacy import is_adequate
-from gems_lang.analysis.validation.controls import claimed_effects, control_source, shuffled
+from gems_lang.analysis.validation.controls import (
+    claimed_effects,
+    control_source,
+    effect_sizes,
+    shuffled,
+)
 from gems_lang.analysis.validation.held_out import Attempt, held_out
 from gems_lang.analysis.validation.prediction import (
     error_of,
@@ -30,6 +35,7 @@ from gems_lang.analysis.validation.splits import splits
 from gems_lang.analysis.validation.uncertainty import rivals
 from gems_lang.errors import GemsError
 from gems_lang.experiments.deriving import with_humans, with_overrides
+from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.reading.parsing import parse
 from gems_lang.scoring.evidence.likelihood import likelihood_of
 from gems_lang.scoring.evidence.totals import behaviour_of
@@ -177,8 +183,27 @@ def test_people_who_did_one_condition_each_are_shuffled_between_conditions():
 def test_a_model_with_a_slope_counts_as_a_claim():
     source, unshuffled = control_source(STERNBERG, [CONSTANT, EXHAUSTIVE])
     assert source == 1
-    assert claimed_effects(evaluate(EXHAUSTIVE, STERNBERG), unshuffled) == ("response_time",)
-    assert claimed_effects(evaluate(CONSTANT, STERNBERG), unshuffled) == ()
+    for model, claimed in ((EXHAUSTIVE, ("response_time",)), (CONSTANT, ())):
+        assert claimed_effects(evaluate(model, STERNBERG), unshuffled, STERNBERG) == claimed
+
+
+@pytest.mark.parametrize("forced", [["left", "right"], ["none"]])
+@pytest.mark.parametrize("participant", [np.arange(90) // 30, np.arange(90) % 9])
+def test_what_the_task_forces_is_neither_shuffled_nor_a_claim(tmp_path, forced, participant):
+    rows = [(kind, due, due) for kind in "xy" for due in ("left", "right")]
+    rows += [("o", "blank", due) for due in forced]
+    table = ", ".join(f'{{ kind = "{k}", cue = "{c}", correct = "{due}" }}' for k, c, due in rows)
+    (tmp_path / "task.toml").write_text(
+        'responses = ["left", "right"]\nstimuli.cue = { onset = 0 }\n'
+        f'factors.kind = ["x", "y", "o"]\ntable = [{table}]'
+    )
+    task, kind = experiment(tmp_path / "task.toml"), np.tile(["x", "y", "o"], 30)
+    data = pd.DataFrame({"participant": participant, "condition": kind})
+    mixed = shuffled(data, task, np.random.default_rng(0)).condition
+    assert ((mixed == "o") == (kind == "o")).all()
+    assert (mixed != kind).any()
+    assert not effect_sizes(np.array([[0.9, 0.9, 0.5], [400, 400, 800]]), task).any()
+    assert effect_sizes(np.array([[0.9, 0.8, 0.5], [400, 450, 800]]), task).all()
 
 
 def survivors(sample, task, seed=0):
