@@ -94,12 +94,13 @@ def conduct_in(trace: Trace, machine: Machine) -> Conduct:
         Reply(names[response], max(0, clock - conditions[trial.condition].origin))
         for trial, response, clock in zip(experiment.trials, responses, clocks, strict=True)
     ]
+    # A glance lasts only until the machine's next run, which a fingerprint takes.
+    conduct = Conduct(tuple(behaviour), strategy_in(trace))
     if experiment.objective != "evidence":
-        return Conduct(tuple(behaviour), strategy_in(trace))
+        return conduct
     from gems_lang.analysis.distributions import fingerprint
 
-    paths = fingerprint(trace.program, machine)
-    return Conduct(tuple(behaviour), strategy_in(trace), paths)
+    return conduct._replace(paths=fingerprint(trace.program, machine))
 
 
 def conducts_of(programs: Sequence[Program], experiment: Given = None) -> list[Conduct]:

@@ -198,11 +198,22 @@ def test_a_discover_report_shows_its_own_validation_and_no_other(tmp_path):
     assert manifest["arms"][0]["options"]["evaluations"] == 90000
     assert gems("validate", out, "--resume", "--json").json == result
 
-    other = [fold | {"mechanism": "another", "rivals": []} for fold in result["folds"]]
-    (out / "validation" / "result.json").write_text(json.dumps(result | {"folds": other}))
-    assert "others are chosen" in " ".join(gems("report", out).out.split())
+    for size, words in ((99, "others are chosen"), (1, "but a plainer one is: 2 of 2 folds")):
+        another = {"mechanism": "another", "rivals": []}
+        folds = [f | another | {"score": f["score"] | {"size": size}} for f in result["folds"]]
+        (out / "validation" / "result.json").write_text(json.dumps(result | {"folds": folds}))
+        assert words in " ".join(gems("report", out).out.split())
     assert gems("discover", *search, "--seed=2", "--force", "--out", out).status == 0
     assert "have not been validated" in (out / "report.html").read_text()
+
+
+def test_a_model_with_misses_is_validated_only_in_part(tmp_path):
+    data = trials(20, 20)
+    data.loc[data.condition == "size-3", "response_time"] += 80
+    task, out = saved_study(tmp_path, data), tmp_path / "out"
+    assert gems("discover", "-e", task, *ONCE_OPTIONS, "--out", out).status == 0
+    assert gems("validate", out, "--folds=2", "--jobs=1", "--json").json["validated"]
+    assert "The chosen model is validated only in part" in (out / "report.html").read_text()
 
 
 def test_a_model_that_does_not_predict_is_not_called_validated(tmp_path):

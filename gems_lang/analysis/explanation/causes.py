@@ -155,19 +155,21 @@ def causes_of(behaviour: Behaviour, read: Callable[[Behaviour], Floats]) -> list
     return _traced(behaviour, removals, read, rest)
 
 
+def _errors(behaviour: Behaviour) -> float:
+    weights = [one.weight for one in behaviour.experiment.conditions]
+    return float(np.average(1 - behaviour.figures[0], weights=weights))
+
+
 def causes_of_errors(behaviour: Behaviour) -> tuple[Cause, ...]:
     """Where a model's errors come from. Nothing if it makes none."""
-    weights = np.array([one.weight for one in behaviour.experiment.conditions])
-
-    def errors(one: Behaviour) -> Floats:
-        return np.round([np.average(1 - one.figures[0], weights=weights)], 4)
-
     rest = (
         "noise in the evidence"
         if behaviour.paths.race.any()
         else "wrong or late answers of the program"
     )
-    traced = _traced(behaviour, list(_failures(behaviour)), errors, rest)[0]
+    traced = _traced(
+        behaviour, list(_failures(behaviour)), lambda one: np.round([_errors(one)], 4), rest
+    )[0]
     # A trial has at most one failure, so one that does little harm seems to prevent errors.
     harmful = [one for one in traced if one.share > 0]
     return tuple(Cause(one.name, one.share / sum(c.share for c in harmful)) for one in harmful)
@@ -182,3 +184,11 @@ def share_of_trials(behaviour: Behaviour, failure: str, odds: float) -> float:
         experiment.share(t) * experiment.conditions[t.condition].weight for t in experiment.trials
     ]
     return float(np.average(chances[kind] / chances.sum(axis=0), weights=weights))
+
+
+def harm_of(behaviour: Behaviour, failure: str) -> float:
+    """The errors that a failure adds, as a share of the trials on which it happens."""
+    flawless = _setting(dict.fromkeys(FAILURES.values(), 0.0))(behaviour)
+    odds = behaviour.values[failure]
+    added = _errors(_setting({failure: odds})(flawless)) - _errors(flawless)
+    return max(0.0, added) / (share_of_trials(flawless, failure, odds) or 1)

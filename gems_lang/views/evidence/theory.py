@@ -5,7 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 
-from gems_lang.analysis.explanation.causes import FAILURE_NAMES, NOISE, Cause, share_of_trials
+from gems_lang.analysis.explanation.causes import (
+    FAILURE_NAMES,
+    NOISE,
+    Cause,
+    harm_of,
+    share_of_trials,
+)
 from gems_lang.analysis.explanation.explain import Explanation, Misfit, TracedEffect
 from gems_lang.experiments import effects
 from gems_lang.experiments.definition import Measure
@@ -29,6 +35,8 @@ TOTAL = "A total is the misfit plus a charge for size and parameters, in nats; l
 _MEASURES: dict[Measure, str] = {"response_time": "time", "accuracy": "accuracy"}
 _BACKGROUND = (*SPREAD, PEOPLE_SHARE, PACE)
 _LEAST_CAUSE = 0.05
+# A failure that does less harm than a guess has a rate that reads as worse than it is.
+_MOSTLY_HARMLESS = 0.4
 _LEAST_AGAINST, _MOSTLY_CANCELLED = -0.15, 2.0
 
 
@@ -66,7 +74,10 @@ def _estimate(model: Fitted, one: Estimate) -> tuple[str, str]:
     three = one.value, one.low, one.high
     if one.unit == "odds":
         shares = (100 * share_of_trials(model.behaviour, one.name, odds) for odds in three)
-        return FAILURE_NAMES[one.name], _with_interval(shares, "% of trials")
+        value, harm = _with_interval(shares, "% of trials"), harm_of(model.behaviour, one.name)
+        if harm < _MOSTLY_HARMLESS:
+            value += f", of which {f'{harm:.0%}' if harm > 0.005 else 'none'} become errors"
+        return FAILURE_NAMES[one.name], value
     if one.unit == "chance":
         return one.meaning, _with_interval((100 * value for value in three), "%")
     return one.meaning, _with_interval(three, f" {one.unit}".rstrip())

@@ -47,13 +47,31 @@ def _verdict(result: dict[str, Any], chosen: Fitted | None) -> str:
         return "This search was tested on held-out data."
     if not result["validated"]:
         return f"{subject} is not validated."
-    if chosen and not _recurs(chosen, result["folds"]):
-        return f"{subject} is not validated: with part of the data left out, others are chosen."
-    return f"{subject} is validated."
+    return _of_chosen(chosen, result["folds"]) if chosen else f"{subject} is validated."
 
 
-def _recurs(chosen: Fitted, folds: list[dict[str, Any]]) -> bool:
+def _of_chosen(chosen: Fitted, folds: list[dict[str, Any]]) -> str:
+    """The verdict on a model whose search is validated."""
+    from gems_lang.analysis.explanation.explain import explain
     from gems_lang.views.assessment.parts import mechanism_in
 
-    own = mechanism_in(chosen.program, chosen.experiment)
-    return 2 * sum(own in (fold["mechanism"], *fold["rivals"]) for fold in folds) > len(folds)
+    own, total = mechanism_in(chosen.program, chosen.experiment), len(folds)
+    others = [fold["score"] for fold in folds if own not in (fold["mechanism"], *fold["rivals"])]
+    if 2 * len(others) >= total:
+        complexity = chosen.size, len(chosen.estimates)
+        if all((one["size"], one["free_parameters"]) < complexity for one in others):
+            return (
+                f"The chosen model is not validated, but a plainer one is: {len(others)} of "
+                f"{total} folds, each with less data, choose one. So the evidence for what the "
+                "chosen model adds is thin, and more data would settle it."
+            )
+        return (
+            f"The chosen model is not validated: in {len(others)} of {total} folds, with part of "
+            "the data left out, others are chosen."
+        )
+    if (explanation := explain(chosen.behaviour)).missed or explanation.misfits:
+        return (
+            "The chosen model is validated only in part: it beats a flat model on new data, but "
+            "that test does not excuse its misses."
+        )
+    return "The chosen model is validated."

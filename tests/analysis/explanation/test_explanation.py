@@ -3,7 +3,7 @@
 import pytest
 from reports import SIMON, simulated_task
 
-from gems_lang.analysis.explanation.causes import DELAY, NOISE, RACE, share_of_trials
+from gems_lang.analysis.explanation.causes import DELAY, NOISE, RACE, harm_of, share_of_trials
 from gems_lang.analysis.explanation.explain import additions, explain, gains
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.language.reading.parsing import parse
@@ -47,6 +47,19 @@ def scanning(tmp_path_factory):
         folder, "sternberg", EXHAUSTIVE, {"scan": 30}, SPREAD, trials=20, apart=True
     )
     return experiment(path)
+
+
+def test_a_failure_is_as_harmful_as_the_errors_that_it_adds():
+    rates = {"slip": 0.1, "missed-look": 0.3, "missed-store": 0.2}
+    choosing = behaviour(PLAIN, experiment("simon"), **rates)
+    assert harm_of(choosing, "slip") == pytest.approx(1, abs=0.01)
+    assert harm_of(choosing, "missed-look") == pytest.approx(0.5, abs=0.01)
+    # An item that is not stored is missed only if it is the one that is probed.
+    assert (
+        0.05
+        < harm_of(behaviour(EXHAUSTIVE, experiment("sternberg"), **rates), "missed-store")
+        < 0.25
+    )
 
 
 def test_the_true_model_shows_every_effect_for_the_true_reason(simon):
