@@ -124,25 +124,16 @@ def shrinking_offspring(
     pset: gp.PrimitiveSetTyped, cases: Cases, *, over: int = 0, **options: Unpack[ShrinkOptions]
 ) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """A decorator for a toolbox's `mate` or `mutate`. It shrinks children of `over` nodes."""
-    return _Offspring(pset, cases if isinstance(cases, Sized) else list(cases), over, options)
+    listed = cases if isinstance(cases, Sized) else list(cases)
+    options = {"effort": 0.2, **options}
+    # Partial functions pickle, as a toolbox must for a pool of workers.
+    return partial(partial, _varied, partial(shrink, pset=pset, cases=listed, **options), over)
 
 
-@dataclass(frozen=True)
-class _Offspring:
-    pset: gp.PrimitiveSetTyped
-    cases: Cases
-    over: int
-    options: ShrinkOptions
-
-    def __call__(self, vary: Callable[..., Any]) -> Callable[..., Any]:
-        return partial(self._varied, vary)
-
-    def _varied(self, vary: Callable[..., Any], *parents: Any, **keywords: Any) -> tuple[Any, ...]:
-        options: ShrinkOptions = {"effort": 0.2, **self.options}
-        return tuple(
-            shrink(child, self.pset, self.cases, **options) if len(child) > self.over else child
-            for child in vary(*parents, **keywords)
-        )
+def _varied(
+    smaller: Callable[[Any], Any], over: int, vary: Callable[..., Any], /, *parents: Any, **own: Any
+) -> tuple[Any, ...]:
+    return tuple(smaller(child) if len(child) > over else child for child in vary(*parents, **own))
 
 
 def _nodes(tree: Any) -> list[Any]:

@@ -10,7 +10,7 @@ from gems_lang.language.reading.parsing import ProgramLike, as_program
 from gems_lang.shrinking.arithmetic import signs_of
 from gems_lang.shrinking.language import Language
 
-_USUAL = {
+SPELLINGS = {
     "+": ("add", "plus"),
     "-": ("sub", "subtract", "minus"),
     "*": ("mul", "multiply", "times"),
@@ -41,8 +41,8 @@ def meanings(
     """
     behaviours, found = signs_of(language) if language else {}, {}
     for name, arity in nodes:
-        word = name.lower().rstrip("_-") or name
-        signs = [sign for sign, words in _USUAL.items() if word in (sign, *words)]
+        word = name.lower().rstrip("_-").replace("-then-", "_then_") or name
+        signs = [sign for sign, words in SPELLINGS.items() if word in (sign, *words)]
         fitting = [sign for sign in signs if arity == (1 if sign in _PREFIXES else 2)]
         found[name, arity] = behaviours.get(name) or (fitting[0] if fitting else word)
     return found
@@ -51,23 +51,24 @@ def meanings(
 def infix(model: ProgramLike, language: Language | None = None) -> str:
     """A program as a formula in Python's notation. Brackets keep the order of its operations."""
     program = language.program(model) if language else as_program(model)
-    nodes = list(zip(program.names, program.arities, strict=True))
-    signs = meanings(set(nodes), language)
-    done: list[tuple[str, int]] = []
-    for name, arity in reversed(nodes):
-        parts, sign = [done.pop() for _ in range(arity)], signs[name, arity]
-        if not arity:
+    signs = meanings(set(zip(program.names, program.arities, strict=True)), language)
+
+    def written(name: str, parts: list[tuple[str, int]]) -> tuple[str, int]:
+        """A node's text, and the rank of its outermost sign."""
+        sign = signs[name, len(parts)]
+        if not parts:
             is_negative = number_of(name) is not None and name.startswith("-")
-            done.append((printed_name(name), _RANK["neg"] if is_negative else _ATOM))
-        elif sign in _PREFIXES and arity == 1:
-            done.append((_PREFIXES[sign] + _within(parts[0], _RANK[sign] + 1), _RANK[sign]))
-        elif sign in _RANK and sign not in _PREFIXES and arity == 2:
-            rank = _RANK[sign]
-            left = _within(parts[0], rank + (rank in (_RANK["**"], _RANK["=="])))
-            done.append((f"{left} {sign} {_within(parts[1], rank + 1)}", rank))
-        else:
-            done.append((f"{name}({', '.join(text for text, _ in parts)})", _ATOM))
-    return done[0][0]
+            return printed_name(name), _RANK["neg"] if is_negative else _ATOM
+        if sign not in _RANK or len(parts) != (1 if sign in _PREFIXES else 2):
+            return f"{name}({', '.join(text for text, _ in parts)})", _ATOM
+        rank = _RANK[sign]
+        last = _within(parts[-1], rank + 1)
+        if sign in _PREFIXES:
+            return _PREFIXES[sign] + last, rank
+        first = _within(parts[0], rank + (rank in (_RANK["**"], _RANK["=="])))
+        return f"{first} {sign} {last}", rank
+
+    return program.reduced(written)[0]
 
 
 def _within(part: tuple[str, int], rank: int) -> str:

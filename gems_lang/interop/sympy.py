@@ -8,9 +8,10 @@ from functools import reduce
 from typing import Any
 
 import sympy
+from sympy.logic.boolalg import Boolean
 
 from gems_lang.errors import GemsError
-from gems_lang.interop.infix import meanings
+from gems_lang.interop.infix import SPELLINGS, meanings
 from gems_lang.language.foreign import Constant, is_gplearn_program, literal
 from gems_lang.language.nodes import Node, make
 from gems_lang.language.program import Program
@@ -38,8 +39,7 @@ _CLASSES: dict[str, Any] = {
 _FUNCTIONS: dict[str, Any] = _CLASSES | SIGNS
 _FUNCTIONS |= {"**": operator.pow, "sqrt": sympy.sqrt, "inv": lambda x: 1 / x}
 _GPLEARN = {"sqrt": lambda x: sympy.sqrt(abs(x)), "log": lambda x: sympy.log(abs(x))}
-_NAMES = {"+": "add", "-": "sub", "*": "mul", "/": "div", "**": "pow"}
-_NAMES |= {"<": "lt", "<=": "le", ">": "gt", ">=": "ge", "==": "eq"}
+_NAMES = {sign: words[0] for sign, words in SPELLINGS.items() if not sign.isalpha()}
 _LOGICAL = ("and", "or", "not", "xor", "if_then_else")
 
 
@@ -54,45 +54,52 @@ def to_sympy(
     a function of its name. A protected division becomes a plain one, which differs near 0.
     """
     program = language.program(model) if language else as_program(model)
-    nodes = list(zip(program.names, program.arities, strict=True))
-    words = meanings(set(nodes), language)
+    words = meanings(set(zip(program.names, program.arities, strict=True)), language)
     own = {**(_GPLEARN if is_gplearn_program(model) else {}), **(functions or {})}
-    done: list[Any] = []
-    for name, arity in reversed(nodes):
-        parts, word = (
-            [done.pop() for _ in range(arity)],
-            words[name, arity].replace("-then-", "_then_"),
-        )
-        if not arity:
-            constant = literal(name)
-            is_number = constant and isinstance(constant.value, int | float)
-            done.append(
-                sympy.sympify(constant.value) if constant and is_number else sympy.Symbol(str(name))
-            )
-            continue
+    all_logic = all(word in _LOGICAL for (_, arity), word in words.items() if arity)
+
+    def converted(name: str, parts: list[Any]) -> Any:
+        if not parts:
+            value = getattr(literal(name), "value", None)
+            is_number = isinstance(value, int | float)
+            return sympy.sympify(value) if is_number else sympy.Symbol(str(name))
         try:
-            done.append(own[name](*parts) if name in own else _applied(str(name), word, parts))
+            if name in own:
+                return own[name](*parts)
+            if (word := words[name, len(parts)]) in _FUNCTIONS:
+                return _applied(word, parts, all_logic)
+            return sympy.Function(str(name))(*parts)
         except (TypeError, ValueError) as error:
             raise GemsError(f"SymPy cannot apply {name}: {error}. Give it in `functions`") from None
-    return done[0]
+
+    return program.reduced(converted)
 
 
-def _applied(name: str, word: str, parts: list[Any]) -> Any:
-    if word == "if_then_else" and len(parts) == 3 and not all(map(_is_truth, parts[1:])):
-        return sympy.Piecewise((parts[1], _truth(parts[0])), (parts[2], True))
-    if word in _LOGICAL:
-        parts = list(map(_truth, parts))
-    if word in ("+", "*"):
-        return reduce(_FUNCTIONS[word], parts)
-    return _FUNCTIONS.get(word, sympy.Function(name))(*parts)
+def _applied(word: str, parts: list[Any], all_logic: bool) -> Any:
+    """A symbol can be a number or a truth value. It is a number unless the operators say not."""
+    if word == "if_then_else" and len(parts) == 3:
+        test, *branches = parts
+        could_be_truths = all(isinstance(one, Boolean) or one in (0, 1) for one in branches)
+        if not (could_be_truths and (all_logic or any(map(_is_truth, branches)))):
+            then, otherwise = map(_number, branches)
+            return sympy.Piecewise((then, _truth(test)), (otherwise, True))
+    parts = list(map(_truth if word in _LOGICAL else _number, parts))
+    return reduce(_FUNCTIONS[word], parts) if word in ("+", "*") else _FUNCTIONS[word](*parts)
 
 
 def _is_truth(part: Any) -> bool:
-    return isinstance(part, sympy.logic.boolalg.Boolean) or part in (0, 1)
+    return isinstance(part, Boolean) and not isinstance(part, sympy.Symbol)
+
+
+def _number(part: Any) -> Any:
+    return sympy.Piecewise((1, part), (0, True)) if _is_truth(part) else part
 
 
 def _truth(part: Any) -> Any:
-    return part if isinstance(part, sympy.logic.boolalg.Boolean) else sympy.Ne(part, 0)
+    if isinstance(part, sympy.Piecewise):
+        (value, test), *rest = part.args
+        return sympy.ITE(test, _truth(value), _truth(sympy.Piecewise(*rest)))
+    return part if isinstance(part, Boolean) else sympy.Ne(part, 0)
 
 
 def from_sympy(expression: Any, language: Language | None = None) -> Program:

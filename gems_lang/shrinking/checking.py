@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from gems_lang.errors import GemsError
-from gems_lang.language.nodes import Node, from_nodes, make, walk
+from gems_lang.language.nodes import Node, bare_program, make, walk
 from gems_lang.language.program import Program
 from gems_lang.shrinking.language import Language
 from gems_lang.shrinking.running import (
@@ -50,7 +50,7 @@ class Checker:
         self.columns = None
         if run is None and ColumnRunner.can_run(language, self.cases):
             self.columns = ColumnRunner(language, self.cases)
-            self.outputs = self.columns.outputs(original)
+            self.outputs = original.reduced(self.columns.column)
         else:
             root, self.outputs = original.node, []
             for case in self.cases:
@@ -84,7 +84,7 @@ class Checker:
         return f"On case {at}, {self.cases[at]!r:.200}, {outputs}."
 
     def is_kept_by(self, root: Node) -> bool:
-        return self._difference(from_nodes(list(walk(root)))) is None
+        return self._difference(bare_program(root)) is None
 
     def narrowed(self, care: None, parent: Node, index: int) -> None:
         return None
@@ -129,7 +129,7 @@ class Checker:
     def _difference(self, program: Program) -> tuple[int, Any] | None:
         """A case on which a program's output is not the original's, and that output."""
         if self.columns is not None:
-            if self.keeps(column := self.columns.outputs(program)):
+            if self.keeps(column := program.reduced(self.columns.column)):
                 return None
             pairs = enumerate(zip(self.outputs, column, strict=True))
             return next((at, pair[1]) for at, pair in pairs if not self._same(*pair))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
-from gems_lang.language.nodes import Node, from_nodes, make, walk
+from gems_lang.language.nodes import Node, bare_program, make
 from gems_lang.rewriting.steps import Progress, Step
 from gems_lang.shrinking.language import Language
 
@@ -103,7 +103,7 @@ class Descent:
         kinds = [self._kind(old, new, ran) for _, old, new in self.changes]
         named = zip(kinds, self.changes, strict=True)
         steps = tuple(Step(kind, _REASONS[kind], *change) for kind, change in named)
-        return Progress(from_nodes(list(walk(self.root))), steps)
+        return Progress(bare_program(self.root), steps)
 
     def _kind(self, old: Node, new: Node, ran: Callable[[Node], bool]) -> str:
         if any(new is child for child in old.children):

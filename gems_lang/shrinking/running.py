@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
@@ -13,7 +14,6 @@ import numpy as np
 
 from gems_lang.errors import GemsError
 from gems_lang.language.nodes import Node
-from gems_lang.language.program import Program
 from gems_lang.plumbing.formatting import counted
 from gems_lang.shrinking.language import Function, Language
 
@@ -53,18 +53,23 @@ class TooLong(BaseException):
 
 def listed_cases(cases: Cases, language: Language, run: Run | None) -> Any:
     """The cases as tuples, or as one array for a vectorized language."""
-    if not isinstance(cases, Iterable):
-        raise GemsError(f"cases are a list with a tuple of inputs for each, not {cases!r}")
-    wanted, is_table = len(language.inputs), hasattr(cases, "shape")
-    if set(getattr(cases, "columns", ())) >= language.inputs.keys() and hasattr(cases, "loc"):
-        cases = cases.loc[:, list(language.inputs)] if run is None else cases
+    names = list(language.inputs)
+    if run is None and names and _labels(cases) >= set(names):
+        if hasattr(cases, "columns") and hasattr(cases, "loc"):
+            cases = cases.loc[:, names]
+        elif isinstance(cases, Mapping):
+            with suppress(TypeError, ValueError):
+                cases = list(zip(*(cases[name] for name in names), strict=True))
+    if isinstance(cases, str | Mapping) or not isinstance(cases, Iterable):
+        raise GemsError(f"cases are a table, or a list with a tuple for each, not {cases!r:.80}")
+    wanted, is_table = len(names), hasattr(cases, "shape")
     if is_table and language.vectorized:
         rows: Any = np.asarray(cases).reshape(len(cases), -1)  # type: ignore[arg-type]
         widths = {rows.shape[1]} if len(rows) else set()
     else:
         # A table's rows keep the type of each column, as Python's own numbers.
         rows = np.asarray(cases, object).tolist() if is_table else cases
-        rows = [case if type(case) is tuple else _as_case(case, language, run) for case in rows]
+        rows = [case if type(case) is tuple else _as_case(case, names, run) for case in rows]
         widths = set(map(len, rows))
     if not widths:
         raise GemsError("there are no cases. Give at least one")
@@ -75,12 +80,23 @@ def listed_cases(cases: Cases, language: Language, run: Run | None) -> Any:
     return np.asarray(rows) if language.vectorized else rows
 
 
-def _as_case(case: Any, language: Language, run: Run | None) -> Case:
+def _labels(given: Any) -> set[Any]:
+    """The names of a table's columns, or of a row's values."""
+    return set(given.keys() if hasattr(given, "keys") else getattr(given, "_fields", ()))
+
+
+def _as_case(case: Any, names: list[str], run: Run | None) -> Case:
+    """A row's values, by name if it has the inputs' names. Anything else is one value."""
     if run is not None:
         return (case,)
-    if isinstance(case, Mapping) and case.keys() >= language.inputs.keys() and language.inputs:
-        return tuple(case[name] for name in language.inputs)
-    return tuple(case) if isinstance(case, list | np.ndarray) else (case,)
+    if names and _labels(case) >= set(names):
+        return tuple(getattr(case, one) if isinstance(case, tuple) else case[one] for one in names)
+    if isinstance(case, Mapping) and names:
+        missing = next(name for name in names if name not in case)
+        advice = "A dict that is itself an input's value goes in a tuple"
+        raise GemsError(f"the case {case!r:.80} has no {missing}. {advice}")
+    is_row = isinstance(case, list | tuple) or getattr(case, "ndim", 0) > 0
+    return tuple(case) if is_row else (case,)
 
 
 def same(wanted: Any, found: Any, tolerance: float = 0, floor: float = 0) -> bool:
@@ -106,6 +122,8 @@ def same(wanted: Any, found: Any, tolerance: float = 0, floor: float = 0) -> boo
         if wanted.dtype.kind == "f" and found.dtype.kind in "fiub":
             return bool(np.isclose(found, wanted, tolerance, tolerance * floor, True).all())
         wanted, found = wanted.ravel().tolist(), found.ravel().tolist()
+    if isinstance(wanted, dict) and isinstance(found, dict) and wanted.keys() == found.keys():
+        wanted, found = list(wanted.values()), [found[key] for key in wanted]
     if isinstance(wanted, list | tuple) and type(found) is type(wanted):
         pairs = zip(wanted, found, strict=False)
         return len(wanted) == len(found) and all(same(*pair, tolerance, floor) for pair in pairs)
@@ -159,19 +177,6 @@ class ColumnRunner:
         kinds = {type(value) for case in cases for value in case}
         kinds |= {type(constant.value) for constant in language.constants.values()}
         return not any(issubclass(kind, _CONTAINERS) for kind in kinds)
-
-    def memo(self) -> Memo[Any]:
-        return Memo(lambda node, children: self.column(node.name, children))
-
-    def outputs(self, program: Program) -> Any:
-        """A whole program's column, run afresh."""
-        stack: list[Any] = []
-        for name, arity in zip(program.names[::-1], program.arities[::-1], strict=True):
-            if arity:
-                stack[-arity:] = [self.column(name, stack[: -arity - 1 : -1])]
-            else:
-                stack.append(self.column(name, []))
-        return stack[0]
 
     def column(self, name: str, children: list[Any]) -> Any:
         language = self.language
@@ -227,13 +232,10 @@ class Interpreter:
         def program(*values: Any) -> Any:
             return self._value(root, dict(zip(self.language.inputs, values, strict=True)))
 
-        def started() -> Any:
-            assert self.run is not None
-            return self.run(
-                program() if self.deferred and not self.language.inputs else program, *case
-            )
+        def started(run: Run) -> Any:
+            return run(program() if self.deferred and not self.language.inputs else program, *case)
 
-        return _caught(program, *case) if self.run is None else _caught(started)
+        return _caught(program, *case) if self.run is None else _caught(started, self.run)
 
     def trace(self, root: Node, case: Case) -> tuple[Any, list[Visit]]:
         """What a case gives, and the visits on the way, each as it ends."""

@@ -58,6 +58,8 @@ def shrink(
     `effort` scales the search for parts that do as well.
     """
     original = _program(model, language)
+    if not 0 <= effort < np.inf:
+        raise GemsError(f"effort is a number, 0 or more, not {effort!r}")
     own = rules_for(as_rules(rules), lambda form, arity: language.stored_name(form.written, arity))
     done, rejected = Progress(original), dict[str, Rejection]()
     with np.errstate(all="ignore"):

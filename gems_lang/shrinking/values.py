@@ -52,11 +52,11 @@ class Values:
         self._stacked: tuple[list[Node], np.ndarray, np.ndarray] | None = None
         self._printed: tuple[Any, Any] = None, None
         self._done: set[tuple[int, bytes]] = set()
-        self.column, self.floats = columns.memo(), Memo(self._floats)
+        self.column = Memo(lambda node, children: columns.column(node.name, children))
+        self.floats = Memo(self._floats)
         language = self._language
-        leaves = language.leaves() + [
-            leaf for value in _COMMON for leaf in language.folded(value)[:1]
-        ]
+        common = [leaf for value in _COMMON for leaf in language.folded(value)[:1]]
+        leaves = language.leaves() + common
         rows = {self.floats(leaf).tobytes(): leaf for leaf in reversed(leaves)}
         self._leaves = list(rows.values())[::-1]
         for value in _ROUND:
@@ -100,11 +100,8 @@ class Values:
     def _as_floats(self, column: Any) -> np.ndarray:
         """Finite floats that are equal where the values are."""
         try:
-            floats = (
-                np.array(column, float)
-                if self._language.vectorized
-                else np.frombuffer(array("d", column))
-            )
+            is_array = self._language.vectorized
+            floats = np.array(column, float) if is_array else np.frombuffer(array("d", column))
         except (TypeError, ValueError, OverflowError):
             floats = np.array([self._as_float(value) for value in column])
         return floats if abs(floats @ floats) < np.inf else _finite(floats)
@@ -230,14 +227,13 @@ def _nudged(column: Any) -> Any:
     """Values a little different, to see whether a parent notices."""
     if isinstance(column, np.ndarray):
         return column * 1.000001 + 1e-9 if column.dtype.kind == "f" else column == 0
-    return [
-        value * 1.000001 + 1e-9
-        if isinstance(value, float)
-        else type(value)(not value)
-        if isinstance(value, int)
-        else None
-        for value in column
-    ]
+    return [_nudged_value(value) for value in column]
+
+
+def _nudged_value(value: Any) -> Any:
+    if isinstance(value, float):
+        return value * 1.000001 + 1e-9
+    return type(value)(not value) if isinstance(value, int) else None
 
 
 @lru_cache(maxsize=8)

@@ -64,3 +64,20 @@ def test_logic_choices_and_unknown_operators():
     assert to_sympy("f(a)", functions={"F": sympy.cos}) == sympy.cos(a)
     with pytest.raises(gems.GemsError, match="unknown operator cos"):
         from_sympy(sympy.cos(sympy.Symbol("m")), LANGUAGE)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("add(b, if_then_else(lt(a, b), a, b))", 5.5),
+        ("add(b, if_then_else(lt(a, b), 1, 0))", 4),
+        ("mul(a, gt(b, a))", 2.5),
+        ("if_then_else(and_(if_then_else(lt(a, b), p, q), lt(a, b)), a, b)", 3),
+    ],
+)
+def test_choices_and_comparisons_can_give_numbers(text, value):
+    assert float(to_sympy(text).subs({"A": 2.5, "B": 3, "P": False, "Q": True})) == value
+
+
+def test_a_choice_in_pure_logic_is_a_truth_value():
+    assert to_sympy("if_then_else(a, b, c)") == sympy.ITE(*sympy.symbols("A B C"))

@@ -28,6 +28,7 @@ def when(test, yes, no):
 FUNCTIONS = [operator.add, operator.sub, operator.mul, operator.truediv, operator.lt, safeDiv]
 ALGEBRA = gems.Language(FUNCTIONS, ["x_1", "α"], {"half": 0.5})
 LAZY = gems.Language([*FUNCTIONS, when], ["x_1", "α"], lazy=["when"])
+SQUARES = gems.Language([operator.add, operator.mul], ["x"])
 CASES = [(x, y) for x in (-3.5, 0.0, 1.25, 7.0) for y in (-1.5, 2.0, 9.75)]
 
 
@@ -55,6 +56,10 @@ def test_names_and_constants_survive():
         (lambda: gems.Language([when], lazy=["wehn"]), "Did you mean when"),
         (lambda: gems.shrink("α", ALGEBRA, [(1, 2), (3,)]), "case 1 has 1 value, and the lan"),
         (lambda: gems.shrink("α", ALGEBRA, []), "no cases"),
+        (lambda: gems.shrink("α", ALGEBRA, "cases.csv"), "cases are a table"),
+        (lambda: gems.shrink("α", ALGEBRA, {"x_1": [1], "α": [1, 2]}), "cases are a table"),
+        (lambda: gems.shrink("x", SQUARES, [{"X": 1}]), "has no x"),
+        (lambda: gems.shrink("α", ALGEBRA, CASES, effort=np.nan), "effort is a number"),
         (lambda: gems.shrink("α", None, CASES), "expected a Language"),
         (
             lambda: gems.shrink("α", ALGEBRA, CASES, rules=[rule("r", "(ad ?x ?y)", "?x")]),
@@ -146,3 +151,27 @@ def test_a_deep_program_of_arrays():
     language = gems.Language([np.add, np.negative], ["x"], vectorized=True)
     text = "negative(" * 2000 + "add(x, x)" + ")" * 2000
     assert gems.shrink(text, language, np.linspace(0, 1, 1000)).program.size == 3
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda table: table,
+        lambda table: table.itertuples(),
+        lambda table: table[["x"]].itertuples(index=False),
+        lambda table: [row for _, row in table.iterrows()],
+        lambda table: table.to_dict("records"),
+        lambda table: table.to_dict("list"),
+        lambda table: table["x"],
+    ],
+)
+def test_a_table_gives_the_same_cases_in_every_form(form):
+    table = pd.DataFrame({"y": [0.0, 0.0], "x": [2.0, 3.0]})
+    assert outputs("add(x, mul(x, x))", SQUARES, form(table)) == [6, 12]
+
+
+def test_an_output_may_be_a_dict_of_arrays():
+    def run(program, x):
+        return {"values": np.array([program(x), np.nan])}
+
+    assert str(gems.shrink("add(x, mul(x, 0))", SQUARES, [1.0, 2.0], run=run).program) == "(x)"
