@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import islice
 from numbers import Real
 from typing import Any
 
 from gems_lang.errors import GemsError
 from gems_lang.language.families import built_in_arity, checked_name, checked_number
-from gems_lang.language.limits import MAX_NODES, TOO_LARGE, broken_limit
+from gems_lang.language.limits import MAX_NODES, TOO_LARGE
 from gems_lang.language.names import canonical_arities, canonical_name
 from gems_lang.language.program import Program, unchecked
 from gems_lang.language.reading.parsing import ProgramLike, as_program
@@ -17,28 +17,26 @@ from gems_lang.language.reading.parsing import ProgramLike, as_program
 
 def to_nested(program: ProgramLike, kind: type[list] | type[tuple] = list) -> Any:
     """Nested lists, or tuples: ["PROG2", ["INPUT-LEFT"], ["PUT-STM"]]."""
-    program = as_program(program)
-    built: list[Any] = []
-    for name, arity in zip(reversed(program.names), reversed(program.arities), strict=True):
-        built.append(kind([name, *(built.pop() for _ in range(arity))]))
-    return built[0]
+    return as_program(program).reduced(lambda name, children: kind([name, *children]))
 
 
 def from_nested(tree: Any, *, arities: Mapping[str, int] | None = None) -> Program:
     """The program that nested lists or tuples spell. A leaf may be a bare name or number."""
-    nodes: list[tuple[object, int]] = []
+    names: list[object] = []
+    counts: list[int] = []
     waiting = [tree]
     while waiting:
         node = waiting.pop()
         if not isinstance(node, list | tuple):
             node = [node]
         if not node:
-            raise GemsError(f"node {len(nodes)}: an empty list is not a program")
-        nodes.append((node[0], len(node) - 1))
+            raise GemsError(f"node {len(names)}: an empty list is not a program")
+        names.append(node[0])
+        counts.append(len(node) - 1)
         waiting += reversed(node[1:])
-        if len(nodes) + len(waiting) > MAX_NODES:
+        if len(names) + len(waiting) > MAX_NODES:
             raise GemsError(f"{TOO_LARGE}. Does a list contain itself?")
-    return _program(nodes, canonical_arities(arities))
+    return _program(names, counts, canonical_arities(arities))
 
 
 def to_prefix(program: ProgramLike) -> list[str]:
@@ -57,44 +55,38 @@ def from_prefix(
     if isinstance(names, str):
         raise GemsError("expected a sequence of names, not one text. Use parse for text")
     listed = list(islice(names, MAX_NODES + 1))
-    if arities is None or isinstance(arities, Mapping):
-        known = canonical_arities(arities)
-        return _program([(name, _arity(at, name, known)) for at, name in enumerate(listed)], known)
-    counts = list(islice(arities, MAX_NODES + 1))
-    if len(counts) != len(listed):
-        raise GemsError(f"there are {len(counts)} arities for {len(listed)} names")
-    if not all(hasattr(count, "__index__") and count >= 0 for count in counts):
-        raise GemsError("an arity is a whole number, 0 or more")
-    return _program(list(zip(listed, map(int, counts), strict=True)), {})
+    if len(listed) > MAX_NODES:
+        raise GemsError(TOO_LARGE)
+    if not (arities is None or isinstance(arities, Mapping)):
+        return _program(listed, list(islice(arities, MAX_NODES + 1)), {})
+    known = canonical_arities(arities)
+    return _program(listed, _each(lambda written: _arity(_name(written), known), listed), known)
 
 
-def _arity(position: int, written: object, known: Mapping[str, int]) -> int:
-    name = _name(position, written)
+def _arity(name: str, known: Mapping[str, int]) -> int:
     if name == "PROGN" and name not in known:
-        raise GemsError(f"node {position}: PROGN does not say how many children it has. Use PROGk")
+        raise GemsError("PROGN does not say how many children it has. Use PROGk")
     return known.get(name, built_in_arity(name) or 0)
 
 
-def _name(position: int, written: object) -> str:
+def _name(written: object) -> str:
+    if not isinstance(written, str | Real):
+        raise GemsError(f"expected a name or a number, not a {type(written).__name__}")
+    return checked_number(canonical_name(str(written)))
+
+
+def _program(written: list[Any], counts: list[int], known: Mapping[str, int]) -> Program:
+    arities = tuple(map(int, unchecked(tuple(written), tuple(counts)).whole().arities))
+    names = _each(lambda one, arity: checked_name(_name(one), arity, known), written, arities)
+    return unchecked(tuple(names), arities).within_limits()
+
+
+def _each(read: Callable[..., Any], *columns: Iterable[Any]) -> list[Any]:
+    """What `read` makes of each node. An error names the node."""
+    found: list[Any] = []
     try:
-        if not isinstance(written, str | Real):
-            raise GemsError(f"expected a name or a number, not a {type(written).__name__}")
-        return checked_number(canonical_name(str(written)))
+        for node in zip(*columns, strict=True):
+            found.append(read(*node))
     except (GemsError, ValueError) as error:
-        raise GemsError(f"node {position}: {error}") from None
-
-
-def _program(nodes: list[tuple[object, int]], known: Mapping[str, int]) -> Program:
-    counts = tuple(count for _, count in nodes)
-    if len(nodes) <= MAX_NODES:
-        unchecked(("",) * len(counts), counts).whole()
-    names = tuple(_name(position, written) for position, (written, _) in enumerate(nodes))
-    if cause := broken_limit(names, counts):
-        raise GemsError(cause)
-    stored: list[str] = []
-    try:
-        for name, count in zip(names, counts, strict=True):
-            stored.append(checked_name(name, count, known))
-    except GemsError as error:
-        raise GemsError(f"node {len(stored)}: {error}") from None
-    return unchecked(tuple(stored), counts)
+        raise GemsError(f"node {len(found)}: {error}") from None
+    return found

@@ -7,30 +7,27 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Literal, get_args
+from typing import Literal
 
 from gems_lang.errors import GemsError, closest_or_all, on_one_line
 from gems_lang.language import headers
 from gems_lang.language.locations import written_path
 from gems_lang.language.printing import as_calls, as_json, indented
 from gems_lang.language.program import Context, Program
-from gems_lang.language.reading.parsing import (
-    Models,
-    as_programs,
-    parse_all,
-)
+from gems_lang.language.reading.parsing import Models, as_programs, parse_all
 from gems_lang.plumbing.saving import save_text
 from gems_lang.plumbing.text import MAX_FILE_BYTES, STDIN, File, file_label, read_text
 
-Printer = Callable[[Program], str]
 FileStyle = Literal["line", "indented", "calls", "json", "json-tree"]
 
-_TEXT_STYLES: dict[str, Printer] = {"line": str, "indented": indented, "calls": as_calls}
-_JSON_STYLES: dict[str, Printer] = {
+_PRINTERS: dict[FileStyle, Callable[[Program], str]] = {
+    "line": str,
+    "indented": indented,
+    "calls": as_calls,
     "json": lambda model: json.dumps(str(model)),
     "json-tree": as_json,
 }
-STYLES: tuple[FileStyle, ...] = get_args(FileStyle)
+STYLES = tuple(_PRINTERS)
 
 
 def read(path: File, *, arities: Mapping[str, int] | None = None) -> list[Program]:
@@ -61,11 +58,12 @@ def format_models(
     remarks = [None] * len(programs) if notes is None else list(notes)
     if len(remarks) != len(programs):
         raise GemsError(f"there are {len(remarks)} notes for {len(programs)} models")
-    noted = list(zip(programs, remarks, strict=True))
-    if style in _JSON_STYLES:
-        records = [_record(*pair, context, _JSON_STYLES[style], folder) for pair in noted]
-        return "[" + ",\n ".join(records) + "]\n"
-    return "".join(f"{line}\n" for line in _lines(noted, context, style, folder))
+    if context:
+        programs = [model.with_context(context) for model in programs]
+    if style.startswith("json"):
+        noted = zip(programs, remarks, strict=True)
+        return "[" + ",\n ".join(_record(*pair, style, folder) for pair in noted) + "]\n"
+    return "".join(f"{line}\n" for line in _lines(programs, remarks, context, style, folder))
 
 
 def write(
@@ -93,24 +91,24 @@ def write(
 
 
 def _lines(
-    noted: list[tuple[Program, str | None]],
+    models: list[Program],
+    notes: Iterable[str | None],
     context: Context | None,
-    style: str,
+    style: FileStyle,
     folder: File | None,
 ) -> Iterator[str]:
     # Even "no experiment" is written, so that a file joined to another keeps out of its context.
-    version = headers.format_for(*(model for model, _ in noted), context=context)
+    version = headers.format_for(*models, context=context)
     comment_for = cache(lambda one: headers.context_comment(one, folder, version))
-    current = comment_for(context or (noted[0][0].context if noted else None))
-    yield current
-    for index, (model, note) in enumerate(noted):
+    yield (current := comment_for(models[0].context if models else context))
+    for index, (model, note) in enumerate(zip(models, notes, strict=True)):
         if index and style == "indented":
             yield ""
-        if (comment := comment_for(context or model.context)) != current:
+        if (comment := comment_for(model.context)) != current:
             yield (current := comment)
         yield from map(_comment, (note or "").splitlines())
         yield from headers.value_comments(model)
-        yield _TEXT_STYLES[style](model)
+        yield _PRINTERS[style](model)
 
 
 def _comment(line: str) -> str:
@@ -118,15 +116,9 @@ def _comment(line: str) -> str:
     return f"; > {text}" if headers.is_header(f"; {text}") else f"; {text}".rstrip()
 
 
-def _record(
-    model: Program,
-    note: str | None,
-    context: Context | None,
-    printer: Printer,
-    folder: File | None,
-) -> str:
-    fields: dict[str, object] = {"format": headers.format_for(model, context=context)}
-    if context := context or model.context:
+def _record(model: Program, note: str | None, style: FileStyle, folder: File | None) -> str:
+    fields: dict[str, object] = {"format": headers.format_for(model)}
+    if context := model.context:
         fields["experiment"] = written_path(context.experiment, folder)
         fields["setting"] = context.setting
         fields["overrides"] = context.overrides
@@ -134,4 +126,4 @@ def _record(
     fields |= model.own_values()
     if note:
         fields["note"] = note
-    return f'{{"program": {printer(model)}, {json.dumps(fields)[1:]}'
+    return f'{{"program": {_PRINTERS[style](model)}, {json.dumps(fields)[1:]}'

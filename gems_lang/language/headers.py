@@ -11,7 +11,6 @@ import json
 import math
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,7 @@ from gems_lang.errors import GemsError, closest_or_all
 from gems_lang.language.limits import MAX_NUMBER
 from gems_lang.language.locations import found_path, written_path
 from gems_lang.language.program import Context, Program
-from gems_lang.language.reading.sources import Passage
+from gems_lang.language.reading.sources import Comment, Passage
 from gems_lang.plumbing.text import File
 
 _FORMATS = ("1", "2")
@@ -34,15 +33,8 @@ _PAIR = re.compile(rf'({_QUOTED}|[^\s="]++)\s*=\s*({_QUOTED}|[^\s"]\S*+)(?:\s+|$
 _BARE = re.compile(r"[\w./+-][\w./+=-]*|\{[!-~]*")
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _NOT_IN_A_PATH = re.compile(r"[\x00\ud800-\udc7f\udd00-\udfff]")
+_BAD_QUOTING = r"quoted text is a JSON string: write \\ for a backslash"
 _EXAMPLE = "; gems: experiment=dmts setting=base set=timings.input=80"
-
-
-@dataclass(frozen=True)
-class OwnValues:
-    """What a comment gives the next model: its `times` or its `parameters`."""
-
-    kind: str
-    values: dict[str, Any]
 
 
 def format_for(*models: Program, context: Context | None = None) -> int:
@@ -86,38 +78,97 @@ def is_header(comment: str) -> bool:
     return bool(keyed) and "=" in comment
 
 
-def read_header(comment: Passage, folder: Path | None) -> Context | OwnValues | None:
-    """What a header says: a context, no context, or the next model's own values."""
+class Headers:
+    """What the `count` header comments so far say: a context, and the next model's own values."""
+
+    def __init__(self, folder: Path | None = None) -> None:
+        self.folder = folder
+        self.count = 0
+        self.context: Context | None = None
+        self._waiting: dict[str, tuple[dict[str, Any], Passage]] = {}
+
+    def applied(self, program: Program) -> Program:
+        """A program with what the comments above it give, unless it has its own."""
+        if self.context and not program.context:
+            program = program.with_context(self.context)
+        if self._waiting:
+            given = {kind: values for kind, (values, _) in self._waiting.items()}
+            program = program.with_values(**given | program.own_values())
+        return program
+
+    def follow(
+        self, items: Iterator[Program | Comment | GemsError]
+    ) -> Iterator[Program | GemsError]:
+        """The programs, each with the context and values that the comments above it give."""
+        for item in items:
+            if not isinstance(item, Comment):
+                item = self.applied(item) if isinstance(item, Program) else item
+                self._waiting.clear()
+                yield item
+            elif is_header(item.passage.text):
+                yield from self._read(item)
+
+    def unclaimed(self) -> Iterator[GemsError]:
+        """The faults of the comments with values that no model has followed."""
+        waiting, self._waiting = self._waiting, {}
+        return (_stray(kind, passage) for kind, (_, passage) in waiting.items())
+
+    def _read(self, comment: Comment) -> Iterator[GemsError]:
+        try:
+            kind, values, overrides = _contents(comment.passage)
+        except GemsError as error:
+            yield from (*self.unclaimed(), error)
+            return
+        if not kind or kind in self._waiting:
+            yield from self.unclaimed()
+        if not kind:
+            self.context = context_of(values, overrides, self.folder)
+        elif comment.alone:
+            self._waiting[kind] = values, comment.passage
+        else:
+            yield _stray(kind, comment.passage)
+            return
+        self.count += 1
+
+
+def _stray(kind: str, comment: Passage) -> GemsError:
+    return comment.fault(f"a {kind} comment goes on its own line, directly above its model", 0)
+
+
+def _contents(comment: Passage) -> tuple[str, dict[str, Any], list[str]]:
+    """A header's kind ("times", "parameters", or "" for a context), values and overrides."""
     prefix = _PREFIX.match(comment.text)
     if prefix is None:
         cause = f"this looks like a comment that names an experiment. Write it as: {_EXAMPLE}"
         raise comment.fault(cause, 0, len(comment.text))
-    pairs = _pairs(comment, prefix.end())
-    fields: dict[str, str] = {}
-    kind, overrides, values = (prefix[1] or "").lower(), [], {}
-    for key, value, pair in pairs:
+    kind, values, overrides, offset = (prefix[1] or "").lower(), {}, [], prefix.end()
+    while offset < len(comment.text):
+        pair = _PAIR.match(comment.text, offset)
+        if pair is None:
+            cause = f"expected KEY=VALUE, with any spaces in double quotes, as in: {_EXAMPLE}"
+            raise comment.fault(cause, offset)
         try:
-            if key in values or key.lower() in fields:
+            key, value = (json.loads(part) if part[0] == '"' else part for part in pair.groups())
+            if (key := key if kind else key.lower()) in values:
                 raise GemsError(f"{key} is given twice")
-            if kind:
-                values[key] = VALUE_READERS[kind](value)
-            elif key.lower() == "set":
-                overrides.append(checked_field("set", value))
+            if key == "set" and not kind:
+                overrides.append(checked_field(key, value))
             else:
-                fields[key.lower()] = checked_field(key.lower(), value)
-        except GemsError as error:
-            raise comment.fault(error.cause, pair.start(), len(pair[0].rstrip())) from None
-    return OwnValues(kind, values) if kind else context_of(fields, overrides, folder)
+                values[key] = VALUE_READERS[kind](value) if kind else checked_field(key, value)
+        except (GemsError, json.JSONDecodeError) as error:
+            cause = getattr(error, "cause", _BAD_QUOTING)
+            raise comment.fault(cause, offset, len(pair[0].rstrip())) from None
+        offset = pair.end()
+    return kind, values, overrides
 
 
 def context_of(fields: dict[str, str], overrides: list[str], folder: Path | None) -> Context | None:
     """The context that checked fields give, or None if they name nothing."""
     if not overrides and not fields.keys() - {"format"}:
         return None
-    experiment = fields.get("experiment", Context.experiment)
+    experiment = found_path(fields.get("experiment", Context.experiment), folder)
     setting = fields.get("setting", Context.setting)
-    context = Context(experiment, setting, tuple(overrides), fields.get("derived", ""))
-    return replace(context, experiment=found_path(experiment, folder))
+    return Context(experiment, setting, tuple(overrides), fields.get("derived", ""))
 
 
 def checked_field(key: str, value: str) -> str:
@@ -155,21 +206,6 @@ VALUE_READERS: dict[str, Callable[[str], Any]] = {
     "times": _checked_time,
     "parameters": _checked_parameter,
 }
-
-
-def _pairs(comment: Passage, offset: int) -> Iterator[tuple[str, str, re.Match[str]]]:
-    while offset < len(comment.text):
-        pair = _PAIR.match(comment.text, offset)
-        if pair is None:
-            cause = f"expected KEY=VALUE, with any spaces in double quotes, as in: {_EXAMPLE}"
-            raise comment.fault(cause, offset)
-        try:
-            key, value = (json.loads(part) if part[0] == '"' else part for part in pair.groups())
-        except json.JSONDecodeError:
-            cause = r"quoted text is a JSON string: write \\ for a backslash"
-            raise comment.fault(cause, offset, len(pair[0])) from None
-        yield key, value, pair
-        offset = pair.end()
 
 
 def _quoted(value: str, key: bool = False) -> str:

@@ -17,6 +17,7 @@ INFIX = frozenset(["+", "-", "*", "/", "**", "^", "%", "<", ">", "<=", ">=", "="
 _DASHES = str.maketrans(dict.fromkeys("\u00ad\u2010\u2011\u2012\u2013\u2014\u2212\uff0d", "-"))
 _PACKAGE = re.compile(r"(?:[^\W\d][\w.-]*::?|#?:(?=[\w|]))")
 _SEPARATOR = re.compile(r"[\s(),]")
+_WORD = re.compile(r"[^\s(),]+")
 _RESERVED = re.compile(r"""[\s()\[\]{};,:'"`|\\\u2018\u2019\u201c\u201d]|^#|^\.+$""")
 
 
@@ -26,14 +27,17 @@ class CallName(str):
 
 @lru_cache(maxsize=4096)
 def canonical_name(written: str) -> str:
-    """A name as stored: upper case, with plain hyphens, and with no Lisp package or bars."""
+    """A name as stored: upper case, with plain hyphens, and with no Lisp package or bars.
+
+    The words of another system's name in bars are joined: |mass (kg)| is MASS-KG.
+    """
     if len(written) > MAX_NAME_LENGTH:
         raise GemsError(f"this name is over the limit of {MAX_NAME_LENGTH:,} characters")
     name = unicodedata.normalize("NFC", written.translate(_DASHES).upper())
     if package := _PACKAGE.match(name):
         name = name[package.end() :]
     if len(name) > 2 and name[0] == name[-1] == "|":
-        name = name[1:-1]
+        name = "-".join(_WORD.findall(name[1:-1]))
     if not name:
         raise GemsError("an operator's name is missing")
     if not name.isprintable():
@@ -58,13 +62,15 @@ def printed_name(name: str) -> str:
     return f"|{name}|" if _SEPARATOR.search(name) else str(name)
 
 
+@lru_cache(maxsize=4096)
 def to_call_name(name: str) -> str:
     """An operator's name in call syntax: INPUT_LEFT. Upper case keeps IF from being a keyword.
 
     A name that would read back as another, such as one with its own underscore, goes in bars.
     """
     written = name.replace("-", "_") if name[:1].isalpha() else name
-    return written if from_call_name(written) == name else f"|{name}|"
+    is_plain = not _SEPARATOR.search(name) and from_call_name(written) == name
+    return str(written) if is_plain else f"|{name}|"
 
 
 def canonical_arities(arities: Mapping[str, int] | None) -> dict[str, int]:

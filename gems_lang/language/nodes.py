@@ -14,7 +14,7 @@ from typing import Any, Self, overload
 from gems_lang.errors import GemsError
 from gems_lang.language.families import checked_name, loop_count, sequence_length, wait_ms
 from gems_lang.language.foreign import number_of
-from gems_lang.language.limits import MAX_NODES, TOO_LARGE, broken_limit
+from gems_lang.language.limits import MAX_NODES, TOO_LARGE
 from gems_lang.language.program import Program, unchecked
 
 NEW = -1
@@ -41,10 +41,7 @@ class _Frozen(_Fields):
     @property
     def program(self) -> Program:
         """The subtree as a program, of the same experiment as the model that its parts are from."""
-        program = self._flat()
-        if cause := broken_limit(program.names, program.arities):
-            raise GemsError(cause)
-        return program
+        return self._flat().within_limits()
 
     @property
     def value(self) -> int | float | None:
@@ -198,7 +195,8 @@ class Operation(_Frozen):
 Node = Conditional | Sequence | Loop | Wait | Action | Operation
 """Any node. The union is closed, so a type checker can tell whether a `match` covers it."""
 
-Change = Callable[[Node], Node | Iterable[Node] | None]
+_Tree = Node | Program
+Change = Callable[[Node], Node | Program | Iterable[Node] | None]
 
 
 def walk(tree: Node | Program) -> Iterator[Node]:
@@ -230,7 +228,7 @@ def transform(tree: Node | Program, change: Change) -> Node | Program:
                 raise GemsError(f"only a sequence can gain or lose children, not {node.name}")
             node = node.with_children(children or [Wait(0)])
         new = change(node)
-        done[-1] += [node] if new is None else [new] if isinstance(new, Node) else _nodes(new)
+        done[-1] += [node] if new is None else _nodes([new] if isinstance(new, _Tree) else new)
     if len(done[0]) != 1:
         raise GemsError(f"the root must become one node, not {len(done[0])}")
     if not isinstance(tree, Program):
@@ -285,6 +283,11 @@ def built(program: Program) -> Node:
     for node in nodes:
         object.__setattr__(node, "position", NEW)
     return nodes[0]
+
+
+def bare_program(root: Node) -> Program:
+    """A subtree as a program of no experiment, with no check of its limits."""
+    return from_nodes(list(_walk(root)))
 
 
 def from_nodes(nodes: list[Node], like: Program | None = None) -> Program:

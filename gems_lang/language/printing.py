@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from itertools import accumulate
 
-from gems_lang.language.names import to_call_name
+from gems_lang.language.names import printed_name, to_call_name
 from gems_lang.language.program import Program
 
 WIDTH = 80
@@ -13,12 +14,12 @@ WIDTH = 80
 
 def as_calls(program: Program) -> str:
     """Call syntax, as DEAP prints it: IF(COMPARE_1_2, RESPOND_LEFT, RESPOND_RIGHT)."""
-    return _bracketed(program, lambda name, arity: to_call_name(name) + "(" * (arity > 0), ")", "")
+    return _bracketed(program, to_call_name, "(", ")", "")
 
 
 def as_json(program: Program) -> str:
     """Nested JSON arrays: ["PROG2", ["INPUT-LEFT"], ["PUT-STM"]]."""
-    return _bracketed(program, lambda name, arity: f"[{json.dumps(name)}" + ", " * (arity > 0), "]")
+    return _bracketed(program, lambda name: f"[{json.dumps(printed_name(name))}", ", ", "]", "]")
 
 
 def indented(program: Program, width: int = WIDTH) -> str:
@@ -38,7 +39,7 @@ def indented(program: Program, width: int = WIDTH) -> str:
         if not children or column + widths[position] + closing <= width:
             parts.append(f"{before}{program.subtree(position)}{')' * closing}")
             continue
-        head = f"({program.names[position]}"
+        head = f"({printed_name(program.names[position])}"
         parts.append(before + head)
         beside = column + len(head) + 1 <= width // 2
         inner = column + len(head) + 1 if beside else min(column + 2, deepest)
@@ -51,24 +52,21 @@ def indented(program: Program, width: int = WIDTH) -> str:
 
 def _flat_widths(program: Program) -> list[int]:
     """How wide each subtree is on one line."""
-    ends = [0]
-    for name in program.names:
-        ends.append(ends[-1] + len(name) + len(" ()"))
+    ends = list(accumulate((len(printed_name(n)) + len(" ()") for n in program.names), initial=0))
     return [ends[start + span] - ends[start] - 1 for start, span in enumerate(program.spans)]
 
 
 def _bracketed(
-    program: Program, opening: Callable[[str, int], str], close: str, close_leaf: str | None = None
+    program: Program, spell: Callable[[str], str], before_children: str, close: str, close_leaf: str
 ) -> str:
     """The nodes in order, with commas between children."""
-    parts = []
+    parts: list[str] = []
     waiting: list[int] = []
     for name, arity in zip(program.names, program.arities, strict=True):
-        parts.append(opening(name, arity))
+        parts += spell(name), before_children if arity else close_leaf
         if arity:
             waiting.append(arity)
             continue
-        parts.append(close if close_leaf is None else close_leaf)
         while waiting and waiting[-1] == 1:
             waiting.pop()
             parts.append(close)

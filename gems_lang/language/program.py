@@ -6,14 +6,17 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
-from typing import TYPE_CHECKING, Any, Protocol
+from math import isfinite
+from typing import TYPE_CHECKING, Any
 
-from gems_lang.errors import GemsError, Place
+from gems_lang.errors import GemsError, Place, whole_number
 from gems_lang.language.families import checked_name
+from gems_lang.language.limits import MAX_NUMBER, broken_limit
 from gems_lang.language.names import printed_name
 
 if TYPE_CHECKING:
     from gems_lang.language.nodes import Node
+    from gems_lang.language.reading.sources import Written
 
 Times = tuple[tuple[str, int], ...]
 Parameters = tuple[tuple[str, float], ...]
@@ -42,13 +45,6 @@ class Context:
         return ", ".join((self.experiment, self.setting, *self.overrides, *derived))
 
 
-class Source(Protocol):
-    """The text that a program was read from."""
-
-    def place(self, position: int) -> Place:
-        """Where the node at this prefix position was written."""
-
-
 @dataclass(frozen=True)
 class Program:
     """A model. Nodes are known by their position in prefix order; the root is 0.
@@ -62,7 +58,7 @@ class Program:
     arities: tuple[int, ...]
     times: Times = ()
     context: Context | None = field(default=None, compare=False)
-    source: Source | None = field(default=None, compare=False)
+    source: Written | None = field(default=None, compare=False)
     parameters: Parameters = ()
 
     def __post_init__(self) -> None:
@@ -87,6 +83,12 @@ class Program:
             raise GemsError(f"node {missing.index(0)}: {cause}")
         if missing[-1]:
             cause = f"the sequence ends while the program needs {missing[-1]} more of its nodes"
+            raise GemsError(cause)
+        return self
+
+    def within_limits(self) -> Program:
+        """This program, unless it is too large, deep or varied."""
+        if cause := broken_limit(self.names, self.arities):
             raise GemsError(cause)
         return self
 
@@ -116,6 +118,16 @@ class Program:
             found.append(child)
             child += self.spans[child]
         return found
+
+    def reduced(self, combine: Callable[[str, list[Any]], Any]) -> Any:
+        """The root's value, where `combine` gives a node's from its name and its children's."""
+        done: list[Any] = []
+        for name, arity in zip(self.names[::-1], self.arities[::-1], strict=True):
+            if arity:
+                done[-arity:] = [combine(name, done[: -arity - 1 : -1])]
+            else:
+                done.append(combine(name, []))
+        return done[0]
 
     def subtree(self, position: int) -> Program:
         """The subtree at a position, as a program of the same experiment."""
@@ -147,9 +159,12 @@ class Program:
         """The same program with these times and parameters in place of its own. None keeps them."""
         own_times, fitted = self.times, self.parameters
         if times is not None:
-            own_times = tuple((name, int(ms)) for name, ms in times.items())
+            own_times = tuple((name, _whole_ms(name, ms)) for name, ms in times.items())
         if parameters is not None:
             fitted = tuple(sorted((name, float(value)) for name, value in parameters.items()))
+            for name, value in fitted:
+                if not isfinite(value):
+                    raise GemsError(f"the parameter {name} must be a finite number, not {value}.")
         return self._with(times=own_times, parameters=fitted)
 
     def own_values(self) -> dict[str, Any]:
@@ -195,11 +210,16 @@ class Program:
         return FORMS["svg"](self)
 
 
+def _whole_ms(name: str, ms: float) -> int:
+    is_whole = isinstance(ms, float) and ms.is_integer()
+    return whole_number(f"the time {name}", int(ms) if is_whole else ms, 0, MAX_NUMBER)
+
+
 def unchecked(
     names: tuple[str, ...],
     arities: tuple[int, ...],
     like: Program | None = None,
-    source: Source | None = None,
+    source: Written | None = None,
 ) -> Program:
     """A program whose form the caller vouches for, with the experiment and values of `like`."""
     fields: dict[str, object] = {"names": names, "arities": arities, "source": source}

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+import stat
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -56,6 +58,9 @@ def replace_whole(target: Path, data: bytes, draft: Path) -> None:
     patiently(draft.unlink, missing_ok=True)
     try:
         _create(draft, data)
+        with suppress(OSError):
+            # A private file stays private.
+            draft.chmod(target.stat().st_mode | stat.S_IWUSR)
         patiently(draft.replace, target)
     finally:
         patiently(draft.unlink, missing_ok=True)

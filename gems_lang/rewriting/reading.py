@@ -9,13 +9,14 @@ from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any
 
-from lark import Lark, Token, Tree, UnexpectedInput
+from lark import Token, Tree
 
 from gems_lang.errors import GemsError, Place, closest_or_all, did_you_mean
 from gems_lang.language.families import checked_name, checked_number
 from gems_lang.language.limits import MAX_NUMBER
 from gems_lang.language.names import canonical_name
 from gems_lang.language.program import Program
+from gems_lang.language.reading.grammars import syntax_tree
 from gems_lang.plumbing.formatting import counted
 from gems_lang.plumbing.text import File, file_label, read_text, with_line_feeds
 from gems_lang.rewriting.notation import ANY_SEQUENCE, NUMBERED, ModelNotation
@@ -53,26 +54,20 @@ _EXPECTED = {
 }
 
 
-@cache
-def _parser() -> Lark:
-    return Lark.open_from_package("gems_lang.grammar", "rules.lark", parser="lalr")
-
-
 def read_rules(path: File) -> tuple[Rule, ...]:
     """The rules in a file."""
     return parse_rules(read_text(path), file_label(path))
 
 
-@lru_cache(maxsize=16)
 def parse_rules(text: str, file: str = "<rules>") -> tuple[Rule, ...]:
     """The rules in the text of a rule file."""
-    text = with_line_feeds(text)
-    try:
-        tree: Any = _parser().parse(text)
-    except UnexpectedInput as error:
-        raise _syntax_error(error, text, file) from None
+    return _parsed(with_line_feeds(text), file)
+
+
+@lru_cache(maxsize=16)
+def _parsed(text: str, file: str) -> tuple[Rule, ...]:
     lines, rules = text.split("\n"), dict[str, Rule]()
-    for parsed in tree.children:
+    for parsed in syntax_tree("rules.lark", text, file, _EXPECTED).children:
         rule = _RuleReader(lines, file).rule(*parsed.children)
         if earlier := rules.get(rule.name):
             raise GemsError(f"there is a rule {rule.name} already, at {earlier.place}", rule.place)
@@ -97,18 +92,6 @@ def as_rules(rules: Rules) -> tuple[Rule, ...]:
     if not all(isinstance(rule, Rule) for rule in given):
         raise GemsError("rules must be a rule file's path, or rules from read_rules or parse_rules")
     return given
-
-
-def _syntax_error(error: Any, text: str, file: str) -> GemsError:
-    token = getattr(error, "token", None)
-    expected = error.allowed if token is None else error.accepts or error.expected
-    wanted = " or ".join(words for name, words in _EXPECTED.items() if name in expected)
-    if token is not None and token.type == "$END":
-        place = Place.at(file, text, (token.end_pos or 1) - 1)
-        return GemsError(f"the file ends inside a rule; expected {wanted}", place)
-    found = text[error.pos_in_stream] if token is None else token.value
-    place = Place.at(file, text, error.pos_in_stream, len(found))
-    return GemsError(f"expected {wanted}, not {found[:40]!r}", place)
 
 
 class _RuleReader:

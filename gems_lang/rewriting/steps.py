@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from gems_lang.errors import GemsError
-from gems_lang.language.nodes import Node, from_nodes, sketch, walk
+from gems_lang.language.nodes import Node, bare_program, sketch
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import ProgramLike, as_program, parse
 from gems_lang.results import Result, record_of
@@ -36,12 +36,12 @@ class Step(Result):
     @property
     def before(self) -> Program:
         """The subtree that the rule matched."""
-        return from_nodes(list(walk(self.old)))
+        return bare_program(self.old)
 
     @property
     def after(self) -> Program:
         """The subtree that took its place."""
-        return from_nodes(list(walk(self.new)))
+        return bare_program(self.new)
 
     def _record(self) -> dict[str, Any]:
         return record_of(self, "rule", "reason", "position", "before", "after")

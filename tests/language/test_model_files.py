@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from gems_lang.errors import GemsError
 from gems_lang.language.files import STYLES, format_models, read, write
 from gems_lang.language.locations import is_path
-from gems_lang.language.program import Context
+from gems_lang.language.program import Context, Program
 from gems_lang.language.reading.parsing import parse, parse_all
 
 MODEL = parse("(PROG2 (INPUT-LEFT) (PUT-STM))")
@@ -161,3 +161,31 @@ def test_undecodable_bytes_give_only_our_message():
     done = subprocess.run(arguments, input=b"(A\x81\x8d\xff)", capture_output=True)
     assert done.returncode == 2
     assert done.stderr.startswith(b"<stdin>:1:2: ")
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_another_systems_spaced_names_can_be_read_back(style):
+    model = Program(("neg", "sepal length (cm)"), (1, 0))
+    assert parse(format_models(model, style=style)) == parse("neg(sepal length (cm))")
+
+
+@pytest.mark.parametrize(
+    "values",
+    [{"times": {"stm": 20.7}}, {"times": {"stm": -5}}, {"parameters": {"slip": float("nan")}}],
+)
+def test_a_model_takes_no_value_that_its_file_could_not_hold(values):
+    with pytest.raises(GemsError, match=r"must be a (whole|finite) number"):
+        MODEL.with_values(**values)
+    assert MODEL.with_values({"stm": 20.0}).times == (("stm", 20),)
+
+
+def test_a_json_string_keeps_what_its_comments_say():
+    model = parse('["; gems: setting=slow\\n; gems: times stm=5\\n(A)"]')
+    assert (model.context.setting, model.times) == ("slow", (("stm", 5),))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no such modes")
+def test_a_private_file_stays_private_when_it_is_replaced(tmp_path):
+    (path := tmp_path / "own.gems").touch(0o600)
+    write(MODEL, path, force=True)
+    assert path.stat().st_mode & 0o777 == 0o600

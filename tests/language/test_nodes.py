@@ -83,6 +83,7 @@ def test_transform_replaces_removes_and_splices():
     model = gems.parse("(PROG3 (NIL) (DOTIMES-2 (WAIT-5)) (PROG1 (NIL)))")
     assert transform(model, change) == gems.parse("(PROGN WAIT-10 WAIT-10 (PROG1 WAIT-0))")
     assert transform(BUILT, lambda node: None) is BUILT
+    assert transform(NIL, lambda node: model) == model.node
 
 
 def test_parts_of_a_model_stay_in_its_experiment():

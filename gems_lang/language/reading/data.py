@@ -32,7 +32,8 @@ _HUGE = 10**12
 class Datum:
     """A name, a list (`items`), a JSON object (`members`), or something unreadable (`fault`).
 
-    `size` counts its names. A `shared` datum stands for one that was written elsewhere.
+    `size` counts its names. A `shared` datum stands for one that was written elsewhere. A list may
+    go on in a `tail`, since Lisp prints one whose tail is shared as (a . #1#).
     """
 
     token: Any
@@ -42,17 +43,24 @@ class Datum:
     fault: str | None = None
     size: int = 1
     shared: bool = False
+    tail: Datum | None = None
 
-
-@dataclass(slots=True)
-class Label:
-    """What a Lisp label stands for, once that has been read to its end."""
-
-    datum: Datum | None = None
+    def elements(self) -> list[Datum]:
+        """A list's items and then its tail's, which are copied only when a program needs them."""
+        found, tail, reference = list(self.items or ()), self.tail, None
+        while tail:
+            reference = reference or (tail.token if tail.shared else None)
+            more = tail.items or ()
+            found += [replace(x, token=reference, shared=True) for x in more] if reference else more
+            tail = tail.tail
+        return found
 
 
 class _Builder(Transformer):
-    """One method for each rule. It keeps no state, so threads share a parser."""
+    """One method for each rule. It keeps no state, so threads share a parser.
+
+    A label's token and its references share a list, which gets the datum once that has been read.
+    """
 
     def name(self, parts: list[Token]) -> Datum:
         if parts[0] in ("..", "...", "…"):
@@ -84,16 +92,16 @@ class _Builder(Transformer):
         return parts[1]
 
     def labelled(self, parts: list[Any]) -> Datum:
-        parts[0].value.datum = parts[1]
+        parts[0].value.append(parts[1])
         return parts[1]
 
     def reference(self, parts: list[Token]) -> Datum:
         token, label = parts[0], parts[0].value
         if label is None:
             return Datum(token, fault=f"no {token[:-1]}= comes before this in its top-level form")
-        if label.datum is None:
+        if not label:
             return Datum(token, fault="this refers to a list that contains it: a cycle")
-        return replace(label.datum, token=token, shared=True)
+        return replace(label[0], token=token, shared=True)
 
     def member(self, parts: list[Any]) -> tuple[Token, Datum]:
         return parts[0], parts[1]
@@ -120,38 +128,10 @@ def _list(token: Token, items: list[Datum]) -> Datum:
         return items[1]
     size = min(_HUGE, sum(item.size for item in items)) or 1
     if len(items) > 2 and items[-2].token == "." and items[-1].items is not None:
-        # Lisp prints a list whose tail is shared as (a . #1#).
         if size > MAX_NODES + 1:
             return Datum(token, fault=TOO_LARGE)
-        return Datum(token, items=_Spliced(items[:-2], items[-1]), size=size - 1)
+        return Datum(token, items=items[:-2], size=size - 1, tail=items[-1])
     return Datum(token, items=items, size=size)
-
-
-class _Spliced(Sequence[Datum]):
-    """A list with a dotted tail. The tail is copied only when a program needs it."""
-
-    def __init__(self, front: list[Datum], tail: Datum) -> None:
-        self._front = front
-        self._tail: Datum | None = tail
-
-    def _whole(self) -> list[Datum]:
-        reference = None
-        while (tail := self._tail) is not None:
-            reference = reference or (tail.token if tail.shared else None)
-            more = tail.items or ()
-            more, self._tail = (
-                (more._front, more._tail) if isinstance(more, _Spliced) else (more, None)
-            )
-            if reference:
-                more = [replace(item, token=reference, shared=True) for item in more]
-            self._front += more
-        return self._front
-
-    def __len__(self) -> int:
-        return len(self._whole())
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._whole()[index]
 
 
 @cache

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Iterable
 
 from gems_lang.errors import GemsError, Place
-from gems_lang.language.limits import broken_limit
 from gems_lang.language.program import Program, unchecked
 
 _ANY_NAME = r"""\|[^|\n]+\||'(?:\\.|[^'\\\n])*'|"(?:\\.|[^"\\\n])*"|[^\s(),]+"""
@@ -55,6 +54,4 @@ def read_known(text: str, known: Iterable[str], stored: Callable[[str, int], str
             names.append(stored(word[0][1:-1] if barred else word[0], arity))
         except GemsError as error:
             raise fault(error.cause, word) from None
-    if cause := broken_limit(tuple(names), tuple(arities)):
-        raise GemsError(cause)
-    return unchecked(tuple(names), tuple(arities))
+    return unchecked(tuple(names), tuple(arities)).within_limits()

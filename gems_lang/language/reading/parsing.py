@@ -4,22 +4,20 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from itertools import accumulate, chain, count
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import Any, TypeGuard
 
 from gems_lang.errors import GemsError, raise_all
 from gems_lang.language.foreign import from_deap, from_gplearn, is_deap_tree, is_gplearn_program
-from gems_lang.language.headers import OwnValues, is_header, read_header
+from gems_lang.language.headers import Headers
 from gems_lang.language.names import canonical_arities
 from gems_lang.language.nodes import Node
-from gems_lang.language.program import Context, Program
+from gems_lang.language.program import Program
 from gems_lang.language.reading.plain import read_plain
 from gems_lang.language.reading.sources import Comment, Passage
 from gems_lang.plumbing.text import with_line_feeds
-
-if TYPE_CHECKING:
-    from gems_lang.language.reading.data import Datum
 
 ProgramLike = Program | Node | str
 """A program in any of the forms that functions take."""
@@ -161,72 +159,14 @@ def _items(
             return
     # Lark takes longer to load than a plain file takes to read.
     from gems_lang.language.reading.reader import Reader
-    from gems_lang.language.reading.records import read_record
+    from gems_lang.language.reading.records import JsonReader
 
-    def record(datum: Datum) -> Program:
-        return read_record(datum, reader, folder, lambda text: _only_program(text, arities, True))
-
-    reader = Reader(passage, syntax, arities, record)
+    reader = Reader(passage, syntax, arities)
+    if syntax == "json":
+        in_string = partial(_only_program, arities=arities, in_json=True)
+        reader = JsonReader(passage, syntax, arities, folder, in_string)
     for turn in count():
         rest = yield from reader.items(passage, syntax != "json" and turn < _HAND_BACKS)
         if rest is None:
             return
         passage = yield from read_plain(rest, syntax, arities)
-
-
-class Headers:
-    """What the `count` header comments so far say: a context, and the next model's own values."""
-
-    def __init__(self, folder: Path | None = None) -> None:
-        self.folder = folder
-        self.count = 0
-        self.context: Context | None = None
-        self._waiting: dict[str, tuple[OwnValues, Passage]] = {}
-
-    def applied(self, program: Program) -> Program:
-        """A program with what the comments above it give, unless it has its own."""
-        if self.context and not program.context:
-            program = program.with_context(self.context)
-        if self._waiting:
-            given = {kind: header.values for kind, (header, _) in self._waiting.items()}
-            program = program.with_values(**given | program.own_values())
-        return program
-
-    def follow(
-        self, items: Iterator[Program | Comment | GemsError]
-    ) -> Iterator[Program | GemsError]:
-        """The programs, each with the context and values that the comments above it give."""
-        for item in items:
-            if not isinstance(item, Comment):
-                item = self.applied(item) if isinstance(item, Program) else item
-                self._waiting.clear()
-                yield item
-            elif is_header(item.passage.text):
-                yield from self._read(item)
-
-    def unclaimed(self) -> Iterator[GemsError]:
-        """The faults of the comments with values that no model has followed."""
-        waiting, self._waiting = self._waiting, {}
-        return (_stray(*one) for one in waiting.values())
-
-    def _read(self, comment: Comment) -> Iterator[GemsError]:
-        try:
-            header = read_header(comment.passage, self.folder)
-        except GemsError as error:
-            yield from (*self.unclaimed(), error)
-            return
-        if not isinstance(header, OwnValues) or header.kind in self._waiting:
-            yield from self.unclaimed()
-        if not isinstance(header, OwnValues):
-            self.context = header
-        elif comment.alone:
-            self._waiting[header.kind] = header, comment.passage
-        else:
-            yield _stray(header, comment.passage)
-            return
-        self.count += 1
-
-
-def _stray(header: OwnValues, comment: Passage) -> GemsError:
-    cause = f"a {header.kind} comment goes on its own line, directly above its model"
-    return comment.fault(cause, 0)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Generator, Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 from lark import Token, UnexpectedToken
@@ -13,7 +14,7 @@ from gems_lang.language.limits import MAX_NODES, MAX_SHARED_NODES, TOO_LARGE, br
 from gems_lang.language.names import INFIX
 from gems_lang.language.program import Program, unchecked
 from gems_lang.language.reading.brackets import Unbalanced, top_level_forms
-from gems_lang.language.reading.data import Datum, Label, parser
+from gems_lang.language.reading.data import Datum, parser
 from gems_lang.language.reading.sources import Comment, Passage, Written
 
 _MIXED = (
@@ -24,21 +25,16 @@ _EXPANDS = f"shared structure adds more than {MAX_SHARED_NODES:,} nodes, the lim
 _WORDS = "these words are not a program. Put a program in brackets, and start a remark with ;"
 
 
+@dataclass
 class Reader:
-    """Reads the passages of one file, in one syntax. `record` reads a JSON object or string."""
+    """Reads the passages of one file, in one syntax."""
 
-    def __init__(
-        self,
-        passage: Passage,
-        syntax: str,
-        arities: Mapping[str, int],
-        record: Callable[[Datum], Program],
-    ) -> None:
-        self.passage = passage
-        self.syntax = syntax
-        self.arities = arities
-        self._record = record
-        self._nodes_left = MAX_SHARED_NODES + len(passage.text)
+    passage: Passage
+    syntax: str
+    arities: Mapping[str, int]
+
+    def __post_init__(self) -> None:
+        self._nodes_left = MAX_SHARED_NODES + len(self.passage.text)
 
     def items(
         self, passage: Passage, hand_back: bool
@@ -70,6 +66,13 @@ class Reader:
         """An error that points at a token."""
         return self.passage.fault(cause, token.start_pos, len(token))
 
+    def is_record(self, datum: Datum) -> bool:
+        """Whether a datum holds a whole model without being a list, as only JSON's can."""
+        return False
+
+    def model(self, root: Datum) -> Program:
+        return self.program(root)
+
     def program(self, root: Datum) -> Program:
         """The program that a datum spells."""
         if root.size > MAX_NODES:
@@ -79,7 +82,7 @@ class Reader:
         while waiting:
             datum, reference = waiting.pop()
             reference = reference or (datum.token if datum.shared else None)
-            head, *children = datum.items or [datum]
+            head, *children = datum.elements() if datum.items else [datum]
             tokens.append(reference or head.token)
             if len(children) > 1 and (sign := children[0].name) in INFIX and self.syntax != "calls":
                 advice = f"this looks like a formula, a {sign} b. Put the sign first: ({sign} a b)"
@@ -119,35 +122,29 @@ class Reader:
                 yield self._comment(part)
                 continue
             try:
-                yield self._record(part) if self._is_record(part) else self.program(part)
+                yield self.model(part)
             except GemsError as error:
                 yield error
 
     def _roots(self, datum: Datum) -> list[Datum]:
         """The programs of a top-level form: itself, or its elements if it is a list of them."""
-        roots = [datum]
-        if datum.items is not None and (not datum.items or self._is_bracketed(datum.items[0])):
-            roots = list(datum.items)
+        first = datum.items[0] if datum.items else datum
+        is_list = datum.items is not None and (first.items is not None or self.is_record(first))
+        roots = datum.elements() if is_list else [datum]
         self._nodes_left -= sum(root.size for root in roots if root.size <= MAX_NODES)
         if self._nodes_left < 0:
             raise self.fault(_EXPANDS, datum.token)
         return roots
 
-    def _is_bracketed(self, datum: Datum) -> bool:
-        return datum.items is not None or self._is_record(datum)
-
-    def _is_record(self, datum: Datum) -> bool:
-        return datum.members is not None or (self.syntax == "json" and "(" in datum.token)
-
     def _parse(self, form: list[Any]) -> Datum:
         if self.syntax == "calls" and form[0].type == "OPEN":
             raise self.fault(_MIXED, form[0])
         state = parser(self.syntax).parse_interactive("")
-        labels: dict[str, Label] = {}
+        labels: dict[str, list[Datum]] = {}
         try:
             for token in _with_spaced_names(form) if self.syntax == "calls" else form:
                 if token.type == "LABEL":
-                    token.value = labels[token[1:-1]] = Label()
+                    token.value = labels[token[1:-1]] = []
                 elif token.type == "REFERENCE":
                     token.value = labels.get(token[1:-1])
                 if token.type != "COMMENT":

@@ -107,7 +107,7 @@ def test_weights_set_how_often_a_choice_is_drawn():
         ("<m> ::= (NIL) [often]", "a weight is a number"),
         ("<m> ::= (NIL)\n<M> ::= (NIL)", "g:2:1: <m> is defined twice"),
         ("<m> ::= (LOOK-*)", "matches LOOK-*"),
-        ("<m> ::= (NIL", "ends early"),
+        ("<m> ::= (NIL", "g:1:12: the file ends inside a rule"),
         ("", "ends early"),
     ],
 )
