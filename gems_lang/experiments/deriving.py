@@ -75,11 +75,6 @@ def _with_own_trials(experiment: Experiment) -> Definition:
     return definition | {"table": rows}
 
 
-def _derived(base: Experiment, built: Experiment, *tables: str) -> Experiment:
-    """`built`, with an origin that says which of its tables replace those of `base`."""
-    return marked_as_derived(built, {*derived_tables(base), *tables})
-
-
 def derived_tables(experiment: Experiment) -> list[str]:
     """The tables in which an experiment departs from the one that its origin names."""
     return sorted(json.loads(experiment.origin.derived or "{}").keys() - {"after"})
@@ -157,7 +152,9 @@ def with_humans(
         shown = [name for one in displays[:1] for name, _ in one.cells]
         human["trials"] = from_frame(humans, names, experiment.responses, shown)
     definition = _with_own_trials(experiment) | {"human": human}
-    return _derived(experiment, _rebuilt(experiment, definition), "human")
+    return marked_as_derived(
+        _rebuilt(experiment, definition), {*derived_tables(experiment), "human"}
+    )
 
 
 def _part(table: Keys, *keys: str) -> Keys:
@@ -186,4 +183,4 @@ def with_conditions(experiment: Experiment, names: Iterable[str]) -> Experiment:
     else:
         human["conditions"] = {name: _figures(known[name]) for name in kept}
     built = _rebuilt(experiment, experiment.definition | {"human": human, "keep": kept})
-    return _derived(experiment, built, "keep")
+    return marked_as_derived(built, {*derived_tables(experiment), "keep"})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, TypeVar
 
 from gems_lang.errors import GemsError, did_you_mean
@@ -57,10 +57,8 @@ def choose(name: object, known: Collection[Name], what: str, key: Key = ()) -> N
     alike = [one for one in known if str(one).casefold() == str(name).casefold()]
     if alike:
         return next((one for one in alike if one == name), alike[0])
-    hint = suggestion(name, known)
-    if not key:
-        raise GemsError(f"unknown {what} {name}.{hint}")
-    raise Mistake(f"unknown {what} {name}.{hint}", key)
+    cause = f"unknown {what} {name}.{suggestion(name, known)}"
+    raise Mistake(cause, key) if key else GemsError(cause)
 
 
 def required(table: Mapping[str, object], name: str, key: Key, example: str) -> Any:
@@ -101,13 +99,26 @@ def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def toml(value: object) -> str:
-    """A value as a line of an experiment file holds it, for a message or a draft."""
+def leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value of some nested tables, under its dotted key. An empty table is a value."""
+    for key, value in table.items():
+        if isinstance(value, Mapping) and value:
+            yield from leaves(value, f"{prefix}{key}.")
+        else:
+            yield f"{prefix}{key}", value
+
+
+def toml(value: object, compact: bool = False) -> str:
+    """A value as a line of an experiment file holds it; or without spaces, as a model file does."""
+    if isinstance(value, dict) and compact:
+        return "{" + ",".join(f"{toml(k)}={toml(v, compact)}" for k, v in value.items()) + "}"
     if isinstance(value, dict):
         pairs = (f"{_toml_key(str(name))} = {toml(one)}" for name, one in value.items())
         return f"{{ {', '.join(pairs)} }}"
     if isinstance(value, list):
-        return f"[{', '.join(map(toml, value))}]"
+        return "[" + ("," if compact else ", ").join(toml(one, compact) for one in value) + "]"
+    if isinstance(value, float):
+        return str(value)
     return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 

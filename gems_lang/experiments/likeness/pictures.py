@@ -22,6 +22,7 @@ from gems_lang.experiments.keys import Mistake
 from gems_lang.experiments.likeness.items import KEY, SUFFIXES, folded
 from gems_lang.experiments.likeness.tables import DECIMALS, read_table, table_text
 from gems_lang.experiments.limits import MOST_PICTURES, MOST_PIXELS
+from gems_lang.plumbing.saving import replace_whole
 
 PIXELS = "pixels"
 # Trained without labels, so its likenesses are not bent to one list of classes; and it is small.
@@ -94,9 +95,7 @@ class Pictures:
         # A folder that cannot be written to only costs the time to compute this again.
         with suppress(OSError):
             path.parent.mkdir(exist_ok=True)
-            part = path.with_suffix(f".{id(text):x}.part")
-            part.write_text(text, "utf-8")
-            part.replace(path)
+            replace_whole(path, text.encode(), path.with_suffix(f".{id(text):x}.part"))
         return text
 
     def _fingerprint(self, name: str) -> tuple[str, str]:

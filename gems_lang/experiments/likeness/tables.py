@@ -16,6 +16,7 @@ from gems_lang.experiments.experiment import Likeness
 from gems_lang.experiments.items import Item, written
 from gems_lang.experiments.likeness.items import folded
 from gems_lang.experiments.people.columns import bare
+from gems_lang.experiments.people.reading.sheets import text_records
 
 DECIMALS = 4
 
@@ -81,11 +82,8 @@ def _rows(file: str, text: str) -> list[Row]:
     start = "\n".join(text.split("\n", 20)[:20])
     # A decimal comma can outnumber the separator, but a semicolon or tab means nothing else.
     separator = next((one for one in "\t;|" if start.count(one) > start.count("\n") / 2), ",")
-    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-    try:
-        rows = [(Place(file, reader.line_num), [*map(str.strip, cells)]) for cells in reader]
-    except csv.Error as error:
-        raise GemsError(f"cannot read this row ({error})", Place(file, reader.line_num)) from None
+    records = text_records(file, text, separator, skipinitialspace=True)
+    rows = [(Place(file, line), [*map(str.strip, cells)]) for line, cells in records]
     for _, cells in rows:
         while cells and not cells[-1]:
             cells.pop()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from fnmatch import fnmatchcase
 from statistics import fmean
@@ -25,7 +25,7 @@ from gems_lang.experiments.experiment import (
     Trial,
 )
 from gems_lang.experiments.items import FIRST_NUMBER, LARGEST_NUMBER, WITHHOLD, Item, plain
-from gems_lang.experiments.keys import Mistake, choose, refuse_repeats, required, suggestion
+from gems_lang.experiments.keys import Mistake, choose, refuse_repeats, suggestion
 from gems_lang.experiments.likeness.items import likeness_of, refuse_strangers
 from gems_lang.experiments.operators.names import FAMILY_EXAMPLES, operator_named, spelled
 from gems_lang.experiments.operators.offers import TaskOutline
@@ -40,8 +40,6 @@ from gems_lang.language.program import Context
 STANDARD_TIMINGS = {"input": 100, "output": 140, "cognitive": 70, "stm": 50, "syntax": 0}
 
 _DEFAULT_SLOTS = 3
-
-
 # Under the papers' scale, the whole human time, a model twice as slow as people can be good.
 _TIME_SCALE = 0.25
 _NOT_FLOATS = ("size_target", "time_omissions")
@@ -54,7 +52,8 @@ def build(
     given: Mapping[str, Operator],
 ) -> Experiment:
     """The experiment that a definition describes. `given` holds its Python operators."""
-    repertoire, objective = _repertoire(definition), _objective(definition)
+    repertoire = _repertoire(definition)
+    objective = definition.get("fitness", {}).get("objective") or default_objective(definition)
     offered: dict[str, OperatorTable] = {}
     timelines, likeness = build_conditions(definition), likeness_of(definition)
     if objective == "evidence":
@@ -90,7 +89,7 @@ def build(
         true_item=plain(definition["true_item"]) if "true_item" in definition else None,
         objective=objective,
         rates=rates,
-        fixed=_fixed(definition, [*repertoire.timings, *rates]),
+        fixed=_fixed(definition, repertoire.timings, rates),
         likeness=likeness,
         display_trials=display_trials,
         settings=settings,
@@ -100,12 +99,6 @@ def build(
     _check_timings(experiment)
     _check_named_items(experiment)
     return experiment
-
-
-def check_outline(definition: Definition) -> None:
-    """Refuse a definition without the parts that everything else refers to."""
-    required(definition, "stimuli", (), "{ cue = { onset = 0, duration = 500 } }")
-    required(definition, "responses", (), '["left", "right"]')
 
 
 def _repertoire(definition: Definition) -> Repertoire:
@@ -124,10 +117,6 @@ def _repertoire(definition: Definition) -> Repertoire:
     return Repertoire(stimuli, responses, definition.get("stm_slots", _DEFAULT_SLOTS), timings)
 
 
-def _objective(definition: Definition) -> Objective:
-    return definition.get("fitness", {}).get("objective") or default_objective(definition)
-
-
 def default_objective(definition: Definition) -> Objective:
     """The objective of a definition that names none."""
     has_weights = definition.get("fitness", {}).keys() & {"accuracy", "time", "size"}
@@ -137,17 +126,21 @@ def default_objective(definition: Definition) -> Objective:
     return "evidence" if has_more and not has_weights else "papers"
 
 
-def _fixed(definition: Definition, known: list[str]) -> frozenset[str]:
+def _fixed(
+    definition: Definition, timings: Iterable[str], rates: Mapping[str, float]
+) -> frozenset[str]:
     """The timings and rates that the definition gives, and does not offer for fitting."""
-    fitted = {
-        choose(name, known, "timing or rate", ("fitted",)) for name in definition.get("fitted", ())
-    }
-    rates = (
+    known, key = [*timings, *rates], ("fitted",)
+    fitted = {choose(name, known, "timing or rate", key) for name in definition.get("fitted", ())}
+    # No trial would have this noise, so no fit could find it.
+    if nil := [name for name, rate in rates.items() if name in fitted and not rate]:
+        raise Mistake(f"a fit cannot move {nil[0]} from 0. Start it higher, such as at 0.05.", key)
+    given = (
         rate_key(name, table)
         for name, table in definition.get("noise", {}).items()
         if table.keys() & {"probability", "rate", "matrix"}
     )
-    return frozenset({*definition.get("timings", {}), *rates} - fitted)
+    return frozenset({*definition.get("timings", {}), *given} - fitted)
 
 
 def _for_evidence(

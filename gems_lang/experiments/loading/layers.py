@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +20,8 @@ from gems_lang.language.locations import UNPLACED
 from gems_lang.plumbing.text import read_text
 
 BUNDLED = Path(__file__).parents[1] / "bundled"
+TOP_KEYS = ("extends", "settings")
+"""The keys that say how a file's layers stack, and are no part of a definition."""
 _BACKSLASH_HINT = (
     " Between double quotes, a backslash starts an escape. Write a Windows path in single quotes, "
     r"as in 'C:\Users\me\data.csv', or with forward slashes."
@@ -104,38 +108,35 @@ class Layer:
         return place
 
 
+@cache
+def _bundled() -> dict[str, Path]:
+    return {path.stem: path for path in BUNDLED.glob("*.toml")}
+
+
 def bundled_names() -> list[str]:
     """The experiments that ship with the package."""
-    return sorted(path.stem for path in BUNDLED.glob("*.toml"))
+    return sorted(_bundled())
 
 
 def find_file(source: str | Path, folder: Path = Path()) -> Path:
     """The file of a bundled name, or the absolute path of a user's file."""
-    names = bundled_names()
-    if isinstance(source, str) and source.lower() in names:
-        return BUNDLED / f"{source.lower()}.toml"
+    if isinstance(source, str) and source.lower() in _bundled():
+        return _bundled()[source.lower()]
     if str(source).startswith(UNPLACED):
         raise GemsError(
             f"these models name their experiment as {source}, which is not beside them or in this "
             "folder, or is in both. Name its file with -e (in Python, pass the experiment)."
         )
     path = folder / source
-    if path.suffix or len(Path(source).parts) > 1 or _exists(path):
+    if path.suffix or len(Path(source).parts) > 1 or os.path.exists(path):  # noqa: PTH110
         return path.absolute()
-    hint = suggestion(source, [*names, *(file.name for file in folder.glob("*.toml"))])
+    hint = suggestion(source, [*bundled_names(), *(file.name for file in folder.glob("*.toml"))])
     raise GemsError(f"{source} is neither a bundled experiment nor a file.{hint}")
-
-
-def _exists(path: Path) -> bool:
-    try:
-        return path.exists()
-    except OSError:
-        return False
 
 
 def text_of(path: Path) -> str:
     """A file's text. The package's own files are UTF-8, which saves loading a decoder."""
-    return path.read_text("utf-8") if path.parent == BUNDLED and _exists(path) else read_text(path)
+    return path.read_text("utf-8") if path in _bundled().values() else read_text(path)
 
 
 def read_layers(path: Path) -> list[Layer]:
@@ -147,7 +148,7 @@ def read_layers(path: Path) -> list[Layer]:
             if not isinstance(parent, str):
                 raise GemsError('expected a bundled name or a file, as in extends = "other.toml"')
             path = find_file(parent, layers[0].folder)
-            if not _exists(path):
+            if not os.path.exists(path):  # noqa: PTH110
                 raise GemsError(f"there is no file {path}")
             if path.resolve() in seen:
                 raise GemsError(f"{parent} extends itself, directly or through other files")
@@ -207,11 +208,8 @@ def with_setting(files: Sequence[Layer], setting: str) -> tuple[list[Layer], tup
             found.setdefault(name, []).append(own)
     chosen = choose(setting, found, "setting")
     layers = [
-        replace(
-            layer,
-            values={k: v for k, v in layer.values.items() if k not in ("extends", "settings")},
-        )
-        for layer in files
+        replace(one, values={k: v for k, v in one.values.items() if k not in TOP_KEYS})
+        for one in files
     ]
     return layers + found[chosen], tuple(found), chosen
 

@@ -56,11 +56,9 @@ def _load(
     files = read_layers(path)
     own = {"name": path.stem, "description": "", **files[-1].values}
     layers, settings, setting = with_setting([*files[:-1], replace(files[-1], values=own)], setting)
-    declared = [declaration(one) for one in operators]
-    given = {one.name: one for one in operators}
-    if operators:
-        entries = {one.name: entry for one, entry in zip(operators, declared, strict=True)}
+    if entries := dict(map(declaration, operators)):
         layers.append(Layer({"operators": entries}, "operators=[...]"))
+    given = {one.name: one for one in operators}
     origin = Context(path.stem if path.parent == BUNDLED else str(path), setting)
     resolver = Resolver(layers + [one.layer() for one in overrides])
     loaded = noting(resolver.experiment(origin, settings, given, allow_code), overrides)
@@ -106,7 +104,7 @@ def _cache_entry(*request: object) -> dict[str, Any]:
 
 def _current(context: Context, allow_code: bool) -> Experiment:
     """A cached experiment, loaded again if any of its files has changed."""
-    is_bundled = context.experiment in _bundled() and not context.overrides
+    is_bundled = context.experiment in bundled_names() and not context.overrides
     entry = _cache_entry(context, allow_code, is_bundled or Path.cwd())
     if not entry or any(_stamp(file) != stamp for file, stamp in entry["stamps"]):
         files: list[Path] = []
@@ -120,11 +118,6 @@ def _current(context: Context, allow_code: bool) -> Experiment:
         loaded = derive_again(context, named) if context.derived else named(context.overrides)
         entry.update(experiment=loaded, stamps=[(file, _stamp(file)) for file in files])
     return entry["experiment"]
-
-
-@lru_cache(maxsize=1)
-def _bundled() -> frozenset[str]:
-    return frozenset(bundled_names())
 
 
 def _stamp(file: Path) -> object:

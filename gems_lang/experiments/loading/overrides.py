@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
-import json
 import numbers
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.keys import as_list
+from gems_lang.experiments.keys import as_list, leaves, toml
 from gems_lang.experiments.loading.layers import Layer
 from gems_lang.experiments.people.options import pseudonym
 
@@ -41,7 +40,7 @@ class Override:
         trials = definition.get("human", {}).get("trials")
         people = as_list((getattr(trials, "source", None) or {}).get("participant", []))
         hidden = _without_labels(_parts(self.key), self.value, people)
-        return self.text if hidden == self.value else f"{self.key}={_toml(hidden)}"
+        return self.text if hidden == self.value else _of(self.key, hidden).text
 
     def layer(self) -> Layer:
         """The layer that makes the change."""
@@ -54,8 +53,7 @@ class Override:
 def overrides_of(given: Overrides) -> list[Override]:
     """Some overrides, such that they mean the same from any folder."""
     if isinstance(given, Mapping):
-        found = (Override(key, value, f"{key}={_toml(value)}") for key, value in _leaves(given))
-        return [*map(_anchored, found)]
+        return [_anchored(_of(key, _plain(value))) for key, value in leaves(given)]
     return [_anchored(_parsed(text)) for text in ([given] if isinstance(given, str) else given)]
 
 
@@ -109,26 +107,25 @@ def _parsed(text: str) -> Override:
         return Override(key, value, f"{key}={value}")
 
 
+def _of(key: str, value: Any) -> Override:
+    return Override(key, value, f"{key}={toml(value, compact=True)}")
+
+
 def _anchored(override: Override) -> Override:
-    key, value = override.key, override.value
-    is_file = any(fnmatchcase(key, one) for one in _FILE_KEYS)
-    if not (isinstance(value, str | list) and is_file):
-        return override
-    return Override(key, _absolute(value), f"{key}={_toml(_absolute(value))}")
+    value = _absolute(override.key, override.value)
+    return override if value is override.value else _of(override.key, value)
 
 
-def _absolute(value: Any) -> Any:
+def _absolute(key: str, value: Any) -> Any:
+    """A value with the files in it named in full; the very same value if it names none."""
+    if isinstance(value, dict):
+        table = {name: _absolute(f"{key}.{name}", one) for name, one in value.items()}
+        return value if table == value else table
+    if not any(fnmatchcase(key, one) for one in _FILE_KEYS):
+        return value
     if isinstance(value, list):
-        return [_absolute(one) for one in value]
+        return [_absolute(key, one) for one in value]
     return str(Path(value).absolute()) if isinstance(value, str) else value
-
-
-def _leaves(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in values.items():
-        if isinstance(value, Mapping) and value:
-            yield from _leaves(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", _plain(value)
 
 
 def _plain(value: Any) -> Any:
@@ -140,11 +137,3 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return {str(key): _plain(one) for key, one in value.items()}
     return [*map(_plain, value)] if isinstance(value, Iterable) else str(value)
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ",".join(f"{_toml(key)}={_toml(one)}" for key, one in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ",".join(map(_toml, value)) + "]"
-    return repr(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False)

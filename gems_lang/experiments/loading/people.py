@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
+import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, cast
+from typing import cast
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.definition import Definition, HumanTable
+from gems_lang.experiments.definition import DataTable, Definition, HumanTable
 from gems_lang.experiments.items import WITHHOLD
 from gems_lang.experiments.keys import Mistake, Table, as_list
 from gems_lang.experiments.people.figures import FIGURES
 from gems_lang.experiments.people.options import KEY, DataOptions
-from gems_lang.experiments.people.reading.selecting import unnamed
 from gems_lang.experiments.people.reading.software import names_people
 from gems_lang.experiments.people.records import HumanTrials
 from gems_lang.experiments.trials.blocks import rows_of
 from gems_lang.experiments.trials.conditions import design
 
-_PRIVATE: tuple[Literal["file", "sheet", "exclude"], ...] = ("file", "sheet", "exclude")
-_FILTERS: tuple[Literal["keep", "drop"], ...] = ("keep", "drop")
+_PRIVATE = ("file", "sheet", "exclude")
 
 
 def fill_in_trials(definition: Definition, folder: Path) -> list[Path]:
@@ -33,18 +33,25 @@ def fill_in_trials(definition: Definition, folder: Path) -> list[Path]:
     people = as_list(data.get("participant"))
     if "file" in data:
         human["trials"] = replace(human["trials"], source=data)
-        human["data"] = data.copy()
-        for private in _PRIVATE:
-            human["data"].pop(private, None)
-    for key in (key for key in _FILTERS if key in data):
-        filters = data[key].items()
-        human["data"][key] = {n: v for n, v in filters if not names_people(n, people)}
+    if data:
+        shared: Table = {key: one for key, one in data.items() if key not in _PRIVATE}
+        for key in shared.keys() & {"keep", "drop"}:
+            shared[key] = {n: v for n, v in shared[key].items() if not names_people(n, people)}
+        human["data"] = cast(DataTable, shared)
     if "rows" in human:
-        dropped: dict[str, int] = {}
+        dropped: Counter[str] = Counter()
         for reason, count in human["rows"]["dropped"].items():
-            dropped[unnamed(reason, people)] = dropped.get(unnamed(reason, people), 0) + count
-        human["rows"] = human["rows"] | {"dropped": dropped}
+            dropped[_unnamed(reason, people)] += count
+        human["rows"] = human["rows"] | {"dropped": dict(dropped)}
     return read
+
+
+def _unnamed(reason: str, people: list[str]) -> str:
+    """A reason for dropping rows, without the labels of participants."""
+    match = re.match("where (.+?) is ", reason)
+    if match and names_people(match[1], people):
+        return f"of participants left out by the column {match[1]}"
+    return re.sub(r"^(of participants below \S+) .*", r"\1", reason)
 
 
 def _restored(human: HumanTable) -> HumanTrials:
@@ -78,10 +85,9 @@ def _read(definition: Definition, folder: Path) -> list[Path]:
         _withholds(definition),
         deadline if isinstance(deadline, int) else None,
     )
-    reading = read_human_data(paths, options, task)
-    if reading.factors:
-        definition["factors"] = reading.factors
-    human |= {"trials": reading.trials, "rows": reading.rows}
+    human["trials"], human["rows"], factors = read_human_data(paths, options, task)
+    if factors:
+        definition["factors"] = factors
     human["data"] = human["data"] | {"file": [str(folder / name) for name in patterns]}
     return [*paths, *searched_folders(folder, patterns)]
 

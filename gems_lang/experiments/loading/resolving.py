@@ -13,7 +13,7 @@ from gems_lang.experiments.definition import Definition, LikenessTable
 from gems_lang.experiments.experiment import Experiment, Operator
 from gems_lang.experiments.keys import Key, Mistake, Table
 from gems_lang.experiments.likeness.items import FILE_KEYS
-from gems_lang.experiments.loading.build import build, check_outline
+from gems_lang.experiments.loading.build import build
 from gems_lang.experiments.loading.layers import Layer, author, located, merged, text_of
 from gems_lang.experiments.operators.custom import run_source
 from gems_lang.experiments.operators.names import spelled
@@ -28,6 +28,7 @@ _DESIGN_KEYS = {"factors", "pool", "conditions"}
 class Resolver:
     """One experiment in the making. `files` lists those that it has read, beyond the layers.
 
+    A definition is shared, so it holds each file's content, and its name without the folders.
     A `saved` experiment may be anyone's, so it must hold all that it needs and can read no file.
     """
 
@@ -46,7 +47,6 @@ class Resolver:
         """The experiment. `given` holds Python operators that need no loading."""
         try:
             self.definition = self._validated(merged(self.layers))
-            check_outline(self.definition)
             self._drop_outdated()
             self._read_grammar()
             self._gather_fitted()
@@ -120,7 +120,7 @@ class Resolver:
         if "grammar" in search and "grammar_text" not in search:
             _, search["grammar_text"] = self._text(search["grammar"], ("search", "grammar"))
         if "grammar" in search:
-            search["grammar"] = _without_folders(search["grammar"])
+            search["grammar"] = Path(search["grammar"]).name
 
     def _gather_fitted(self) -> None:
         """A value is fitted while the layer that gives it, or a later one, says so."""
@@ -144,7 +144,7 @@ class Resolver:
         files: dict[str, str] = {}
         for key in FILE_KEYS:
             if key in table and Path(table[key]).is_absolute():
-                files[key], table[key] = table[key], _without_folders(table[key])
+                files[key], table[key] = table[key], Path(table[key]).name
         return files
 
     def _computed_likenesses(self, table: LikenessTable) -> LikenessTable:
@@ -195,14 +195,9 @@ class Resolver:
             if "source" not in table:
                 file = table["python"].rpartition(":")[0]
                 _, table["source"] = self._text(file, (*key, "python"))
-            table["python"] = _without_folders(table["python"])
+            table["python"] = Path(table["python"]).name
             functions[name] = run_source(name, table, key)
         return functions
-
-
-def _without_folders(name: str) -> str:
-    """What a definition, which is shared, calls a file whose text it holds."""
-    return Path(name).name
 
 
 def _gives(layer: Layer, name: str) -> bool:

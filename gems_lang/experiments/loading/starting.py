@@ -15,5 +15,5 @@ def open_points(text: str) -> list[str]:
 def starter_text(bundled: str | None = None) -> str:
     """A commented example, or the file of a bundled experiment."""
     if bundled is None:
-        return text_of(BUNDLED / "starter.template")
+        return (BUNDLED / "starter.template").read_text("utf-8")
     return text_of(find_file(choose(bundled, bundled_names(), "bundled experiment")))

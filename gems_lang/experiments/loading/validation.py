@@ -13,6 +13,7 @@ from typing_extensions import is_typeddict
 from gems_lang.errors import GemsError, did_you_mean
 from gems_lang.experiments.definition import Definition, Saved
 from gems_lang.experiments.keys import Key, Mistake, Table, dotted, holds, listing, required
+from gems_lang.experiments.loading.layers import TOP_KEYS
 from gems_lang.experiments.loading.upgrading import REMOVED_FITNESS_KEYS
 
 _EXPECTED = {
@@ -23,7 +24,6 @@ _EXPECTED = {
     "list_type": "a list in [brackets]",
     "dict_type": "a table",
 }
-_FILE_KEYS = ("extends", "settings")
 
 
 @cache
@@ -39,6 +39,8 @@ def validated(values: Table) -> Definition:
     except ValidationError as error:
         raise _mistake(error.errors(), values) from None
     required(values, "name", (), '"my-task"')
+    required(values, "stimuli", (), "{ cue = { onset = 0, duration = 500 } }")
+    required(values, "responses", (), '["left", "right"]')
     return definition
 
 
@@ -130,14 +132,14 @@ def _tables(annotation: Any, key: Key = ()) -> Iterator[tuple[Key, list[str]]]:
 def _key_hint(key: Key) -> str:
     word, parent = str(key[-1]), key[:-1]
     tables = dict(_tables(Definition))
-    tables[()] += _FILE_KEYS
+    tables[()] += TOP_KEYS
     known = next(
         names
         for pattern, names in tables.items()
         if len(pattern) == len(parent)
         and all(wanted in ("*", part) for wanted, part in zip(pattern, parent, strict=True))
     )
-    if word in _FILE_KEYS and not parent:
+    if word in TOP_KEYS and not parent:
         return " It can only stand at the top level of a file."
     homes = [pattern for pattern, names in tables.items() if word in names]
     if () in homes:

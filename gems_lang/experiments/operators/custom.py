@@ -93,13 +93,13 @@ def _check_signature(function: Function, name: str, count: int) -> None:
         ) from error
 
 
-def declaration(given: Operator) -> OperatorTable:
-    """The entry that stands in a definition for an operator that was passed from Python."""
+def declaration(given: Operator) -> tuple[str, OperatorTable]:
+    """The name and entry that stand in a definition for an operator passed from Python."""
     if not isinstance(given, Operator) or given.function is None:
         raise GemsError(
             f"{given!r} is not a Python operator. Decorate its function with @operator."
         )
-    return {
+    return given.name, {
         "given": True,
         "reads": [f"stm-{slot}" if slot else "current" for slot in given.slots],
         "time": given.time,
@@ -115,13 +115,14 @@ def python_operator(name: str, table: OperatorTable, key: Key, given: Operator |
         raise Mistake(
             f"the operator {name} was defined in Python. Pass it again, in operators=[...].", key
         )
+    entry = declaration(given)[1] | table
     try:
         declare = operator(
             name,
-            reads=as_list(table["reads"]) if "reads" in table else declaration(given)["reads"],
-            time=table.get("time", given.time),
-            tells_items_apart=table.get("tells_items_apart", given.tells_items_apart),
-            description=table.get("description", given.description),
+            reads=as_list(entry["reads"]),
+            time=entry["time"],
+            tells_items_apart=entry["tells_items_apart"],
+            description=entry["description"],
         )
         return declare(given.function)
     except GemsError as error:
@@ -149,19 +150,12 @@ def run_source(name: str, table: OperatorTable, key: Key) -> Operator:
     except Exception as error:
         raise Mistake(f"{file} failed with {error!r}", (*key, "python")) from error
     found = namespace.get(attribute)
-    if isinstance(found, Operator) and found.function:
-        return replace(
-            found, name=name, function=_Loaded(table["source"], attribute, found.function)
+    if not isinstance(found, Operator):
+        found = Operator(
+            name, effects.CUSTOM, "cognitive", slots=(0,), function=found, tells_items_apart=True
         )
-    if not callable(found):
+    if not callable(found.function):
         functions = [word for word, value in namespace.items() if callable(value)]
         hint = suggestion(attribute, functions)
         raise Mistake(f"{file} has no function {attribute}.{hint}", (*key, "python"))
-    return Operator(
-        name,
-        effects.CUSTOM,
-        "cognitive",
-        slots=(0,),
-        function=_Loaded(table["source"], attribute, found),
-        tells_items_apart=True,
-    )
+    return replace(found, name=name, function=_Loaded(table["source"], attribute, found.function))

@@ -111,15 +111,12 @@ class Repertoire:
         names = [one.name for one in self.stimuli]
         if name == "stimulus":
             stimulus = choose(required(table, name, key, f'"{names[0]}"'), names, name, at)
-            if code == effects.LOOK and self.stimuli[names.index(stimulus)].is_list:
+            if code == effects.LOOK and stimulus not in self._singles:
                 raise Mistake(f"{stimulus} is a list. Use the effect for-each.", at)
             return {name: names.index(stimulus)}
         if name == "stimuli":
-            singles = self._single_stimuli()
-            chosen = [
-                choose(one, singles, "single stimulus", at) for one in table.get("stimuli", singles)
-            ]
-            return {"places": tuple((singles[one], singles[one]) for one in chosen)}
+            places = [self._place(one, at) for one in table.get("stimuli", self._singles)]
+            return {"places": tuple((place, place) for place in places)}
         if name == "response":
             return {name: self._response(required(table, name, key, f'"{self.responses[0]}"'), at)}
         if name == "responses":
@@ -144,40 +141,32 @@ class Repertoire:
                 raise Mistake(f"give {effect.slots} slots, as in {[1, 2][: effect.slots]}", at)
             self._check_slots(slots, at)
             return {name: tuple(slots)}
-        if code in (effects.LOOK_THERE, effects.RESPOND_WITH):
-            return {name: self._mapping(code, table.get("mapping"), at)}
-        return {"places": self._places(table.get("mapping"), at)}
+        return self._mapping(code, table.get("mapping"), at)
 
-    def _single_stimuli(self) -> dict[str, int]:
+    def _mapping(self, code: int, table: Mapping[str, Item] | None, key: Key) -> dict[str, Any]:
+        """Where each item or place leads: by default, to the stimulus or response of its name."""
+        if code in (effects.LOOK_THERE, effects.RESPOND_WITH):
+            is_look = code == effects.LOOK_THERE
+            goal = self._place if is_look else self._response
+            if table is None:
+                table = {name: name for name in (self._singles if is_look else self.responses)}
+            return {"mapping": tuple((written(a), goal(b, (*key, a))) for a, b in table.items())}
+        table = table or {name: name for name in self._singles if name in self.responses}
+        if not table:
+            example = f'{next(iter(self._singles), "left")} = "{self.responses[0]}"'
+            raise Mistake(f"say which response each place has, as in {{ {example} }}", key)
+        places = [(self._place(a, key), self._response(b, key)) for a, b in table.items()]
+        return {"places": tuple(places)}
+
+    @property
+    def _singles(self) -> dict[str, int]:
         return {one.name: at for at, one in enumerate(self.stimuli) if not one.is_list}
+
+    def _place(self, word: Item, key: Key) -> int:
+        return self._singles[choose(word, self._singles, "single stimulus", key)]
 
     def _response(self, word: Item, key: Key) -> int:
         return self.responses.index(choose(word, self.responses, "response", key)) + 1
-
-    def _mapping(
-        self, code: int, table: Mapping[str, Item] | None, key: Key
-    ) -> tuple[tuple[Item, int], ...]:
-        if code == effects.LOOK_THERE:
-            what, numbers = "single stimulus", self._single_stimuli()
-        else:
-            what, numbers = "response", {name: at for at, name in enumerate(self.responses, 1)}
-        pairs = table.items() if table is not None else ((name, name) for name in numbers)
-        return tuple(
-            (written(item), numbers[choose(goal, numbers, what, (*key, item))])
-            for item, goal in pairs
-        )
-
-    def _places(self, table: Mapping[str, Item] | None, key: Key) -> tuple[tuple[int, int], ...]:
-        """Each place's response: by default, the one of the same name."""
-        singles = self._single_stimuli()
-        table = table or {name: name for name in singles if name in self.responses}
-        if not table:
-            example = f'{next(iter(singles), "left")} = "{self.responses[0]}"'
-            raise Mistake(f"say which response each place has, as in {{ {example} }}", key)
-        return tuple(
-            (singles[choose(place, singles, "single stimulus", key)], self._response(goal, key))
-            for place, goal in table.items()
-        )
 
     def _check_slots(self, slots: list[int], key: Key) -> None:
         if max(slots, default=0) > self.stm_slots:

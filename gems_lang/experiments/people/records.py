@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gems_lang.errors import GemsError
-from gems_lang.experiments.items import WITHHOLD
+from gems_lang.experiments.items import WITHHOLD, written
 from gems_lang.experiments.keys import Table, choose
 from gems_lang.experiments.people.columns import Column, combinations
+from gems_lang.experiments.people.options import MEASURES
 from gems_lang.plumbing.arrays import Floats, Indices, Mask
 
 if TYPE_CHECKING:
@@ -189,6 +190,9 @@ def from_frame(
 
     if not isinstance(frame, pd.DataFrame):
         raise GemsError("expected figures by condition, or a DataFrame with a row for each trial")
+    known = ("participant", "condition", *MEASURES, *shown)
+    spellings = {name.casefold(): name for name in known if name not in frame}
+    frame = frame.rename(columns=lambda name: spellings.pop(str(name).casefold(), name))
     for name in (*["condition"] * (len(conditions) > 1), *shown):
         choose(name, list(frame.columns), "column")
     if not {"correct", "response_time"} & set(frame.columns):
@@ -199,8 +203,8 @@ def from_frame(
         return Column([*map(str, cells), ""], codes % (len(cells) + 1))
 
     def coded(name: str) -> Indices:
-        names = {one.casefold(): code for code, one in enumerate((WITHHOLD, *responses))}
-        return text(name).map(lambda cell: names.get(cell.casefold(), UNKNOWN))
+        names = {str(written(one)).casefold(): at for at, one in enumerate((WITHHOLD, *responses))}
+        return text(name).map(lambda cell: names.get(str(written(cell)).casefold(), UNKNOWN))
 
     try:
         correct, time = frame.reindex(columns=["correct", "response_time"]).astype(float).T.values

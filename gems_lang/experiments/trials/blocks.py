@@ -1,26 +1,20 @@
-"""Blocks: the [[trials]] entries and table rows that say what is shown and what is correct."""
+"""The [[trials]] entries and table rows that say what is shown and what is correct."""
 
 from __future__ import annotations
 
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
-from gems_lang.experiments.definition import Definition, Row, StimulusTable, TrialsTable
+from gems_lang.experiments.definition import Definition, Row, TrialsTable
 from gems_lang.experiments.items import WITHHOLD, Item, held
-from gems_lang.experiments.keys import (
-    Key,
-    Mistake,
-    as_list,
-    choose,
-    refuse_repeats,
-    required,
-)
+from gems_lang.experiments.keys import Key, Mistake, as_list, choose, refuse_repeats, required
 from gems_lang.experiments.limits import LONGEST_LIST
-from gems_lang.experiments.trials.classes import Shown
+from gems_lang.experiments.trials.classes import Shown, ToldApart
 from gems_lang.experiments.trials.conditions import (
     Levels,
     crossing,
@@ -56,30 +50,21 @@ Presentation = tuple[Shown, int, int]
 _ROOM_FOR_BALANCE = 4
 
 
-@dataclass(frozen=True)
-class Block:
-    """One entry, and its key in the definition. A table's row is a block that draws nothing."""
-
-    entry: TrialsTable
-    key: Key
-
-    def unshuffled(self) -> Block:
-        """The block with its lists in the order in which it gives them."""
-        return Block(self.entry | {"shuffle": []}, self.key)
-
-
-def parts_of(definition: Definition) -> dict[str, list[tuple[Block, Levels]]]:
-    """For each condition of the design, its blocks, each in every cell that it applies to."""
+def parts_of(definition: Definition) -> dict[str, list[Part]]:
+    """For each condition of the design, its entries, each in every cell that it applies to."""
     choices, pooled = level_choices(definition), crossing(pooled_factors(definition))
-    blocks = [
-        (block, selection(block.entry.get("when", {}), choices, (*block.key, "when")))
-        for block in _blocks(definition)
+    entries = {("trials", at): entry for at, entry in enumerate(definition.get("trials", []))}
+    for at, row in enumerate(rows_of(definition)):
+        entries["table", at] = _row_entry(row, definition, ("table", at))
+    chosen = [
+        (key, entry, selection(entry.get("when", {}), choices, (*key, "when")))
+        for key, entry in entries.items()
     ]
     return {
         name: [
-            (block, cell)
+            Part(definition, key, entry, cell)
             for cell in ({"condition": name} | levels | others for others in pooled)
-            for block, when in blocks
+            for key, entry, when in chosen
             if is_selected(cell, when)
         ]
         for name, levels in design(definition).items()
@@ -90,16 +75,6 @@ def displays_of(definition: Definition) -> Sequence[Display]:
     """The distinct displays in the human data, if those say what was shown."""
     trials = definition.get("human", {}).get("trials")
     return () if trials is None else trials.displays
-
-
-def _blocks(definition: Definition) -> list[Block]:
-    """The generators and the rows of the trial table."""
-    blocks = [
-        Block(entry, ("trials", index)) for index, entry in enumerate(definition.get("trials", []))
-    ]
-    for index, row in enumerate(rows_of(definition)):
-        blocks.append(Block(_row_entry(row, definition, ("table", index)), ("table", index)))
-    return blocks
 
 
 def rows_of(definition: Definition) -> list[Row]:
@@ -128,138 +103,134 @@ def _row_entry(row: Row, definition: Definition, key: Key) -> TrialsTable:
     }
 
 
+@dataclass(frozen=True)
+class Part:
+    """The entry at a key, in one cell of the design. A table's row is one that draws nothing."""
+
+    definition: Definition
+    key: Key
+    entry: TrialsTable
+    levels: Levels
+
+    def listed(self, told_apart: ToldApart, most: int) -> list[Presentation]:
+        """All that it shows. Raises TooMany past `most`."""
+        named, shuffled, key = self._named_items(), self._shuffled(), (*self.key, "shuffle")
+        found: list[Presentation] = []
+        for drawn, ways in outcomes(self._draws, lambda one: one in named or told_apart(one), most):
+            shown, correct = self._outcome(drawn)
+            lists = [
+                orders(items, key, most) if name in shuffled else [items]
+                for name, items in shown.items()
+            ]
+            refuse_too_many(len(found) + math.prod(map(len, lists)), key, most)
+            ways *= math.prod(alike_orders(shown[name]) for name in shuffled)
+            found += [(one, correct, ways) for one in itertools.product(*lists)]
+        return found
+
+    def sampled(self, size: int) -> list[Presentation]:
+        """About `size` of its trials, the same each time, and balanced in what matters most."""
+        crossed, combinations = [], 1
+        for place, options in self._main_choices():
+            if combinations == 1 or combinations * options <= _ROOM_FOR_BALANCE * size:
+                crossed.append(place)
+                combinations *= options
+        dealer, shuffled, found = Dealer(crossed), self._shuffled(), []
+        for number in range(combinations * max(1, size // combinations)):
+            dealer.count = number
+            shown, correct = self._outcome(dealt(self._draws, dealer))
+            for name in shuffled:
+                others = {item for other, items in shown.items() if other != name for item in items}
+                shown[name] = arranged(shown[name], others, name, dealer)
+            found.append((tuple(shown.values()), correct, 1))
+        return found
+
+    def interchangeable(self) -> dict[Item, frozenset[Item]]:
+        """For each item that it draws but does not name, all that it could have drawn instead."""
+        pools, kinds = [set(draw.pool) for draw in self._draws], defaultdict(list)
+        for item in set().union(*pools) - self._named_items():
+            kinds[tuple(item in pool for pool in pools)].append(item)
+        return {item: kind for kind in map(frozenset, kinds.values()) for item in kind}
+
+    def _main_choices(self) -> Iterator[tuple[Hashable, int]]:
+        """The choices that a sample should cross, with their numbers of options: the position in
+        each shuffled list, the draws that name a response or place, and those from another draw."""
+        drawn = dealt(self._draws, Dealer())
+        shown, _ = self._outcome(drawn)
+        for name in self._shuffled():
+            yield name, len(shown[name]) or 1
+        before: Drawn = {}
+        for draw in self._draws:
+            if draw.count and (draw in self._naming() or draw.among is not None):
+                yield (draw.variable, 0), len(options_of(draw, before))
+            before[draw.variable] = drawn[draw.variable]
+
+    def _shuffled(self) -> list[str]:
+        key, names = (*self.key, "shuffle"), self.entry.get("shuffle", [])
+        stimuli = self.definition["stimuli"]
+        return [*dict.fromkeys(choose(name, stimuli, "stimulus", key) for name in names)]
+
+    @cached_property
+    def _draws(self) -> list[Draw]:
+        draws: dict[str, Draw] = {}
+        sets = self.definition.get("items", {})
+        for name, value in self.entry.get("draw", {}).items():
+            key = (*self.key, "draw", name)
+            if name in self.levels:
+                raise Mistake(f"{name} is a factor already. Give the variable another name.", key)
+            table = value if isinstance(value, dict) else {"from": value}
+            among, pool = None, required(table, "from", key, '"pictures"')
+            if _is_variable(pool):
+                among, pool = choose(pool[1:], draws, "earlier variable", key), []
+            elif isinstance(pool, str):
+                pool = sets[choose(pool, sets, "set of [items]:", key)]
+            refuse_repeats(pool, key)
+            count = whole_number(table.get("count", 1), self.levels, (*key, "count"), LONGEST_LIST)
+            repeats = table.get("repeats", False)
+            draws[name] = Draw(name, tuple(map(held, pool)), among, count, repeats, key)
+        return list(draws.values())
+
+    def _named_items(self) -> set[Item]:
+        """Items whose identity matters to the entry: those that it spells out, and those that may
+        be drawn to name a stimulus or the correct response."""
+        named = {item for value in self.entry.get("show", {}).values() for item in as_list(value)}
+        words = {str(item).casefold() for item in named}
+        named |= {level for name, level in self.levels.items() if f"${name}".casefold() in words}
+        return named.union(*(draw.pool for draw in self._naming()))
+
+    def _naming(self) -> list[Draw]:
+        """The draws whose items may come to name a stimulus or the correct response."""
+        words = (*self.entry.get("show", {}), self.entry.get("correct"))
+        naming, found = {str(word).casefold() for word in words}, []
+        for draw in reversed(self._draws):
+            if f"${draw.variable}".casefold() in naming:
+                found.append(draw)
+                naming.add(f"${draw.among}".casefold())
+        return found
+
+    def _outcome(self, drawn: Drawn) -> tuple[dict[str, Items], int]:
+        """What each stimulus shows, and the correct response's number."""
+        values = {factor: (level,) for factor, level in self.levels.items()} | drawn
+        stimuli, responses = self.definition["stimuli"], self.definition["responses"]
+        shown: dict[str, Items] = dict.fromkeys(stimuli, ())
+        for place, value in required(self.entry, "show", self.key, '{ cue = "left" }').items():
+            key = (*self.key, "show", place)
+            name = choose(_name_in(place, values, key), stimuli, "stimulus", key)
+            shown[name] += _filled(value, values, key)
+            if len(shown[name]) > LONGEST_LIST:
+                raise Mistake(f"a list holds at most {LONGEST_LIST} items", key)
+            if len(shown[name]) > 1 and not stimuli[name].get("list"):
+                raise Mistake(
+                    f"{name} shows one item, not {len(shown[name])}. "
+                    "To show several, give the stimulus list = true.",
+                    key,
+                )
+        key, names = (*self.key, "correct"), [WITHHOLD, *map(str, responses)]
+        word = _name_in(required(self.entry, "correct", self.key, f'"{names[1]}"'), values, key)
+        return shown, names.index(choose(word or WITHHOLD, names, "response", key))
+
+
 def _is_variable(value: object) -> bool:
     return isinstance(value, str) and value.startswith("$")
-
-
-def listed(
-    block: Block,
-    levels: Levels,
-    definition: Definition,
-    told_apart: Callable[[Item], bool],
-    most: int,
-) -> list[Presentation]:
-    """All that a block shows in one cell of the design. Raises TooMany past `most`."""
-    draws = _draws(block, levels, definition)
-    named = _named_items(block, levels, draws)
-    shuffled, key = _shuffled(block, definition), (*block.key, "shuffle")
-    found: list[Presentation] = []
-    for drawn, ways in outcomes(draws, lambda item: item in named or told_apart(item), most):
-        shown, correct = _outcome(block, levels, drawn, definition)
-        lists = [
-            orders(items, key, most) if name in shuffled else [items]
-            for name, items in shown.items()
-        ]
-        refuse_too_many(len(found) + math.prod(map(len, lists)), key, most)
-        ways *= math.prod(alike_orders(shown[name]) for name in shuffled)
-        found += [(one, correct, ways) for one in itertools.product(*lists)]
-    return found
-
-
-def sampled(block: Block, levels: Levels, definition: Definition, size: int) -> list[Presentation]:
-    """About `size` of a block's trials, the same each time, and balanced in what matters most."""
-    draws, shuffled = _draws(block, levels, definition), _shuffled(block, definition)
-    crossed, combinations = [], 1
-    for place, options in _main_choices(block, levels, draws, definition):
-        if combinations == 1 or combinations * options <= _ROOM_FOR_BALANCE * size:
-            crossed.append(place)
-            combinations *= options
-    dealer, found = Dealer(crossed), []
-    for number in range(combinations * max(1, size // combinations)):
-        dealer.start(number)
-        shown, correct = _outcome(block, levels, dealt(draws, dealer), definition)
-        for name in shuffled:
-            others = {item for other, items in shown.items() if other != name for item in items}
-            shown[name] = arranged(shown[name], others, name, dealer)
-        found.append((tuple(shown.values()), correct, 1))
-    return found
-
-
-def interchangeable(
-    block: Block, levels: Levels, definition: Definition
-) -> dict[Item, frozenset[Item]]:
-    """For each item that a block draws but does not name, all that it could have drawn instead."""
-    draws = _draws(block, levels, definition)
-    named, pools = _named_items(block, levels, draws), [set(draw.pool) for draw in draws]
-    kinds = defaultdict(list)
-    for item in set().union(*pools) - named:
-        kinds[tuple(item in pool for pool in pools)].append(item)
-    return {item: kind for kind in map(frozenset, kinds.values()) for item in kind}
-
-
-def _main_choices(
-    block: Block, levels: Levels, draws: list[Draw], definition: Definition
-) -> Iterator[tuple[Hashable, int]]:
-    """The choices that a sample should cross, with their numbers of options: the position in each
-    shuffled list, the draws that name a response or place, and those from an earlier draw."""
-    drawn = dealt(draws, Dealer())
-    shown, _ = _outcome(block, levels, drawn, definition)
-    for name in _shuffled(block, definition):
-        yield name, len(shown[name]) or 1
-    naming = _naming(block, draws)
-    before: Drawn = {}
-    for draw in draws:
-        if draw.count and (draw in naming or draw.among is not None):
-            yield (draw.variable, 0), len(options_of(draw, before))
-        before[draw.variable] = drawn[draw.variable]
-
-
-def _shuffled(block: Block, definition: Definition) -> list[str]:
-    key, names = (*block.key, "shuffle"), block.entry.get("shuffle", [])
-    return [*dict.fromkeys(choose(name, definition["stimuli"], "stimulus", key) for name in names)]
-
-
-def _outcome(
-    block: Block, levels: Levels, drawn: Drawn, definition: Definition
-) -> tuple[dict[str, Items], int]:
-    values: Drawn = {factor: (level,) for factor, level in levels.items()}
-    values |= drawn
-    shown = _shown(block, values, definition["stimuli"])
-    return shown, _correct(block, values, definition["responses"])
-
-
-def _draws(block: Block, levels: Levels, definition: Definition) -> list[Draw]:
-    draws: dict[str, Draw] = {}
-    sets = definition.get("items", {})
-    for variable, value in block.entry.get("draw", {}).items():
-        key = (*block.key, "draw", variable)
-        if variable in levels:
-            raise Mistake(f"{variable} is a factor already. Give the variable another name.", key)
-        table = value if isinstance(value, dict) else {"from": value}
-        source = required(table, "from", key, '"pictures"')
-        among, pool = None, []
-        if _is_variable(source):
-            among = choose(source[1:], draws, "earlier variable", key)
-        elif isinstance(source, str):
-            pool = sets[choose(source, sets, "set of [items]:", key)]
-        else:
-            pool = source
-        refuse_repeats(pool, key)
-        count = whole_number(table.get("count", 1), levels, (*key, "count"), LONGEST_LIST)
-        repeats = table.get("repeats", False)
-        draws[variable] = Draw(variable, tuple(map(held, pool)), among, count, repeats, key)
-    return list(draws.values())
-
-
-def _named_items(block: Block, levels: Levels, draws: list[Draw]) -> set[Item]:
-    """Items whose identity matters to the block: those that it spells out, and those that may
-    be drawn to name a stimulus or the correct response."""
-    show = block.entry.get("show", {})
-    named = {item for value in show.values() for item in as_list(value)}
-    words = {str(item).casefold() for item in named}
-    named |= {level for factor, level in levels.items() if f"${factor}".casefold() in words}
-    return named.union(*(draw.pool for draw in _naming(block, draws)))
-
-
-def _naming(block: Block, draws: list[Draw]) -> list[Draw]:
-    """The draws whose items may come to name a stimulus or the correct response."""
-    words = (*block.entry.get("show", {}), block.entry.get("correct"))
-    naming, found = {str(word).casefold() for word in words}, []
-    for draw in reversed(draws):
-        if f"${draw.variable}".casefold() in naming:
-            found.append(draw)
-            naming.add(f"${draw.among}".casefold())
-    return found
 
 
 def _filled(value: Item | list[Item], values: Drawn, key: Key) -> Items:
@@ -274,27 +245,3 @@ def _filled(value: Item | list[Item], values: Drawn, key: Key) -> Items:
 
 def _name_in(value: Item, values: Drawn, key: Key) -> str:
     return " ".join(map(str, _filled(value, values, key)))
-
-
-def _shown(block: Block, values: Drawn, stimuli: dict[str, StimulusTable]) -> dict[str, Items]:
-    shown: dict[str, Items] = dict.fromkeys(stimuli, ())
-    for place, value in required(block.entry, "show", block.key, '{ cue = "left" }').items():
-        key = (*block.key, "show", place)
-        name = choose(_name_in(place, values, key), stimuli, "stimulus", key)
-        shown[name] += _filled(value, values, key)
-        if len(shown[name]) > LONGEST_LIST:
-            raise Mistake(f"a list holds at most {LONGEST_LIST} items", key)
-        if len(shown[name]) > 1 and not stimuli[name].get("list"):
-            raise Mistake(
-                f"{name} shows one item, not {len(shown[name])}. "
-                "To show several, give the stimulus list = true.",
-                key,
-            )
-    return shown
-
-
-def _correct(block: Block, values: Drawn, responses: Sequence[Item]) -> int:
-    key = (*block.key, "correct")
-    value = required(block.entry, "correct", block.key, f'"{responses[0]}"')
-    names = [WITHHOLD, *map(str, responses)]
-    return names.index(choose(_name_in(value, values, key) or WITHHOLD, names, "response", key))

@@ -26,13 +26,6 @@ def label(stimuli: Sequence[str], shown: Shown) -> str:
     return ", ".join(parts) or "nothing shown"
 
 
-def plain_trial(
-    condition: int, stimuli: Sequence[str], shown: Shown, correct: int, weight: float
-) -> Trial:
-    """A trial that is free of noise."""
-    return Trial(condition, shown, (None,) * len(shown), correct, weight, label(stimuli, shown))
-
-
 def appearance(trial: Trial, told_apart: ToldApart) -> Hashable:
     """What is left of a trial when interchangeable items lose their names."""
     aliases: dict[Item, tuple[int]] = {}

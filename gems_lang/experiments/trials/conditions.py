@@ -13,14 +13,7 @@ from typing import Literal
 from gems_lang.experiments.definition import ConditionTable, Definition, StimulusTable, WindowTable
 from gems_lang.experiments.experiment import Condition, Human
 from gems_lang.experiments.items import Item, plain
-from gems_lang.experiments.keys import (
-    Key,
-    Mistake,
-    as_list,
-    choose,
-    refuse_repeats,
-    required,
-)
+from gems_lang.experiments.keys import Key, Mistake, as_list, choose, refuse_repeats, required
 from gems_lang.experiments.limits import LONGEST_TIME, MOST_CONDITIONS
 
 Levels = dict[str, Item]

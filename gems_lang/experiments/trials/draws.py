@@ -125,7 +125,8 @@ class Dealer:
     """Makes the choices of a sample of trials, the same on every machine.
 
     Each place of choice deals from a shuffled deck of its own, so its options come up equally
-    often. The `crossed` places instead count through every combination of their options.
+    often. The `crossed` places instead count through every combination of their options, by the
+    number of the trial, which the caller puts in `count`.
     """
 
     def __init__(self, crossed: Sequence[Hashable] = ()) -> None:
@@ -134,10 +135,6 @@ class Dealer:
         # Only `random` itself is promised to give the same numbers in every Python.
         self.random = random.Random(0).random
         self.count = 0
-
-    def start(self, trial: int) -> None:
-        """Begin the choices of the trial with this number."""
-        self.count = trial
 
     def choice(self, place: Hashable, options: int) -> int:
         """One of so many options, counted from 0."""

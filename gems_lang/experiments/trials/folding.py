@@ -19,24 +19,9 @@ from gems_lang.experiments.experiment import Condition, Likeness, Operator, Tria
 from gems_lang.experiments.items import Item
 from gems_lang.experiments.keys import Key, Mistake
 from gems_lang.experiments.limits import MOST_TRIALS
-from gems_lang.experiments.trials.blocks import (
-    Block,
-    Presentation,
-    displays_of,
-    listed,
-    parts_of,
-    sampled,
-)
-from gems_lang.experiments.trials.classes import (
-    Shown,
-    ToldApart,
-    appearance,
-    label,
-    merged,
-    plain_trial,
-)
+from gems_lang.experiments.trials.blocks import Part, Presentation, displays_of, parts_of
+from gems_lang.experiments.trials.classes import Shown, ToldApart, appearance, label, merged
 from gems_lang.experiments.trials.conditions import (
-    Levels,
     is_selected,
     level_choices,
     pooled_factors,
@@ -96,6 +81,9 @@ def _recipes(
     allowed = max(FEWEST_CLASSES, definition.get("most_classes", _MOST_CLASSES) // len(parts))
     # Likenesses round so well that all but the smallest designs gain by it.
     exact = FEWEST_CLASSES if likeness and "most_classes" not in definition else allowed
+    folds = definition.get("fold", True) and not any(one.tells_items_apart for one in operators)
+    named = {definition.get("true_item", "")}
+    told_apart = told_apart_by(operators, named) if folds else lambda item: True
     for index, condition in enumerate(conditions):
         cell = {"condition": condition.name} | dict(condition.levels)
         yield _Recipe(
@@ -104,7 +92,7 @@ def _recipes(
             condition,
             parts[condition.name],
             [one for one in noise if is_selected(cell, struck[one.key])],
-            _told_apart(definition, operators),
+            told_apart,
             confusable(noise),
             likeness,
             allowed,
@@ -114,7 +102,7 @@ def _recipes(
 
 @dataclass(frozen=True)
 class _Recipe:
-    """What one condition's trials are made from. A part is a block in one cell of the design.
+    """What one condition's trials are made from.
 
     Up to `exact` classes are kept as they are, and more give way to about `allowed` at most.
     """
@@ -122,7 +110,7 @@ class _Recipe:
     definition: Definition
     index: int
     condition: Condition
-    parts: list[tuple[Block, Levels]]
+    parts: list[Part]
     noise: list[Noise]
     told_apart: ToldApart
     confusable: set[Item]
@@ -153,15 +141,12 @@ class _Recipe:
     def recorded(self, displays: list[Display], start: int) -> tuple[list[Trial], list[int]]:
         """The classes, and where each display's is, counted from `start`. They are those of the
         design if it holds every display, and else the displays' own."""
-        from gems_lang.experiments.trials import recorded
+        from gems_lang.experiments.trials.recorded import recorded_trials
 
         designed = replace(self, noise=[]).classes() if self.parts else []
-        given = recorded.recorded_trials(displays, self.index, self.definition)
-        given = recorded.completed(given, designed, self.definition)
-        given = recorded.with_answers(
-            given, designed, self.condition, self.definition, self._stands_out
+        given = recorded_trials(
+            displays, designed, self.index, self.condition, self.definition, self._stands_out
         )
-        recorded.refuse_blind(given, self.condition.name, self.definition)
         classes = {self._class_of(one): one for one in designed}
         if all(self._class_of(one) in classes for one in given):
             keys = [*map(self._class_of, given)]
@@ -219,7 +204,7 @@ class _Recipe:
 
     def _whole(self, most: int) -> list[Trial]:
         """Every class. Raises TooMany if a step would list more than `most`."""
-        shown = [listed(*part, self.definition, self._stands_out, most) for part in self.parts]
+        shown = [part.listed(self._stands_out, most) for part in self.parts]
         found = merged(self._weighted(shown), self._stands_out, _KEY)
         for source in self.noise:
             if isinstance(source, Confusion):
@@ -232,9 +217,9 @@ class _Recipe:
         each, shown, is_sample = max(1, size // len(self.parts)), [], False
         for part in self.parts:
             try:
-                shown.append(listed(*part, self.definition, self._stands_out, each))
+                shown.append(part.listed(self._stands_out, each))
             except TooMany:
-                shown.append(sampled(*part, self.definition, each))
+                shown.append(part.sampled(each))
                 is_sample = True
         found = merged(self._weighted(shown), self._stands_out, _KEY)
         if len(found) > (self.exact or 0) and (self.likeness or len(self.parts) > self.allowed):
@@ -265,10 +250,10 @@ class _Recipe:
         return item in self.confusable or self._is_seen_apart(item)
 
     def _weighted(self, shown: list[list[Presentation]]) -> Iterator[Trial]:
-        """Each part gets its block's weight, spread evenly over its trials."""
+        """Each part gets its entry's weight, spread evenly over its trials."""
         shares: list[tuple[Shown, int, Fraction, Fraction]] = []
-        for (block, _), found in zip(self.parts, shown, strict=True):
-            each = Fraction(str(block.entry.get("weight", 1))) / sum(ways for *_, ways in found)
+        for part, found in zip(self.parts, shown, strict=True):
+            each = Fraction(str(part.entry.get("weight", 1))) / sum(ways for *_, ways in found)
             shares += [(items, correct, each * ways, each) for items, correct, ways in found]
         scale = Fraction(math.lcm(*{each.denominator for *_, each in shares}))
         total = sum(share for _, _, share, _ in shares)
@@ -276,13 +261,8 @@ class _Recipe:
             scale = 1 / Fraction(total)
         names = list(self.definition["stimuli"])
         for items, correct, share, _ in shares:
-            yield plain_trial(self.index, names, items, correct, float(share * scale))
-
-
-def _told_apart(definition: Definition, operators: list[Operator]) -> ToldApart:
-    if not definition.get("fold", True) or any(one.tells_items_apart for one in operators):
-        return lambda item: True
-    return told_apart_by(operators, {definition.get("true_item", "")})
+            weight, words = float(share * scale), label(names, items)
+            yield Trial(self.index, items, (None,) * len(items), correct, weight, words)
 
 
 def told_apart_by(operators: list[Operator], others: set[Item]) -> ToldApart:

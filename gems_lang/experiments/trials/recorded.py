@@ -3,28 +3,24 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from operator import itemgetter
-from typing import TYPE_CHECKING
 
 from gems_lang.errors import GemsError
 from gems_lang.experiments.definition import Definition
 from gems_lang.experiments.experiment import Condition, Experiment, Trial
 from gems_lang.experiments.items import WITHHOLD, Item, plain
 from gems_lang.experiments.keys import Mistake, choose
+from gems_lang.experiments.people.records import UNKNOWN, Display
 from gems_lang.experiments.trials.blocks import displays_of
 from gems_lang.experiments.trials.classes import Shown, ToldApart, appearance, label
-from gems_lang.experiments.trials.conditions import Levels
+from gems_lang.experiments.trials.conditions import Levels, design
 from gems_lang.experiments.trials.tables import CellReader
-
-if TYPE_CHECKING:
-    from gems_lang.experiments.people.records import Display
 
 KEY = ("human", "data", "shown")
 
-_UNKNOWN = -1
 # People may beat what the displays allow by luck, but not by this much over this many trials.
 _BEYOND_LUCK = 0.1
 _ENOUGH_TRIALS = 200
@@ -38,9 +34,11 @@ def read_displays(displays: Sequence[Display], definition: Definition) -> list[t
     columns = {choose(word, stimuli, "stimulus", (*KEY, word)): at for at, word in enumerate(words)}
     told = {one.correct for one in displays if one.correct is not None}
     codes = {word: responses.index(choose(word, responses, "response", KEY)) for word in told}
+    is_signed = any("negative_for" in table for table in stimuli.values())
+    by_level = answers_by_level(definition, design(definition)) if is_signed else {}
 
     @cache
-    def items(name: str, cell: str, correct: int) -> tuple[Item, ...]:
+    def items(name: str, cell: str, correct: int | None) -> tuple[Item, ...]:
         try:
             found = reader.items(name, cell)
         except GemsError as error:
@@ -52,20 +50,33 @@ def read_displays(displays: Sequence[Display], definition: Definition) -> list[t
 
     read = []
     for display in displays:
-        correct = _UNKNOWN if display.correct is None else codes[display.correct]
+        correct = UNKNOWN if display.correct is None else codes[display.correct]
+        due = by_level.get(display.condition) if display.correct is None else correct
         shown = [
-            items(name, display.cells[columns[name]][1], correct) if name in columns else ()
+            items(name, display.cells[columns[name]][1], due) if name in columns else ()
             for name in stimuli
         ]
         read.append((tuple(shown), correct))
     return read
 
 
-def recorded_trials(displays: Sequence[Display], index: int, definition: Definition) -> list[Trial]:
+def recorded_trials(
+    displays: Sequence[Display],
+    designed: Sequence[Trial],
+    index: int,
+    condition: Condition,
+    definition: Definition,
+    told_apart: ToldApart,
+) -> list[Trial]:
     """A trial for each of one condition's displays. Few will need a label, so none has one."""
-    remembered = (None,) * len(definition["stimuli"])
-    pairs = zip(displays, read_displays(displays, definition), strict=True)
-    return [Trial(index, shown, remembered, right, one.count, "") for one, (shown, right) in pairs]
+    read, remembered = read_displays(displays, definition), (None,) * len(definition["stimuli"])
+    if fixed := _unrecorded(displays[0], designed, definition):
+        read = [(tuple(fixed.get(*one) for one in enumerate(shown)), due) for shown, due in read]
+    pairs = zip(displays, read, strict=True)
+    trials = [Trial(index, shown, remembered, due, one.count, "") for one, (shown, due) in pairs]
+    trials = _with_answers(trials, designed, condition, definition, told_apart)
+    _refuse_blind(trials, condition.name, definition)
+    return trials
 
 
 def shown_items(experiment: Experiment) -> list[Shown]:
@@ -83,7 +94,7 @@ def _signed(item: Item, is_negative: bool, name: str) -> Item:
     return plain(-abs(item) if is_negative else abs(item))
 
 
-def with_answers(
+def _with_answers(
     trials: list[Trial],
     designed: Sequence[Trial],
     condition: Condition,
@@ -93,7 +104,7 @@ def with_answers(
     """The trials, each with its correct response: as the data say; or as for its class in the
     data or the design; or as its condition's level says; or as for trials of its pattern."""
     responses, stimuli = [*map(str, definition["responses"])], [*definition["stimuli"]]
-    known = [one for one in trials if one.correct != _UNKNOWN]
+    known = [one for one in trials if one.correct != UNKNOWN]
     by_design = _answers(designed, told_apart)
     for trial in known if by_design else ():
         wanted = by_design.get(appearance(trial, told_apart))
@@ -109,13 +120,14 @@ def with_answers(
         return trials
     by_class = _answers([*known, *designed], told_apart)
     by_pattern = _answers([*known, *designed], _nothing)
-    by_level = None if known else answer_by_level(condition.name, dict(condition.levels), responses)
+    cells = {} if known else {condition.name: dict(condition.levels)}
+    by_level = Counter(answers_by_level(definition, cells).values())
 
     def answered(trial: Trial) -> Trial:
         alike = by_pattern.get(appearance(trial, _nothing), Counter())
         answers = (
             by_class.get(appearance(trial, told_apart))
-            or (Counter([by_level]) if by_level else None)
+            or by_level
             or (alike if known or len(alike) == 1 else None)
         )
         if not answers:
@@ -129,14 +141,17 @@ def with_answers(
             )
         return replace(trial, correct=answers.most_common(1)[0][0])
 
-    return [answered(one) if one.correct == _UNKNOWN else one for one in trials]
+    return [answered(one) if one.correct == UNKNOWN else one for one in trials]
 
 
-def answer_by_level(name: str, levels: Levels, responses: Sequence[str]) -> int | None:
-    """The response that a condition's name or one of its levels spells, if there is just one."""
-    named = {str(word).casefold() for word in (name, *levels.values())}
-    found = [at for at, response in enumerate(responses, 1) if response.casefold() in named]
-    return found[0] if len(found) == 1 else None
+def answers_by_level(definition: Definition, cells: Mapping[str, Levels]) -> dict[str, int]:
+    """The response that a condition's name or one of its levels spells, where there is just one."""
+    numbers = {str(name).casefold(): at for at, name in enumerate(definition["responses"], 1)}
+    spelt = {
+        name: {str(word).casefold() for word in (name, *levels.values())} & numbers.keys()
+        for name, levels in cells.items()
+    }
+    return {name: numbers[min(words)] for name, words in spelt.items() if len(words) == 1}
 
 
 def _nothing(item: Item) -> bool:
@@ -150,26 +165,21 @@ def _answers(trials: Iterable[Trial], told_apart: ToldApart) -> dict[Hashable, C
     return found
 
 
-def completed(
-    trials: list[Trial], designed: Sequence[Trial], definition: Definition
-) -> list[Trial]:
-    """The trials with the stimuli that have no column, such as a fixation cross, as designed."""
-    recorded = {name.casefold() for name, _ in displays_of(definition)[0].cells}
+def _unrecorded(
+    display: Display, designed: Sequence[Trial], definition: Definition
+) -> dict[int, tuple[Item, ...]]:
+    """What the design shows at each stimulus that has no column, such as a fixation cross."""
+    recorded = {name.casefold() for name, _ in display.cells}
     fixed = {}
     for at, name in enumerate(definition["stimuli"]):
         if name.casefold() not in recorded:
             if len(shown := {one.shown[at] for one in designed}) != 1:
                 raise Mistake(f'name the column of every stimulus: add {name} = "COLUMN"', KEY)
             fixed[at] = shown.pop()
-    if not fixed:
-        return trials
-    return [
-        replace(one, shown=tuple(fixed.get(at, some) for at, some in enumerate(one.shown)))
-        for one in trials
-    ]
+    return fixed
 
 
-def refuse_blind(trials: Sequence[Trial], condition: str, definition: Definition) -> None:
+def _refuse_blind(trials: Sequence[Trial], condition: str, definition: Definition) -> None:
     """Refuse displays that leave out what people went by, since no model could do as they did."""
     counts: dict[tuple[Shown, int], float] = defaultdict(float)
     for trial in trials:

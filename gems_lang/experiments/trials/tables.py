@@ -5,12 +5,11 @@ from __future__ import annotations
 import difflib
 import re
 import unicodedata
-from collections.abc import Sequence
 from functools import cache
 
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.definition import Definition, Row
-from gems_lang.experiments.items import Item, held, written
+from gems_lang.experiments.items import WITHHOLD, Item, held, written
 from gems_lang.experiments.keys import as_list, choose, listing
 from gems_lang.experiments.likeness.items import Namesakes
 from gems_lang.experiments.people.columns import bare, heading
@@ -44,36 +43,46 @@ def read_trial_table(file: str, text: str, definition: Definition) -> list[Row]:
     reader, choices = CellReader(definition), level_choices(definition)
     levels = {name: own for name, own in choices.items() if name in sheet.columns}
     rows = []
-    for index in range(len(sheet.lines)):
-        texts = [cells[index].strip() for cells in sheet.columns.values()]
-        if not any(texts):
-            continue
-        if not sheet.columns["correct"][index].strip() and any(map(_FOOTER.fullmatch, texts)):
-            raise sheet.error("this row looks like no trial. Remove it, or fill in correct.", index)
-        row: Row = {}
-        for column, cells in sheet.columns.items():
-            if _SPREADSHEET_ERROR.fullmatch(cells[index]):
-                raise sheet.error(f"{column} is {cells[index]}. Correct the cell.", index)
-            cell = cells[index].strip()
-            if column in stimuli:
-                is_list = definition["stimuli"][column].get("list", False)
-                try:
-                    items = list(reader.items(column, cell))
-                except GemsError as error:
-                    raise sheet.error(f"{column}: {error.cause}", index) from None
-                if is_list or items:
-                    row[column] = items if is_list else items[0]
-            elif cell:
-                row[column] = reader.item(cell)
-        row.setdefault("correct", "none")
-        if row.keys() == {"correct"} and not sheet.columns["correct"][index]:
-            continue
+    for index in range(len(sheet)):
+        cells = {name: column[index].strip() for name, column in sheet.columns.items()}
         try:
-            _check_row(row, levels, definition["responses"])
+            if row := _row(cells, reader, levels, definition):
+                rows.append(row)
         except GemsError as error:
             raise sheet.error(error.cause, index) from None
-        rows.append(row)
     return rows
+
+
+def _row(
+    cells: dict[str, str], reader: CellReader, levels: dict[str, list[Item]], definition: Definition
+) -> Row:
+    """The trial that a row's cells give. It is empty if they give none."""
+    if not cells["correct"] and any(map(_FOOTER.fullmatch, cells.values())):
+        raise GemsError("this row looks like no trial. Remove it, or fill in correct.")
+    row: Row = {}
+    for column, cell in cells.items():
+        if _SPREADSHEET_ERROR.fullmatch(cell):
+            raise GemsError(f"{column} is {cell}. Correct the cell.")
+        if column in definition["stimuli"]:
+            try:
+                items = list(reader.items(column, cell))
+            except GemsError as error:
+                raise GemsError(f"{column}: {error.cause}") from None
+            if column in reader.lists or items:
+                row[column] = items if column in reader.lists else items[0]
+        elif cell:
+            row[column] = reader.item(cell)
+    if reader.is_blank(cells["correct"]):
+        is_empty = row.keys() <= {"correct"} or not any(cells.values())
+        if is_empty and cells["correct"].casefold() != WITHHOLD:
+            return {}
+        row["correct"] = WITHHOLD
+    choose(row["correct"], [*definition["responses"], WITHHOLD], "response")
+    # A spreadsheet saves merged cells as one value and then blanks.
+    if empty := [column for column in levels if column not in row]:
+        raise GemsError(f"{empty[0]} is empty. Fill it in on every row.")
+    selection({column: row[column] for column in levels}, levels, ())
+    return row
 
 
 def _refuse_misspelt(sheet: Sheet, optional: list[str]) -> None:
@@ -87,15 +96,6 @@ def _refuse_misspelt(sheet: Sheet, optional: list[str]) -> None:
                 "If not, give it a more distinct name.",
                 Place(sheet.file[0]),
             )
-
-
-def _check_row(row: Row, levels: dict[str, list[Item]], responses: Sequence[Item]) -> None:
-    choose(row["correct"], [*responses, "none"], "response")
-    for column in levels:
-        # A spreadsheet saves merged cells as one value and then blanks.
-        if column not in row:
-            raise GemsError(f"{column} is empty. Fill it in on every row.")
-    selection({column: row[column] for column in levels}, levels, ())
 
 
 class CellReader:
@@ -114,9 +114,13 @@ class CellReader:
         self.pictures = Namesakes(definition.get("likeness", {}).get("items", ()))
         self.items = cache(self._items)
 
+    def is_blank(self, cell: str) -> bool:
+        """Whether a cell says that there is nothing. A word that the experiment lists does not."""
+        return not (bare(cell) or cell.casefold() in self.spellings or _DOUBTFUL.fullmatch(cell))
+
     def _items(self, stimulus: str, cell: str) -> tuple[Item, ...]:
-        """The items in a stimulus's cell. A word that the experiment file lists is always one."""
-        if not (bare(cell) or cell.casefold() in self.spellings or _DOUBTFUL.fullmatch(cell)):
+        """The items in a stimulus's cell."""
+        if self.is_blank(cell):
             return ()
         words = re.findall(r"[^\s,;'\"\[\]]+", cell) if stimulus in self.lists else [cell]
         for word in words:

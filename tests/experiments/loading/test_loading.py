@@ -178,3 +178,11 @@ def test_bad_python_operators_are_refused():
         experiment(operators=[operator("FAR", reads=["stm-4"])(lambda x: x)])
     with pytest.raises(GemsError, match="Decorate"):
         experiment(operators=[abs])
+
+
+def test_a_file_inside_an_overriding_table_means_the_same_from_any_folder(write, monkeypatch):
+    data = write("validity,ok\nvalid,1\ninvalid,1\n", "data.csv")
+    monkeypatch.chdir(data.parent)
+    loaded = experiment("posner", overrides=['human.data={ file = "data.csv", correct = "ok" }'])
+    monkeypatch.chdir(data.parent.parent)
+    assert experiment("posner", overrides=loaded.origin.overrides) == loaded

@@ -343,3 +343,49 @@ def test_nothing_that_is_saved_or_described_names_a_person_or_a_folder(load, tmp
 def test_some_of_the_trials_keep_the_range_that_was_trimmed_to(load):
     loaded = load(["validity,ok,rt", *PLAIN], SCORED + "trim = [150, 2000]")
     assert observations(with_humans(loaded, human_trials(loaded)[1:])).kept == (150, 2000)
+
+
+def test_only_the_first_attempt_at_a_trial_counts(load):
+    retried = beside("attempt", "11112", [*PLAIN, "invalid,1,1400"])
+    assert figures(load(retried)) == RIGHT
+    assert "1 of later attempts, by the column attempt" in describe(load(retried))
+    assert figures(load(retried, SCORED + "drop = { attempt = [] }"))[1][0] == pytest.approx(2 / 3)
+    # Gorilla also records a second press after a correct one.
+    rows = [PLAIN[0], "valid,1,900", *PLAIN[1:]]
+    zones = [f"response_keyboard,{attempt}" for attempt in "12111"]
+    assert figures(load(beside("Zone Type,Attempt", zones, rows))) == RIGHT
+
+
+def test_a_column_attempt_may_number_the_trials(load):
+    assert figures(load(beside("attempt", "1234"))) == RIGHT
+
+
+def test_a_frame_names_its_columns_in_any_letter_case(load):
+    loaded = load(beside("participant", "aabb"))
+    names = {"condition": "Condition", "participant": "Participant"}
+    again = with_humans(loaded, human_trials(loaded).rename(columns=names))
+    assert figures(again) == RIGHT
+    assert human_trials(again)["participant"].tolist() == list("aabb")
+
+
+def test_a_false_alarm_does_not_make_the_other_response_correct(load):
+    task = 'responses = ["left", "right"]\nstimuli.light = { onset = 0 }\n'
+    rows = ["green,left,1,400", "blue,right,1,420", "red,,1,", "red,left,0,300"] * 3
+    keys = SCORED + 'response = "key"\nshown = { light = "light" }'
+    due = {one.label: one.correct for one in load(["light,key,ok,rt", *rows], keys, task).trials}
+    assert due == {"light green": 1, "light blue": 2, "light red": 0}
+
+
+def test_a_number_takes_its_sign_from_the_level_that_names_its_response(load):
+    task = 'responses = ["left", "right"]\nstimuli.motion = { onset = 0, negative_for = "left" }\n'
+    rows = [f"{side},{size},1,400" for side in ("left", "right") for size in (0.1, 0.5)]
+    keys = SCORED + 'condition = "side"\nshown = { motion = "size" }'
+    trials = load(["side,size,ok,rt", *rows], keys, task).trials
+    assert {one.shown[0][0]: one.correct for one in trials} == {-0.1: 1, -0.5: 1, 0.1: 2, 0.5: 2}
+
+
+@pytest.mark.parametrize("cell", ["", "None", "NA"])
+def test_a_trial_table_may_withhold_a_response_in_any_words(write, cell):
+    write(f"light,correct\ngreen,go\nred,{cell}\n", "trials.csv")
+    task = 'responses = ["go"]\nstimuli.light.onset = 0\ntable = "trials.csv"'
+    assert [one.correct for one in experiment(write(task)).trials] == [1, 0]

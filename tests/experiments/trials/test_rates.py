@@ -32,3 +32,11 @@ def test_what_the_user_gives_is_fixed(task):
     assert rate_weights(own)[0] == ("noise.free.probability",)
     with pytest.raises(GemsError, match="Did you mean input"):
         task(top='fitted = ["inptu"]')
+
+
+def test_a_fitted_rate_cannot_start_where_no_fit_could_move_it(task):
+    with pytest.raises(GemsError, match=r"cannot move noise\.lapse\.probability from 0"):
+        task(
+            top='fitted = ["noise.lapse.probability"]',
+            rest='[noise]\nlapse = { missed = "cue", probability = 0 }',
+        )

@@ -11,13 +11,13 @@ import numpy as np
 from gems_lang.experiments.definition import RowCounts, Values
 from gems_lang.experiments.items import Item
 from gems_lang.experiments.keys import Key, Mistake, as_list, choose, suggestion, toml
-from gems_lang.experiments.people.columns import Column, bare, joined, meaning
+from gems_lang.experiments.people.columns import Column, bare, combinations, joined, meaning
 from gems_lang.experiments.people.options import KEY, DataOptions
 from gems_lang.experiments.people.reading import components, levels, selecting, software
 from gems_lang.experiments.people.reading.answers import Answers, answers, check_columns, is_key
 from gems_lang.experiments.people.reading.outliers import accurate, trimmed, without
 from gems_lang.experiments.people.reading.persons import participants
-from gems_lang.experiments.people.reading.selecting import NO_DATA, RowSieve
+from gems_lang.experiments.people.reading.selecting import RowSieve
 from gems_lang.experiments.people.reading.sheets import Sheet, Wanted, read_files
 from gems_lang.experiments.people.reading.times import response_times, saved_timeouts
 from gems_lang.experiments.people.records import NO_RESPONSE, UNKNOWN, HumanTrials, collected
@@ -41,17 +41,11 @@ class DataContext:
     deadline: int | None = None
 
 
-@dataclass(frozen=True)
-class Reading:
-    """The trials, an account of the rows that were read and dropped, and any factors found."""
-
-    trials: HumanTrials
-    rows: RowCounts
-    factors: dict[str, list[Item]]
-
-
-def read_human_data(paths: Sequence[Path], options: DataOptions, task: DataContext) -> Reading:
-    """The trials that [human.data] selects from some files."""
+def read_human_data(
+    paths: Sequence[Path], options: DataOptions, task: DataContext
+) -> tuple[HumanTrials, RowCounts, dict[str, list[Item]]]:
+    """The trials that [human.data] selects from some files, an account of the rows that were read
+    and dropped, and any factors that were found."""
     check_columns(options)
     columns = levels.condition_columns(options, task.design)
     people = as_list(options.participant or [])
@@ -62,7 +56,6 @@ def read_human_data(paths: Sequence[Path], options: DataOptions, task: DataConte
     sheet = components.merged(read_files(paths, wanted, options), options)
     if not len(sheet):
         raise Mistake("it has no rows", KEY)
-    options = selecting.with_labels(options, sheet)
     settled = {*used, *options.keep, *(name for name, cells in options.drop.items() if cells == [])}
     sieve = trial_rows(sheet, options, task, list(columns.values()), settled)
     _assign_people(sieve, options, settled)
@@ -70,34 +63,27 @@ def read_human_data(paths: Sequence[Path], options: DataOptions, task: DataConte
     if factors:
         task = replace(task, design=design({"factors": factors}))
     trials = trimmed(accurate(_trials(sieve, options, task), sieve, options), sieve, options)
-    return Reading(trials, {"read": len(sheet), "dropped": dict(sieve.dropped)}, factors)
+    return trials, {"read": len(sheet), "dropped": dict(sieve.dropped)}, factors
 
 
 def trial_rows(
     sheet: Sheet, options: DataOptions, task: DataContext, factors: list[str], settled: set[str]
 ) -> RowSieve:
     """The rows that may hold trials. `settled` names columns that the user has dealt with."""
-    selecting.check_filters(sheet, options)
     sieve = RowSieve(sheet)
     # A row with a condition or a stimulus and nothing else may be a timeout.
     marks = [sheet.columns[name].where(levels.has_level) for name in factors or options.stimuli]
     placed = np.all(marks, axis=0) if factors else np.any(marks, axis=0)
-    sieve.drop(~_has_data(sheet, options) & ~placed, NO_DATA)
-    selecting.apply_filters(sieve, options)
+    sieve.drop(~_has_data(sheet, options) & ~placed, "with no trial data")
+    selecting.apply_filters(sieve, sheet, options)
     selecting.drop_practice(sieve, settled)
     sheet = sieve.sheet
     components.check_other_blocks(sheet, options)
     said = answers(sheet, options, task.responses, task.withholds, strict=False)
-    scored, right = said.correct != UNKNOWN, said.correct == 1
-    if not scored.any():
-        scored = _has_data(sheet, options)
-    elif options.response_time and not task.withholds:
-        right &= sheet.columns[options.response_time].where(bare)
-    signs = selecting.Signs(scored, right, said.flagged)
-    gone = np.zeros(len(sheet), dtype=bool)
-    for reason, rows in selecting.other_screens(sheet, signs, settled).items():
-        sieve.drop(rows[~gone], reason)
-        gone |= rows
+    right = (said.correct == 1) & (task.withholds | ~_lacks(sheet, options.response_time))
+    scored = _scored(sheet, options, said)
+    stay = selecting.drop_other_screens(sieve, scored, right, said.flagged, settled)
+    selecting.drop_retries(sieve, right[stay], settled)
     if software.ALWAYS_SCORED.fullmatch(options.correct or ""):
         sieve.drop(_lacks(sieve.sheet, options.correct), f"with no {options.correct}")
     return sieve
@@ -113,6 +99,12 @@ def _has_data(sheet: Sheet, options: DataOptions) -> Mask:
         holds_keys = name in (options.response, options.correct_response)
         found[~found] = sheet.columns[name].rows(~found).where(is_key if holds_keys else bare)
     return found
+
+
+def _scored(sheet: Sheet, options: DataOptions, said: Answers) -> Mask:
+    """The rows with a score; or with any data, where nothing is scored."""
+    scored = said.correct != UNKNOWN
+    return scored if scored.any() else _has_data(sheet, options)
 
 
 def _with(sieve: RowSieve, name: str, column: Column) -> None:
@@ -137,7 +129,7 @@ def _assign_people(sieve: RowSieve, options: DataOptions, settled: set[str]) -> 
     labels = {meaning(label): label for label in people.distinct()}
     excluded = [
         choose(meaning(label), labels, "participant", (*KEY, "exclude"))
-        for label in as_list(selecting.revealed(options.exclude, people))
+        for label in selecting.revealed(options.exclude, people.distinct())
     ]
     sieve.drop(sieve.sheet.columns[_PERSON].holds(excluded), "of excluded participants")
 
@@ -147,8 +139,7 @@ def _assign_conditions(
 ) -> dict[str, list[Item]]:
     sheet = sieve.sheet
     said = answers(sheet, options, task.responses, task.withholds, strict=False)
-    scored = said.correct != UNKNOWN
-    counted = scored if scored.any() else _has_data(sheet, options)
+    counted = _scored(sheet, options, said)
     factors = {} if task.design else levels.found_factors(sheet.rows(counted), options, columns)
     cells = task.design or design({"factors": factors})
     found = levels.conditions(sheet, options, cells, columns, counted)
@@ -176,7 +167,8 @@ def _trials(sieve: RowSieve, options: DataOptions, task: DataContext) -> HumanTr
     is_open = _lacks(sheet, options.response_time) & (said.correct == 0) & ~said.missed
     response = np.where(missed & ~is_open, NO_RESPONSE, said.response)
     trials = replace(trials, time=time, response=response, responses=task.responses)
-    trials = trials.showing(_shown(sheet, options), _answer(trials, said.answer))
+    if shown := _shown(sheet, options):
+        trials = trials.showing(shown, _answer(trials, shown, said.answer))
     reason = f"with no {options.correct or options.correct_response}"
     return without(trials, unscored & ~missed, reason, sieve)
 
@@ -242,14 +234,14 @@ def _as_items(columns: list[Column], items: dict[str, Values], key: Key) -> list
     return [column.renamed(lambda cell: names.get(meaning(cell), cell)) for column in columns]
 
 
-def _answer(trials: HumanTrials, answer: Indices) -> Indices:
-    """The correct response, as recorded, or as it follows from the response and its score."""
-    given, count = trials.response, len(trials.responses)
-    other = count + 1 - given if count == 2 else np.full(len(given), UNKNOWN)
-    follows = np.select(
-        [trials.correct == 1, (trials.correct == 0) & (given > 0)], [given, other], UNKNOWN
-    )
-    return np.where(answer == UNKNOWN, follows, answer)
+def _answer(trials: HumanTrials, shown: dict[str, Column], answer: Indices) -> Indices:
+    """The correct response, as recorded, or as it follows from the response and its score. A wrong
+    one of two responses implies the other, unless it is a false alarm."""
+    given, right = trials.response, trials.correct == 1
+    _, screen = combinations(trials.condition, *(one.codes for one in shown.values()))
+    is_no_go = np.isin(screen, screen[right & (given == NO_RESPONSE)])
+    is_swapped = (trials.correct == 0) & (given > 0) & ~is_no_go & (len(trials.responses) == 2)
+    return np.select([answer != UNKNOWN, right, is_swapped], [answer, given, 3 - given], UNKNOWN)
 
 
 def _check_unscored(sheet: Sheet, unscored: Mask, withheld: Mask) -> None:

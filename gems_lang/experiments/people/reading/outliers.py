@@ -73,8 +73,8 @@ def _check_accuracy(trials: HumanTrials, options: DataOptions) -> None:
 def trimmed(trials: HumanTrials, sieve: RowSieve, options: DataOptions) -> HumanTrials:
     """The trials that `trim` and `trim_sd` leave. One without a time always stays."""
     if options.trim is not None:
-        low, high = map(float, options.trim) if len(options.trim) == 2 else (0, 0)
-        if not 0 <= low < high or high < FASTEST_PLAUSIBLE_MS:
+        low, high = map(float, options.trim)
+        if low >= high or high < FASTEST_PLAUSIBLE_MS:
             raise Mistake("give the shortest and longest time in ms: [150, 3000]", (*KEY, "trim"))
         outside = (trials.time < low) | (trials.time > high)
         trials = without(trials, outside, f"outside {low:g} to {high:g} ms", sieve)

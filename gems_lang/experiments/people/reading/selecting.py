@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from os.path import commonpath
 from pathlib import Path
 
 import numpy as np
 
-from gems_lang.experiments.definition import Values
+from gems_lang.experiments.definition import Value, Values
 from gems_lang.experiments.keys import Mistake, as_list, listing, suggestion, toml
 from gems_lang.experiments.people.columns import Column, bare, meaning
 from gems_lang.experiments.people.options import KEY, DataOptions, is_pseudonym, pseudonym
 from gems_lang.experiments.people.reading import software
 from gems_lang.experiments.people.reading.sheets import Sheet
 from gems_lang.plumbing.arrays import Mask
-
-NO_DATA = "with no trial data"
 
 _MOST_PHASES = 20
 _SEVERAL = 4
@@ -46,51 +43,27 @@ class RowSieve:
             raise Mistake(f"none of the {self.dropped.total()} rows is left: {reasons}", KEY)
 
 
-def revealed(values: Values, column: Column) -> Values:
-    """Some values, with each pseudonym replaced by the label in a column that it stands for."""
-    if not any(map(is_pseudonym, as_list(values))):
-        return values
-    labels = {pseudonym(cell): cell for cell in column.distinct()}
-    return [labels.get(str(one), one) for one in as_list(values)]
+def revealed(values: Values, labels: list[str]) -> list[Value]:
+    """Some values, with each pseudonym replaced by the label that it stands for."""
+    given = as_list(values)
+    known = {pseudonym(label): label for label in labels} if any(map(is_pseudonym, given)) else {}
+    return [known.get(one, one) for one in given]
 
 
-def with_labels(options: DataOptions, sheet: Sheet) -> DataOptions:
-    """The options, with each pseudonym under `keep` and `drop` replaced by its label."""
-    keep, drop = (
-        {name: revealed(values, sheet.columns[name]) for name, values in filters.items()}
-        for filters in (options.keep, options.drop)
-    )
-    return replace(options, keep=keep, drop=drop)
-
-
-def check_filters(sheet: Sheet, options: DataOptions) -> None:
-    """A misspelt value would silently keep the rows that it was meant to remove."""
-    for kind, filters in (("keep", options.keep), ("drop", options.drop)):
-        for name, values in filters.items():
-            cells = sheet.columns[name].distinct()
-            present = {"", *map(meaning, cells)}
-            for value in as_list(values):
+def apply_filters(sieve: RowSieve, whole: Sheet, options: DataOptions) -> None:
+    """Apply `keep` and `drop`. Each value must be in the `whole` sheet, since a misspelt one would
+    silently keep the rows that it was meant to remove."""
+    for kind, verb, filters in (("keep", "is not", options.keep), ("drop", "is", options.drop)):
+        for name, given in filters.items():
+            cells = whole.columns[name].distinct()
+            values, present = revealed(given, cells), {"", *map(meaning, cells)}
+            for value in values:
                 if meaning(value) not in present:
                     hint = suggestion(value, [cell for cell in cells if cell])
                     raise Mistake(f"no row has {value} here.{hint}", (*KEY, kind, name))
-
-
-def apply_filters(sieve: RowSieve, options: DataOptions) -> None:
-    """Apply `keep` and `drop`."""
-    for verb, filters in (("is not", options.keep), ("is", options.drop)):
-        for name, values in filters.items():
-            found = sieve.sheet.columns[name].holds(as_list(values))
-            wanted = " or ".join(str(value) or "empty" for value in as_list(values))
-            reason = unnamed(f"where {name} {verb} {wanted}", as_list(options.participant))
-            sieve.drop(found if verb == "is" else ~found, reason)
-
-
-def unnamed(reason: str, people: Collection[str | None]) -> str:
-    """A reason for dropping rows, without the labels of participants."""
-    match = re.match("where (.+?) is ", reason)
-    if match and software.names_people(match[1], people):
-        return f"of participants left out by the column {match[1]}"
-    return re.sub(r"^(of participants below \S+) .*", r"\1", reason)
+            found = sieve.sheet.columns[name].holds(values)
+            wanted = " or ".join(str(value) or "empty" for value in values)
+            sieve.drop(found if kind == "drop" else ~found, f"where {name} {verb} {wanted}")
 
 
 def drop_practice(sieve: RowSieve, settled: Collection[str]) -> None:
@@ -144,7 +117,7 @@ def _drop_by_counters(sieve: RowSieve, settled: Collection[str]) -> None:
         sieve.drop(~begun, f"of practice, by the column {next(iter(main))}")
         return
     for name, column in counters.items():
-        counts = column.map(lambda cell: int(cell) if cell.isdecimal() else -9)
+        counts = column.map(_count)
         rising = (np.diff(counts) == 1) & (np.diff(sheet.file.codes) == 0)
         if name not in settled and rising[:1].any():
             raise sheet.error(
@@ -152,6 +125,11 @@ def _drop_by_counters(sieve: RowSieve, settled: Collection[str]) -> None:
                 f"keep or drop, or use every row with drop = {toml({name: []})}.",
                 0,
             )
+
+
+def _count(cell: str) -> int:
+    """What a counter says. Any other cell gives a number from which no count rises."""
+    return int(cell) if cell.isdecimal() and len(cell) < 10 else -9
 
 
 def _question(name: str, column: Column, what: str) -> str:
@@ -162,46 +140,51 @@ def _question(name: str, column: Column, what: str) -> str:
     )
 
 
-@dataclass(frozen=True)
-class Signs:
-    """What each row shows of being a trial: that it has a score, that the score is that of a
-    successful trial, and that it is marked as a timeout."""
-
-    scored: Mask
-    right: Mask
-    timed_out: Mask
-
-
-def other_screens(sheet: Sheet, signs: Signs, settled: Collection[str]) -> dict[str, Mask]:
-    """The rows of fixation crosses, instructions and the like, by the reason to drop them. No
-    such screen is ever answered correctly, and some of every kind of trial are."""
-    found, taken = {}, np.zeros(len(sheet), dtype=bool)
+def drop_other_screens(
+    sieve: RowSieve, scored: Mask, right: Mask, timed_out: Mask, settled: Collection[str]
+) -> Mask:
+    """Drop fixation crosses, instructions and the like, and return the rows that stay. No such
+    screen is ever answered correctly, and some of every kind of trial are."""
+    sheet = sieve.sheet
+    taken = np.zeros(len(sheet), dtype=bool)
     free = {name: one for name, one in sheet.columns.items() if name not in settled}
     for name, column in free.items():
         if software.SCREEN(name):
-            never_right = ~column.somewhere(signs.right)
+            never_right = ~column.somewhere(right)
             other = never_right & column.where(software.NO_TRIAL)
-            other |= ~column.somewhere(signs.scored) & ~column.where(software.OUTCOME)
+            other |= ~column.somewhere(scored) & ~column.where(software.OUTCOME)
             if sheet.named(software.TIMEOUT_FLAG):
-                other |= never_right & column.where(software.TIME_LIMIT) & ~signs.timed_out
+                other |= never_right & column.where(software.TIME_LIMIT) & ~timed_out
         elif len(column.distinct()) <= _MOST_PHASES:
-            other = column.where(software.NEVER_A_TRIAL) & ~column.somewhere(signs.right)
+            other = column.where(software.NEVER_A_TRIAL) & ~column.somewhere(right)
         else:
             other = np.zeros_like(taken)
-        if not signs.scored.all() and not software.OUTCOME(name):
+        if not scored.all() and not software.OUTCOME(name):
             # A timeout fills no column that all scored trials leave empty.
             filled = column.where(bare)
-            other |= filled & ~sheet.file.somewhere(filled & signs.scored) & ~signs.timed_out
-        found[f"of other screens, by the column {name}"] = other & ~taken
+            other |= filled & ~sheet.file.somewhere(filled & scored) & ~timed_out
+        sieve.drop(other[~taken], f"of other screens, by the column {name}")
         taken |= other
     for name in filter(software.SCREEN, free):
         column = free[name]
-        doubtful = ~taken & signs.scored & ~signs.timed_out & ~column.somewhere(signs.right)
+        doubtful = ~taken & scored & ~timed_out & ~column.somewhere(right)
         doubtful &= ~column.where(software.OUTCOME) & ~column.where(software.TIME_LIMIT)
         doubtful &= column.where(bare)
         doubtful &= np.bincount(column.codes, doubtful)[column.codes] >= _SEVERAL
-        doubtful &= signs.right.any()
-        doubtful |= ~taken & signs.scored & column.where(software.NO_TRIAL)
+        doubtful &= right.any()
+        doubtful |= ~taken & scored & column.where(software.NO_TRIAL)
         if doubtful.any() and not (doubtful | taken).all():
             raise sheet.error(_question(name, column.rows(doubtful), "no trials"), doubtful)
-    return found
+    return ~taken
+
+
+def drop_retries(sieve: RowSieve, right: Mask, settled: Collection[str]) -> None:
+    """Keep only the first attempt at each trial. Outside Gorilla, such a column may as well number
+    trials or sessions, so there each later attempt must follow a failed one."""
+    sheet = sieve.sheet
+    for name, column in sheet.named(software.ATTEMPT, lambda name: name not in settled).items():
+        attempt = column.map(lambda cell: _count(str(meaning(cell))))
+        is_retry = (attempt == np.roll(attempt, 1) + 1) & ~np.roll(right, 1) & right.any()
+        if sheet.named(software.GORILLA) or is_retry[attempt > 1].all():
+            sieve.drop(attempt > 1, f"of later attempts, by the column {name}")
+            return

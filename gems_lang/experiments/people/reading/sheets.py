@@ -169,15 +169,16 @@ def _readings(file: str, text: str, separator: str) -> Iterator[Iterator[Record]
         return '"' + between.join(c.replace('"', '""') for c in line[1].split(between)) + '"'
 
     padded = separator == " " or f'{separator} "' in text
-    yield _records(file, text, separator, skipinitialspace=padded, strict=True)
+    yield text_records(file, text, separator, skipinitialspace=padded, strict=True)
     unescaped = re.sub(r'\\(["\\])', lambda pair: '""' if pair[1] == '"' else "\\", text)
-    yield _records(file, unescaped, separator, skipinitialspace=padded, strict=True)
-    yield _records(file, text, separator, skipinitialspace=True)
-    yield _records(file, re.sub(r'(?m)^"(.*)"$', doubled, text), separator, strict=True)
-    yield _records(file, text.replace('"', ""), separator, skipinitialspace=True)
+    yield text_records(file, unescaped, separator, skipinitialspace=padded, strict=True)
+    yield text_records(file, text, separator, skipinitialspace=True)
+    yield text_records(file, re.sub(r'(?m)^"(.*)"$', doubled, text), separator, strict=True)
+    yield text_records(file, text.replace('"', ""), separator, skipinitialspace=True)
 
 
-def _records(file: str, text: str, separator: str, **dialect: bool) -> Iterator[Record]:
+def text_records(file: str, text: str, separator: str, **dialect: bool) -> Iterator[Record]:
+    """The rows of a text table, under some options of Python's CSV reader."""
     reader = csv.reader(io.StringIO(text), delimiter=separator, **dialect)  # type: ignore[arg-type]
     line = 0
     try:

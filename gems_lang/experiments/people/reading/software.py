@@ -61,6 +61,8 @@ NO_TRIAL = _holding(
     r"fixation|fix|instructions?|feedback|continue|blank|iti|isi|rest|break|pause|welcome|consent"
     r"|debrief|content|preload|fullscreen|survey"
 )
+ATTEMPT = Wording(r"attempt( (nr|no|number))?")
+GORILLA = Wording(r"zone (type|name)|event index|participant (private|public) id")
 TIME_LIMIT = _holding(r"time ?limit")
 # PsychoPy and E-Prime score every trial of these, timeouts included.
 ALWAYS_SCORED = re.compile(r".+\.(corr|acc)", re.IGNORECASE)
