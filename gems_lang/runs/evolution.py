@@ -14,10 +14,10 @@ from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
 from gems_lang.plumbing.formatting import counted
 from gems_lang.results import Result, record_of
-from gems_lang.runs.plan import Plan
+from gems_lang.runs.plan import Arm, Plan
 from gems_lang.runs.saving.manifest import reading
 from gems_lang.runs.saving.snapshots import Snapshot
-from gems_lang.scoring.scores import Score, evaluate
+from gems_lang.scoring.scores import Score, evaluate, score_each
 from gems_lang.search.history import Generation, RunResult
 from gems_lang.search.options import SearchOptions
 from gems_lang.views.document.text import as_text
@@ -64,10 +64,10 @@ class Evolution(Result):
     @cached_property
     def closest(self) -> Score | None:
         """The score of the best model, good or not. None if no run has scored one yet."""
-        if self.best or not self.runs:
+        if self.best:
             return self.best
-        run = min(self.runs, key=lambda run: run.history[-1].best_fitness)
-        return evaluate(run.best, self.experiment) if run.best else None
+        scores = score_each([run.best for run in self.runs if run.best], self.experiment)
+        return min(scores, key=lambda one: one.fitness, default=None)
 
     @property
     def by_evidence(self) -> bool:
@@ -167,33 +167,32 @@ def _with_only(run: RunResult, good: Mapping[Program, float]) -> RunResult:
 
 
 def evolutions_of(plan: Plan, snapshots: Mapping[int, Snapshot]) -> tuple[Evolution, ...]:
-    """Each arm's runs, gathered. Models of equal fitness keep the order of their runs."""
+    """Each arm's runs, gathered. `snapshots` holds those that have begun, by their streams."""
     begun: dict[str, dict[int, Snapshot]] = {arm.name: {} for arm in plan.arms}
     for run in plan.runs:
         if run.stream in snapshots:
             begun[run.arm.name][run.number] = snapshots[run.stream]
-    evolutions = []
-    for arm in plan.arms:
-        own = begun[arm.name].values()
-        runs = tuple(one.result for one in own)
-        found = (pair for run in runs for pair in zip(run.models, run.fitness, strict=True))
-        ranked = dict(sorted(found, key=itemgetter(1)))
-        if ladder := _ladder_of(runs, arm.experiment):
-            ranked = {one.program: one.total for one in ladder.good}
-            runs = tuple(_with_only(run, ranked) for run in runs)
-        evolutions.append(
-            Evolution(
-                arm.name,
-                arm.experiment,
-                arm.options,
-                plan.seed,
-                runs=runs,
-                numbers=tuple(begun[arm.name]),
-                models=tuple(ranked),
-                fitness=tuple(ranked.values()),
-                seconds=sum(one.wall for one in own),
-                finished=sum(one.finished for one in own) == arm.runs,
-                ladder=ladder,
-            )
-        )
-    return tuple(evolutions)
+    return tuple(_gathered(arm, plan.seed, begun[arm.name]) for arm in plan.arms)
+
+
+def _gathered(arm: Arm, seed: int, begun: Mapping[int, Snapshot]) -> Evolution:
+    """Models of equal fitness keep the order of their runs."""
+    runs = tuple(one.result for one in begun.values())
+    found = (pair for run in runs for pair in zip(run.models, run.fitness, strict=True))
+    ranked = dict(sorted(found, key=itemgetter(1)))
+    if ladder := _ladder_of(runs, arm.experiment):
+        ranked = {one.program: one.total for one in ladder.good}
+        runs = tuple(_with_only(run, ranked) for run in runs)
+    return Evolution(
+        arm.name,
+        arm.experiment,
+        arm.options,
+        seed,
+        runs=runs,
+        numbers=tuple(begun),
+        models=tuple(ranked),
+        fitness=tuple(ranked.values()),
+        seconds=sum(one.wall for one in begun.values()),
+        finished=sum(one.finished for one in begun.values()) == arm.runs,
+        ladder=ladder,
+    )

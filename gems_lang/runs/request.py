@@ -99,16 +99,16 @@ class Request:
         runs: int = 1,
         generations: int = DEFAULT_GENERATIONS,
     ) -> Arm:
-        """An arm with these options. `runs` and `generations` stand for those not given."""
+        """An arm with these options. `runs` and `generations` stand for those not given, except
+        under evidence: that search ends by itself, and hardly depends on its seed."""
         asked, experiment = self.asked, self._suited(experiment)
         chosen = {key: asked[key] for key in (*_SEARCH, "start") if key in asked}
-        if chosen.keys().isdisjoint(_LIMITS):
-            chosen["generations"] = generations
         if experiment.objective == "evidence":
-            # This search ends by itself, and hardly depends on its seed.
-            chosen, runs = {"search": "theories"} | chosen, 1
+            chosen, runs, generations = {"search": "theories"} | chosen, 1, DEFAULT_GENERATIONS
         elif "evolve_times" in asked:
             chosen["time_bounds"] = parse_bounds(asked["evolve_times"], experiment)
+        if chosen.keys().isdisjoint(_LIMITS):
+            chosen["generations"] = generations
         experiment = with_grammar(experiment, asked.get("grammar"), asked.get("grammar_name", ""))
         return Arm(name, experiment, SearchOptions(**chosen), asked.get("runs", runs))
 

@@ -22,7 +22,7 @@ from gems_lang.runs.saving.manifest import Manifest
 from gems_lang.runs.saving.portable import portable
 from gems_lang.runs.saving.snapshots import Snapshot
 from gems_lang.runs.watcher import Callback, Watcher
-from gems_lang.runs.workers.local import Early, Item, Result, Workers
+from gems_lang.runs.workers.local import Early, Workers
 from gems_lang.scoring.scores import score_each
 from gems_lang.views.text.scoring import score_lines
 
@@ -90,12 +90,6 @@ class Session:
         self.write_models(f"{prefix}ladder.gems", programs, experiment, notes)
         only = slice(chosen, chosen + 1)
         self.write_models(f"{prefix}chosen.gems", programs[only], experiment, notes[only])
-
-    def map(
-        self, function: Callable[[Item], Result], items: Iterable[Item], task: str = "Analysing"
-    ) -> list[Result]:
-        """`function` of each item, in order, on the workers. `task` labels the progress bar."""
-        return self.workers.map(function, items, task)
 
     def write_bytes(self, name: str, data: bytes) -> Path | None:
         """Write a file atomically. `name` is relative to the folder, and may hold slashes."""

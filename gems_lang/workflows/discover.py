@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -25,7 +25,7 @@ from gems_lang.views.papers.discovery import IN_HEAT_MAP, SearchAnalysis, discov
 from gems_lang.views.papers.strategies import family, leading, strategies_found
 from gems_lang.views.plots.curves import fit_figure
 from gems_lang.views.report.provenance import Provenance
-from gems_lang.workflows.steps.figures import chart, draw_figures
+from gems_lang.workflows.steps.figures import draw_figures, illustrated
 from gems_lang.workflows.steps.provenance import provenance
 from gems_lang.workflows.steps.search_report import (
     RuleFiles,
@@ -117,27 +117,34 @@ def conclude(session: Session, evolutions: Sequence[Evolution]) -> Discovery:
         analysis = SearchAnalysis(findings, cluster(one.score.program for one in findings.models))
         page = _ladder_page(session, made, evolution)
     else:
-        assert evolution.closest
-        analysis, rivals = _chart(session, evolution, findings), _rivals(evolution, findings)
-        page = discovery_document(made, analysis, evolution.headline, evolution.closest, rivals)
+        analysis, page = _strategies_page(session, made, evolution, findings)
     return Discovery(analysis, page, write_report(session, page), evolution)
 
 
 def _ladder_page(session: Session, made: Provenance, evolution: Evolution) -> Document:
     from gems_lang.views.evidence import discovery, pictures
 
-    ladder, explanation = evolution.ladder, evolution.explanation
-    if ladder is None or explanation is None:
+    if (ladder := evolution.ladder) is None:
         return discovery.no_ladder_document(made)
-    likeness = evolution.experiment.likeness
     confusions = pictures.confusions_in(evolution.experiment)
-    makers = discovery.ladder_figures(ladder) | pictures.picture_figures(likeness, confusions)
-    figures, _ = draw_figures(session, makers)
-    section = pictures.pictures_section(likeness, confusions, figures)
-    return discovery.ladder_document(made, ladder, explanation, figures, section)
+    makers = discovery.ladder_figures(ladder, confusions)
+
+    def document() -> Document:
+        assert evolution.explanation
+        return discovery.ladder_document(made, ladder, evolution.explanation, confusions, makers)
+
+    figures, page = draw_figures(session, makers, document)
+    return replace(page, figures=figures)
 
 
-def _chart(session: Session, evolution: Evolution, findings: Findings) -> SearchAnalysis:
+def _strategies_page(
+    session: Session, made: Provenance, evolution: Evolution, findings: Findings
+) -> tuple[SearchAnalysis, Document]:
+    def document(analysis: SearchAnalysis) -> Document:
+        assert evolution.closest
+        rivals = _rivals(evolution, findings)
+        return discovery_document(made, analysis, evolution.headline, evolution.closest, rivals)
+
     runs = zip(evolution.numbers, evolution.runs, strict=True)
     histories = {f"Run {number}": run.history for number, run in runs}
     shown = {f"Strategy {one.number}": one for one in leading(findings.strategies)}
@@ -148,7 +155,7 @@ def _chart(session: Session, evolution: Evolution, findings: Findings) -> Search
     mapped = [one.score.program for one in findings.models]
     scores = {name: one.clearest for name, one in shown.items()}
     more = {"fit": partial(fit_figure, scores, evolution.experiment)}
-    return chart(session, findings, histories, compared, mapped, more)
+    return illustrated(session, findings, document, histories, compared, mapped, more)
 
 
 def _rivals(evolution: Evolution, findings: Findings) -> list[Rival] | None:

@@ -27,7 +27,7 @@ from gems_lang.search.theories.ladder import ladder_of, standing
 from gems_lang.views.assessment.individuals import individuals_document, individuals_verdict
 from gems_lang.views.document.blocks import Document
 from gems_lang.views.document.tables import Table, table_of
-from gems_lang.workflows.steps.assessment import Assessment, arm_of, winners, without_demands
+from gems_lang.workflows.steps.assessment import Assessment, winners, without_demands
 
 GENERATIONS = 50
 _PREFIX = "person "
@@ -93,7 +93,7 @@ def individuals(
     for number in chosen or range(1, len(labels) + 1):
         request.watcher.advanced("Reading participants", len(arms) / len(chosen or labels))
         own = with_humans(task, everyone[_labels(whole)[number - 1]])
-        arms.append(arm_of(request, f"{_PREFIX}{number}", own, GENERATIONS))
+        arms.append(request.arm(f"{_PREFIX}{number}", own, generations=GENERATIONS))
     request.watcher.ended()
     request.watcher.note(f"Each of {counted(len(arms), 'participant')} gets a search of their own.")
     parameters = {"participants": old} if old else {"numbers": chosen}

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Unpack
 
 from gems_lang.analysis.similarity.clusters import cluster
 from gems_lang.analysis.similarity.run_separation import run_separation
 from gems_lang.analysis.similarity.silhouettes import separation
-from gems_lang.analysis.strategy.findings import Findings
 from gems_lang.errors import GemsError
 from gems_lang.experiments.bounds import bound_texts
 from gems_lang.experiments.experiment import Experiment
@@ -28,13 +28,14 @@ from gems_lang.runs.settings import (
     parse_settings,
     parse_sweep,
 )
+from gems_lang.search.history import Generation
 from gems_lang.views.document.tables import Table
 from gems_lang.views.papers import study as report_study
 from gems_lang.views.papers.discovery import SearchAnalysis
 from gems_lang.views.papers.strategies import strategies_found
 from gems_lang.views.papers.study import TOP, study_document
 from gems_lang.views.report.settings import StudySetting, strategies_table
-from gems_lang.workflows.steps.figures import chart
+from gems_lang.workflows.steps.figures import illustrated
 from gems_lang.workflows.steps.provenance import provenance
 from gems_lang.workflows.steps.search_report import (
     RuleFiles,
@@ -127,8 +128,10 @@ def conclude(session: Session, evolutions: Sequence[Evolution]) -> Study:
         page = ladders_document(made, ladders, settings, tables["table-1"], verdict)
     else:
         compared, verdict = _compare(named)
-        tables, analysis = compared | tables, _chart(session, evolutions, findings)
-        page = study_document(made, analysis, settings, tables, verdict)
+        tables = compared | tables
+        document = partial(study_document, made, settings, tables, verdict)
+        tops = {one.name: one.models[:TOP] for one in evolutions if one.models}
+        analysis, page = illustrated(session, findings, document, _best_runs(evolutions), tops)
     for name, table in tables.items():
         session.write_text(f"tables/{name}.csv", table.to_csv())
         session.write_text(f"tables/{name}.md", table.to_markdown())
@@ -145,14 +148,12 @@ def _searched(session: Session, evolutions: Sequence[Evolution]) -> dict[str, St
     }
 
 
-def _chart(session: Session, evolutions: Sequence[Evolution], findings: Findings) -> SearchAnalysis:
-    histories = {
+def _best_runs(evolutions: Sequence[Evolution]) -> dict[str, Sequence[Generation]]:
+    return {
         one.name: min(one.runs, key=lambda run: run.history[-1].best_fitness).history
         for one in evolutions
         if one.runs
     }
-    tops = {one.name: one.models[:TOP] for one in evolutions if one.models}
-    return chart(session, findings, histories, tops)
 
 
 def _compare(named: Mapping[str, Evolution]) -> tuple[dict[str, Table], str]:

@@ -28,7 +28,7 @@ from gems_lang.views.assessment.validation import validation_document, validatio
 from gems_lang.views.document.blocks import Document
 from gems_lang.views.document.tables import Table, table_of
 from gems_lang.workflows.report import report
-from gems_lang.workflows.steps.assessment import Assessment, arm_of, winners
+from gems_lang.workflows.steps.assessment import Assessment, winners
 from gems_lang.workflows.steps.saved_validation import VALIDATION, fingerprint
 
 GENERATIONS = 100
@@ -103,7 +103,7 @@ def validate(
     count = request.parameter("folds", folds)
     parts = splits(whole, unit, count, request.seed, by_label=not numbered)
     arms = [
-        arm_of(request, f"fold {number}", part.training, GENERATIONS)
+        request.arm(f"fold {number}", part.training, generations=GENERATIONS)
         for number, part in enumerate(parts, 1)
     ]
     validates = request.parameter("validates", parent and fingerprint(parent))

@@ -12,11 +12,13 @@ from zipfile import BadZipFile
 
 from gems_lang import __version__
 from gems_lang.errors import GemsError
+from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Context
 from gems_lang.results import as_json
 from gems_lang.runs.plan import PlannedRun
 from gems_lang.runs.saving.folder import Folder
 from gems_lang.runs.saving.manifest import program_data, program_from, reading
+from gems_lang.scoring.scores import score_each
 from gems_lang.search.history import Generation, RunResult
 
 if TYPE_CHECKING:
@@ -33,12 +35,14 @@ class Snapshot:
     """A run's result so far.
 
     `progress` is the share of its budget that is spent. `wall` is its part of the whole search's
-    wall time, so that the parts add up however many runs went on at once.
+    wall time, so that the parts add up however many runs went on at once. `version` is that of
+    the gems that scored it.
     """
 
     result: RunResult
     progress: float
     wall: float = 0.0
+    version: str = __version__
 
     @classmethod
     def of(cls, search: SearchRun | TheoryRun) -> Snapshot:
@@ -54,6 +58,16 @@ class Snapshot:
         best = result.best and result.best.with_context(context)
         models = (model.with_context(context) for model in result.models)
         return replace(self, result=replace(result, best=best, models=tuple(models)))
+
+    def rescored(self, experiment: Experiment) -> Snapshot:
+        """The run with its models judged and ranked by this version's fitness."""
+        found = dict.fromkeys(filter(None, (self.result.best, *self.result.models)))
+        scores = sorted(score_each(list(found), experiment), key=lambda one: one.fitness)
+        good = {one.program: one.fitness for one in scores if one.good}
+        result = replace(
+            self.result, models=tuple(good), fitness=tuple(good.values()), best=scores[0].program
+        )
+        return Snapshot(result, self.progress, self.wall)
 
 
 def _name(run: PlannedRun, suffix: str) -> str:
@@ -105,7 +119,7 @@ def load_snapshot(folder: Path, run: PlannedRun) -> Snapshot | None:
         history = tuple(Generation(*row) for row in zip(*columns, strict=True))
         figures = (data["evaluations"], data["seconds"], tuple(data.get("fits", ())))
         result = RunResult(tuple(models), tuple(data["fitness"]), best, history, *figures)
-        return Snapshot(result, float(data["progress"]), data["wall"])
+        return Snapshot(result, float(data["progress"]), data["wall"], data["version"])
 
 
 def load_state(folder: Path, run: PlannedRun) -> State | None:

@@ -10,6 +10,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import suppress
+from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
@@ -121,10 +122,11 @@ class Workers:
         task: str = "Analysing",
         meanwhile: Callable[[], object] | None = None,
     ) -> list[Result]:
-        """`function` of each item, in order. Both must pickle. If there are any, the caller first
-        does `meanwhile`, once the workers are under way."""
+        """`function` of each item, in order. Both must pickle. `task` labels the progress bar. If
+        there are any items, the caller first does `meanwhile`, once the workers are under way."""
         work = list(items)
-        self.hire(len(work), _Import(function))
+        # This task does nothing, but its arrival imports what the function needs.
+        self.hire(len(work), partial(callable, function))
         waiting: SimpleQueue[int] = SimpleQueue()
         for index in range(len(work)):
             waiting.put(index)
@@ -184,16 +186,6 @@ def take(queue: SimpleQueue[Item], seconds: float = 0) -> Item | None:
         return queue.get(timeout=seconds)
     except Empty:
         return None
-
-
-class _Import:
-    """A task that does nothing, but whose arrival imports what a function needs."""
-
-    def __init__(self, function: object) -> None:
-        self.function = function
-
-    def __call__(self) -> None:
-        pass
 
 
 def _follow(lifeline: Any, collecting: tuple[int, ...]) -> None:

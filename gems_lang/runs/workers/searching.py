@@ -112,9 +112,18 @@ class Searching:
             return _Job(run)
         return _Job(run, state, len(snapshot.result.history) if state else 0)
 
+    def _rescore_earlier_versions(self) -> None:
+        """New runs are ranked together with the saved ones, so all need the same fitness."""
+        for run in self._plan.runs:
+            saved = self.snapshots.get(run.stream)
+            if self._folder and saved and saved.version != __version__ and not run.arm.by_evidence:
+                self.snapshots[run.stream] = saved.rescored(run.arm.experiment)
+                save_run(self._folder, run, self.snapshots[run.stream], None)
+
     def search(self) -> None:
         """Work until every run is over, the callback says stop, or a signal does."""
         if self._waiting:
+            self._rescore_earlier_versions()
             first = self._pack(self._waiting[0].run)
             self._workers.hire(len(self._waiting), partial(slices.prepare, first))
         try:

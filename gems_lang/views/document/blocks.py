@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 from gems_lang.views.document.tables import Table
@@ -62,10 +62,9 @@ class Facts:
 
 @dataclass(frozen=True)
 class Picture:
-    """A figure that is saved as `name`, with the contents of its file in each format."""
+    """One of the document's figures. It is left out if none of that name was drawn."""
 
     name: str
-    files: Mapping[str, bytes]
     caption: str
 
 
@@ -236,9 +235,10 @@ class Section:
 @dataclass(frozen=True)
 class Document:
     """`lead` stands under the title. `brief` is what the terminal shows: by default, the lead
-    and the first section."""
+    and the first section. `figures` holds each picture's files, by name and then by format."""
 
     title: str
     lead: str
     sections: Sequence[Section]
     brief: Sequence[Block] | None = None
+    figures: Mapping[str, Mapping[str, bytes]] = field(default_factory=dict)

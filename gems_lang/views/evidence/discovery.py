@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -29,6 +29,7 @@ from gems_lang.views.document.blocks import (
     Group,
     Heading,
     Note,
+    Picture,
     Section,
 )
 from gems_lang.views.evidence import theory
@@ -41,17 +42,17 @@ from gems_lang.views.evidence.ladder import (
     rival_name,
     warning,
 )
+from gems_lang.views.evidence.pictures import pictures_section
 from gems_lang.views.plots import distributions as plots
 from gems_lang.views.plots.ladder import ladder_figure
+from gems_lang.views.plots.likeness import Confusions, confusions_figure, likeness_figure
 from gems_lang.views.report.fit import fit_blocks
 from gems_lang.views.report.models import program_fold, side_by_side, steps_and_tree
 from gems_lang.views.report.provenance import (
     SOFTWARE,
-    Figures,
     Provenance,
     cautions,
     methods_section,
-    picture,
     repeat_section,
     validated,
 )
@@ -75,7 +76,9 @@ _CAPTIONS = {
 }
 
 
-def ladder_figures(ladder: Ladder) -> dict[str, Callable[[], Figure]]:
+def ladder_figures(
+    ladder: Ladder, confusions: Confusions | None
+) -> dict[str, Callable[[], Figure]]:
     """The makers of the report's figures, by name. They hold numbers, and no model."""
     experiment = ladder.best.experiment
     grid, people = condition_grid(experiment), observations(experiment)
@@ -94,6 +97,10 @@ def ladder_figures(ladder: Ladder) -> dict[str, Callable[[], Figure]]:
             makers["speed-accuracy"] = partial(plots.speed_accuracy_figure, data)
         if plots.factor_ends(data):
             makers["delta"] = partial(plots.delta_figure, data)
+    if experiment.likeness:
+        makers["likeness"] = partial(likeness_figure, experiment.likeness, confusions)
+    if confusions:
+        makers["confusions"] = partial(confusions_figure, confusions)
     rungs, rivals = ([(m.size, m.total) for m in own] for own in (ladder.rungs, ladder.rivals))
     return makers | {"ladder": partial(ladder_figure, rungs, ladder.chosen, rivals)}
 
@@ -116,22 +123,19 @@ def _effects(explanation: Explanation) -> list[Block]:
     return [words, theory.effects_table(explanation), Note(note)]
 
 
-def _fit(model: Fitted, explanation: Explanation, figures: Figures) -> list[Block]:
-    given = theory.set_by_hand(model)
-    drawn = [picture(figures, name, caption) for name, caption in _CAPTIONS.items()]
+def _fit(model: Fitted, explanation: Explanation, figures: Collection[str]) -> list[Block]:
+    drawn = [Picture(name, caption) for name, caption in _CAPTIONS.items() if name in figures]
     words = (
         "In these plots lines are the model’s exact predictions, and bars and points are people’s "
         "pooled trials, with ± 1 standard error."
     )
     return [
         *fit_blocks(replace(evaluate(model.program), effects=())),
-        Note(f"Set by hand: {'; '.join(given)}." if given else "No rate or time was set by hand."),
+        Note(sentence(next(theory.assumptions(model)))),
         Note(_ABOUT_Z) if explanation.misfits else None,
-        words
-        if any(drawn)
-        else "Without people’s trial times there are no distributions to compare.",
+        words if drawn else "Without people’s trial times there are no distributions to compare.",
         *drawn[:2],
-        Columns([[one] for one in drawn[2:] if one]) if any(drawn[2:]) else None,
+        Columns([[one] for one in drawn[2:]]) if drawn[2:] else None,
     ]
 
 
@@ -214,10 +218,10 @@ def ladder_document(
     made: Provenance,
     ladder: Ladder,
     explanation: Explanation,
-    figures: Figures,
-    pictures: Section,
+    confusions: Confusions | None,
+    figures: Collection[str],
 ) -> Document:
-    """`explanation` is that of the chosen model, and `pictures` is the section on likenesses."""
+    """`explanation` is that of the chosen model, and `figures` names those that are drawn."""
     model, experiment = ladder.best, ladder.best.experiment
     lead = (
         f"This is the best of {made.evaluations:,} programs tried, fitted to "
@@ -230,7 +234,7 @@ def ladder_document(
         f"rung is chosen only if it wins by {MARGIN:g} nats, and not through a few people alone; "
         "an unexplained delay is charged extra."
     )
-    curve = picture(figures, "ladder", "The ladder. The scale is logarithmic above 10 nats.")
+    curve: Block = Picture("ladder", "The ladder. The scale is logarithmic above 10 nats.")
     if len(ladder.rungs) == 1:
         how += " Here no more complex model was clearly better than the first."
         curve = curve if ladder.rivals else None
@@ -246,7 +250,7 @@ def ladder_document(
         Section("Fit", _fit(model, explanation, figures)),
         Section("The model", _model(model, explanation, made)),
         Section("Side by side", _others(ladder, made)),
-        pictures,
+        pictures_section(experiment.likeness, confusions),
         _methods(ladder, explanation, made),
         repeat_section(made),
     ]

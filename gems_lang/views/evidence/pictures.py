@@ -2,22 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from functools import partial
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from gems_lang.experiments.experiment import Experiment, Likeness
 from gems_lang.experiments.people.observed import observations
 from gems_lang.experiments.trials.recorded import shown_items
 from gems_lang.plumbing.formatting import counted
-from gems_lang.views.document.blocks import Block, Foldout, Gallery, Heading, Section, Tile
-from gems_lang.views.plots.likeness import Confusions, confusions_figure, likeness_figure
-from gems_lang.views.report.provenance import Figures, picture
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
+from gems_lang.views.document.blocks import Block, Foldout, Gallery, Heading, Picture, Section, Tile
+from gems_lang.views.plots.likeness import Confusions
 
 _FIRST_SHOWN = 24
 _PAIRS = 6
@@ -30,18 +22,6 @@ def confusions_in(experiment: Experiment) -> Confusions | None:
         return None
     found = Confusions.of(likeness, shown, people)
     return found if len(found.pair) else None
-
-
-def picture_figures(
-    likeness: Likeness | None, confusions: Confusions | None
-) -> dict[str, Callable[[], Figure]]:
-    """The makers of this section's figures, by name."""
-    makers: dict[str, Callable[[], Figure]] = {}
-    if likeness:
-        makers["likeness"] = partial(likeness_figure, likeness, confusions)
-    if confusions:
-        makers["confusions"] = partial(confusions_figure, confusions)
-    return makers
 
 
 def _images(likeness: Likeness, *indices: int) -> list[str]:
@@ -72,9 +52,7 @@ def _pairs(likeness: Likeness, confusions: Confusions | None) -> list[Block]:
     ]
 
 
-def pictures_section(
-    likeness: Likeness | None, confusions: Confusions | None, figures: Figures
-) -> Section:
+def pictures_section(likeness: Likeness | None, confusions: Confusions | None) -> Section:
     """Empty if the experiment has no likenesses."""
     if likeness is None:
         return Section("Likeness", [])
@@ -85,6 +63,7 @@ def pictures_section(
     words += " Likenesses are given, not fitted."
     tiles = [Tile(_images(likeness, at), [str(item)]) for at, item in enumerate(likeness.items)]
     first, rest = tiles[:_FIRST_SHOWN], tiles[_FIRST_SHOWN:]
+    more = Foldout(counted(len(rest), "more picture"), [Gallery(rest)]) if rest else None
     matrix = f"The likeness of each pair, with like {noun}s together."
     if confusions:
         matrix += " Beside it, people’s errors on the same pairs; a blank pair was never shown."
@@ -96,12 +75,9 @@ def pictures_section(
         "Pictures" if pictured else "Likeness",
         [
             words,
-            Gallery(first) if pictured else None,
-            Foldout(counted(len(rest), "more picture"), [Gallery(rest)])
-            if pictured and rest
-            else None,
-            picture(figures, "confusions", bands),
-            picture(figures, "likeness", matrix),
+            *([Gallery(first), more] if pictured else []),
+            Picture("confusions", bands),
+            Picture("likeness", matrix),
             *(_pairs(likeness, confusions) if pictured else []),
         ],
     )

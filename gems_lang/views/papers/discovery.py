@@ -11,18 +11,16 @@ from gems_lang.analysis.timing.sensitivity import Sensitivity
 from gems_lang.analysis.validation.uncertainty import Rival
 from gems_lang.plumbing.formatting import counted, sentence
 from gems_lang.scoring.scores import Score
-from gems_lang.views.document.blocks import Block, Document, Facts, Group, Section
+from gems_lang.views.document.blocks import Block, Document, Facts, Group, Picture, Section
 from gems_lang.views.papers import strategies as parts
 from gems_lang.views.papers.map import MapPoint, map_blocks
 from gems_lang.views.report.assumptions import fixed_times, rates, times_text
 from gems_lang.views.report.models import model_blocks
 from gems_lang.views.report.provenance import (
     SOFTWARE,
-    Figures,
     Provenance,
     cautions,
     methods_section,
-    picture,
     repeat_section,
     validated,
 )
@@ -35,13 +33,12 @@ IN_HEAT_MAP = 50
 
 @dataclass(frozen=True)
 class SearchAnalysis:
-    """A search's findings, and what was worked out and drawn from them. `sensitivities` are of
-    the leading strategies' models, by number."""
+    """A search's findings, and what was worked out from them. `sensitivities` are of the
+    leading strategies' models, by number."""
 
     findings: Findings
     clustering: Clustering
     sensitivities: Mapping[int, Sensitivity] = field(default_factory=dict)
-    figures: Figures = field(default_factory=dict)
 
     @property
     def funnel(self) -> dict[str, int]:
@@ -52,18 +49,14 @@ class SearchAnalysis:
         found = len(self.findings.strategies)
         return stages | {"strategies": found, "clusters": len(self.clustering.clusters)}
 
-    def sensitivity_section(self) -> Section:
-        caption = "The fitness of strategy 1’s evolved model against each operator time."
-        figure = picture(self.figures, "sensitivity", caption)
-        return parts.sensitivity_section(self.sensitivities, figure)
 
-    def search_section(self, made: Provenance, which: str) -> Section:
-        """The curves. `which` says which runs they are of."""
-        caption = f"The leading model’s fitness in {which}, and the terms that add up to it. "
-        caption += "The scale is logarithmic above 0.03."
-        if made.options.search == "phased":
-            caption += " Phase 1 selects on accuracy, phase 2 adds time, and phase 3 adds size."
-        return Section("Search", [picture(self.figures, "curves", caption)])
+def search_section(made: Provenance, which: str) -> Section:
+    """The curves. `which` says which runs they are of."""
+    caption = f"The leading model’s fitness in {which}, and the terms that add up to it. "
+    caption += "The scale is logarithmic above 0.03."
+    if made.options.search == "phased":
+        caption += " Phase 1 selects on accuracy, phase 2 adds time, and phase 3 adds size."
+    return Section("Search", [Picture("curves", caption)])
 
 
 def _fixed_times(made: Provenance) -> str:
@@ -135,9 +128,7 @@ def discovery_document(
     experiment, findings = made.experiment, analysis.findings
     found = findings.strategies
     proposed = f"{made.evaluations:,} models proposed in {counted(made.runs, 'run')}"
-    curves = analysis.search_section(
-        made, "the first runs" if made.runs > MOST_CURVES else "each run"
-    )
+    curves = search_section(made, "the first runs" if made.runs > MOST_CURVES else "each run")
     if not found:
         blocks = [*cautions(made), f"None of the {proposed} is good. The closest is below."]
         blocks += [*shortfall(closest, experiment), NO_GOOD_MODEL]
@@ -162,7 +153,7 @@ def discovery_document(
         f"that differ only in detail. {parts.best_fitness(found)}"
     )
     cards = parts.strategy_cards(found, made.runs, {"": made.context})
-    fit = picture(analysis.figures, "fit", "The leading strategies’ models beside people.")
+    fit = Picture("fit", "The leading strategies’ models beside people.")
     outcome = (
         f"The {findings.good:,} distinct good models were simplified without changing any response "
         f"or response time, which left {findings.distinct['full']:,}, and were grouped by how they "
@@ -173,7 +164,7 @@ def discovery_document(
         Section("Fit", [fit] * (len(experiment.conditions) > 1)),
         parts.comparison_section(found),
         Section("What the data tell apart", _uncertainty(rivals) if families > 1 else []),
-        analysis.sensitivity_section(),
+        parts.sensitivity_section(analysis.sensitivities),
         parts.funnel_section(analysis.funnel, findings),
         *_likeness(made, analysis),
         curves,
@@ -217,9 +208,9 @@ def _likeness(made: Provenance, analysis: SearchAnalysis) -> list[Section]:
         Section(
             "Similarity",
             [
-                picture(analysis.figures, "heat-map", heat),
+                Picture("heat-map", heat),
                 parts.clusters_table(clustering, [one.strategy for one in findings.models]),
-                picture(analysis.figures, "map", "All the simplified models, by cluster."),
+                Picture("map", "All the simplified models, by cluster."),
             ],
         ),
     ]

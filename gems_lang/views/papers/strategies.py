@@ -232,7 +232,7 @@ def comparison_section(strategies: Sequence[Finding]) -> Section:
     return Section("Side by side", [words, pairs[0], *folds] if pairs else [])
 
 
-def sensitivity_section(results: Mapping[int, Sensitivity], figure: Picture | None) -> Section:
+def sensitivity_section(results: Mapping[int, Sensitivity]) -> Section:
     """`results` are those of the leading strategies' models, by number."""
     ranges = {n: {time.name: _range(time) for time in one.times} for n, one in results.items()}
     names = dict.fromkeys(name for own in ranges.values() for name in own)
@@ -242,9 +242,9 @@ def sensitivity_section(results: Mapping[int, Sensitivity], figure: Picture | No
         "Operator times are assumptions. Here each is moved in turn while the others, and any "
         "wait of a fixed length, stay as they are. A narrow range means that the fit leans on it."
     )
-    return Section(
-        "Sensitivity", [words, Table("Operator times (ms)", ("model", *names), rows, note), figure]
-    )
+    table = Table("Operator times (ms)", ("model", *names), rows, note)
+    caption = "The fitness of strategy 1’s evolved model against each operator time."
+    return Section("Sensitivity", [words, table, Picture("sensitivity", caption)])
 
 
 def _range(time: TimeSensitivity) -> str:

@@ -12,13 +12,22 @@ from gems_lang.analysis.strategy.findings import Finding, Findings
 from gems_lang.language.program import Context
 from gems_lang.plumbing.formatting import counted
 from gems_lang.scoring.scores import Score, score_each
-from gems_lang.views.document.blocks import Block, Document, Facts, Foldout, Group, Note, Section
+from gems_lang.views.document.blocks import (
+    Block,
+    Document,
+    Facts,
+    Foldout,
+    Group,
+    Note,
+    Picture,
+    Section,
+)
 from gems_lang.views.document.tables import Cell, Table
 from gems_lang.views.papers import strategies as parts
-from gems_lang.views.papers.discovery import SearchAnalysis, grounds, methods
+from gems_lang.views.papers.discovery import SearchAnalysis, grounds, methods, search_section
 from gems_lang.views.papers.map import MapPoint, map_blocks
 from gems_lang.views.report.fit import FIT_HEADER, fit_rows
-from gems_lang.views.report.provenance import Provenance, cautions, picture, repeat_section
+from gems_lang.views.report.provenance import Provenance, cautions, repeat_section
 from gems_lang.views.report.search import NO_GOOD_MODEL, shortfall
 from gems_lang.views.report.settings import StudySetting, setting_changes, study_title
 
@@ -152,10 +161,10 @@ def _families_table(strategies: Sequence[Finding], settings: Sequence[str]) -> T
 
 def study_document(
     made: Provenance,
-    analysis: SearchAnalysis,
     settings: Mapping[str, StudySetting],
     tables: Mapping[str, Table],
     verdict: str,
+    analysis: SearchAnalysis,
 ) -> Document:
     """`tables` are those that are saved, by name, and `verdict` is `separation_verdict`'s."""
     findings, found = analysis.findings, analysis.findings.strategies
@@ -196,7 +205,7 @@ def study_document(
             ],
         ),
         *(_comparisons(made, analysis, contexts, tables) if found else []),
-        analysis.search_section(made, "each setting’s best run"),
+        search_section(made, "each setting’s best run"),
         methods(made, f"The runs were shared among these settings: {listed}. {overview}"),
         repeat_section(made),
     ]
@@ -226,10 +235,10 @@ def _comparisons(
     ]
     series = [name for name, own in findings.labels.items() if own]
     compared = f"each setting’s top {TOP} models, as they evolved"
-    separation = [
+    separation: list[Block] = [
         *(tables[name] for name in ("table-2", "table-3") if len(series) > 1),
         tables["runs"],
-        picture(analysis.figures, "heat-map", f"The similarity of {compared}."),
+        Picture("heat-map", f"The similarity of {compared}."),
     ]
     atlas = map_blocks(f"These are {compared}.", points, clustering, series, findings.strategies)
     clusters = parts.clusters_table(clustering, [label for label, _ in origins])
@@ -240,5 +249,5 @@ def _comparisons(
         Section("Separation", separation),
         Section("Map", [*atlas, clusters]),
         parts.funnel_section(analysis.funnel, findings),
-        analysis.sensitivity_section(),
+        parts.sensitivity_section(analysis.sensitivities),
     ]

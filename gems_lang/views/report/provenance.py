@@ -13,14 +13,11 @@ from gems_lang.language.locations import is_path
 from gems_lang.language.program import Context
 from gems_lang.plumbing.formatting import counted
 from gems_lang.search.options import SearchOptions
-from gems_lang.views.document.blocks import Block, Code, Facts, Foldout, Notice, Picture, Section
+from gems_lang.views.document.blocks import Block, Code, Facts, Foldout, Notice, Section
 from gems_lang.views.document.tables import latex_text
 from gems_lang.views.report.search import budget_line
 
 SOFTWARE = f"gems-lang {__version__}"
-
-Figures = Mapping[str, Mapping[str, bytes]]
-"""Each figure's files, by its name and then by format."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +40,6 @@ class Provenance:
     validate: str
     validation: str | None
     files: Mapping[str, str]
-
-
-def picture(figures: Figures, name: str, caption: str) -> Picture | None:
-    """A figure, if it was drawn."""
-    return Picture(name, figures[name], caption) if name in figures else None
 
 
 def cautions(made: Provenance) -> list[Block]:

@@ -2,68 +2,60 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
-from typing import TYPE_CHECKING, Any
+from functools import cache, partial
+from typing import TYPE_CHECKING, TypeVar
 
-from gems_lang.analysis.similarity.clusters import Clustering, cluster
+from gems_lang.analysis.similarity.clusters import cluster
 from gems_lang.analysis.strategy.findings import Findings
 from gems_lang.analysis.timing.sensitivity import sensitivity
 from gems_lang.language.program import Program
 from gems_lang.runs.session import Session
 from gems_lang.search.history import Generation
+from gems_lang.views.document.blocks import Document
 from gems_lang.views.papers.discovery import MOST_CURVES, SearchAnalysis
 from gems_lang.views.papers.strategies import leading
 from gems_lang.views.plots.curves import curves_figure
 from gems_lang.views.plots.sensitivity import sensitivity_figure
 from gems_lang.views.plots.similarity import cluster_figure, heat_map_figure, map_figure
 from gems_lang.views.plots.style import figure_files
-from gems_lang.views.report.provenance import Figures
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Makers = Mapping[str, Callable[[], "Figure"]]
-Groups = Mapping[str, Sequence[Program]]
+Made = TypeVar("Made")
 
 
 def draw_figures(
-    session: Session, makers: Makers, first: Sequence[Callable[[], Any]] = ()
-) -> tuple[Figures, list[Any]]:
-    """Each named figure's files; and the results of the `first` tasks, which run beside them."""
-    tasks: list[Callable[[], Any]] = [*first]
-    tasks += [partial(_draw, maker, _kinds(session)) for maker in makers.values()]
-    results: list[Any] = session.map(operator.call, tasks, "Drawing")
-    figures = dict(zip(makers, results[len(first) :], strict=True))
-    _save(session, figures)
-    return figures, results[: len(first)]
-
-
-def _kinds(session: Session) -> tuple[str, ...]:
-    return ("svg", "pdf") if session.folder else ("svg",)
-
-
-def _draw(maker: Callable[[], Figure], kinds: Sequence[str]) -> dict[str, bytes]:
-    return figure_files(maker(), kinds)
-
-
-def _save(session: Session, figures: Figures) -> None:
+    session: Session, makers: Makers, meanwhile: Callable[[], Made]
+) -> tuple[dict[str, dict[str, bytes]], Made]:
+    """Each named figure's files; and the result of `meanwhile`, which the caller works out while
+    the workers begin to draw."""
+    once, kinds = cache(meanwhile), ("svg", "pdf") if session.folder else ("svg",)
+    drawn = session.workers.map(partial(_draw, kinds), makers.values(), "Drawing", once)
+    figures = dict(zip(makers, drawn, strict=True))
     for name, files in figures.items():
         for kind, data in files.items():
             session.write_bytes(f"figures/{name}.{kind}", data)
+    return figures, once()
 
 
-def chart(
+def _draw(kinds: Sequence[str], maker: Callable[[], Figure]) -> dict[str, bytes]:
+    return figure_files(maker(), kinds)
+
+
+def illustrated(
     session: Session,
     findings: Findings,
+    document: Callable[[SearchAnalysis], Document],
     histories: Mapping[str, Sequence[Generation]],
-    compared: Groups,
+    compared: Mapping[str, Sequence[Program]],
     mapped: Sequence[Program] = (),
     more: Makers | None = None,
-) -> SearchAnalysis:
-    """Cluster a search's models, and draw them.
+) -> tuple[SearchAnalysis, Document]:
+    """Cluster a search's models, draw them, and make its `document` with those figures.
 
     The heat map is of `compared`. The map is of the clusters of `mapped` if there are any, and
     otherwise of `compared`. `more` makes further figures, if there are good models.
@@ -71,22 +63,15 @@ def chart(
     # Simplifying lays waits out afresh, which changes how a model answers to other times.
     results = {one.number: sensitivity(one.evolved.program) for one in leading(findings.strategies)}
     makers: dict[str, Callable[[], Figure]] = {}
+    makers["curves"] = partial(curves_figure, dict(list(histories.items())[:MOST_CURVES]))
     if results:
         makers["sensitivity"] = partial(sensitivity_figure, results[1])
         makers |= {"heat-map": partial(heat_map_figure, compared), **(more or {})}
-    makers["curves"] = partial(curves_figure, dict(list(histories.items())[:MOST_CURVES]))
-    models = tuple(mapped or (model for own in compared.values() for model in own))
-    clustering = partial(_cluster, models, None if mapped else compared, _kinds(session))
-    figures, [(found, drawn)] = draw_figures(session, makers, [clustering])
-    _save(session, drawn)
-    return SearchAnalysis(findings, replace(found, models=models), results, {**figures, **drawn})
-
-
-def _cluster(
-    models: Sequence[Program], groups: Groups | None, kinds: Sequence[str]
-) -> tuple[Clustering, Figures]:
-    found = cluster(models)
-    if not models:
-        return found, {}
-    figure = cluster_figure(found) if groups is None else map_figure(groups, found.points)
-    return replace(found, models=()), {"map": figure_files(figure, kinds)}
+    models = mapped or [model for own in compared.values() for model in own]
+    figures, found = draw_figures(session, makers, partial(cluster, models))
+    analysis = SearchAnalysis(findings, found, results)
+    of_clusters = partial(cluster_figure, replace(found, models=()))
+    of_groups = partial(map_figure, compared, found.points)
+    last = {"map": of_clusters if mapped else of_groups} if models else {}
+    drawn, page = draw_figures(session, last, partial(document, analysis))
+    return analysis, replace(page, figures=figures | drawn)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from operator import attrgetter
@@ -37,13 +37,16 @@ _TRACES = 16
 _ALIKE = 0.002
 
 
+_Labels = dict[str, dict[Program, int]]
+"""For each setting, the strategy of each of its good models, best first."""
+
+
 class _Batch(NamedTuple):
-    """Some models of one evolution, and their indices in it."""
+    """Some models of one setting."""
 
     setting: str
     experiment: Experiment
-    indices: Sequence[int]
-    models: list[Program]
+    models: Sequence[Program]
 
 
 class _Levels(NamedTuple):
@@ -68,7 +71,7 @@ def find(
     # No one batch may repay loading the compiled machine, though all of them together do.
     backend_to_run({one.experiment: one.models for one in evolutions}, TRACING, _TRACES)
     groups, labels = _census(session, evolutions)
-    chosen = [_to_simplify(one, labels[one.name], most) for one in evolutions]
+    chosen = {name: _to_simplify(own, most) for name, own in labels.items()}
     levels = _levels(session, evolutions, chosen, rules)
     models = [model for one in evolutions for model in _merged(one, levels[one.name], labels)]
     found = _ranked(evolutions, groups, labels, models)
@@ -82,7 +85,7 @@ def find(
     return Findings(
         tuple(_renumbered(one, numbers) for one in found),
         tuple(replace(one, strategy=numbers[one.strategy]) for one in models),
-        {name: tuple(numbers[label] for label in own) for name, own in labels.items()},
+        {name: tuple(map(numbers.__getitem__, own.values())) for name, own in labels.items()},
         {"given": len(every)} | distinct,
         tuple({rule: why for _, one in every for rule, why in one.rejected.items()}.values()),
     )
@@ -93,14 +96,9 @@ def _renumbered(finding: Finding, numbers: dict[int, int]) -> Finding:
     return replace(finding, number=numbers[finding.number], variant_of=head)
 
 
-def _batches(
-    evolutions: Sequence[Evolution], chosen: Iterable[Sequence[int]], size: int
-) -> list[_Batch]:
-    return [
-        _Batch(one.name, one.experiment, part, [one.models[index] for index in part])
-        for one, indices in zip(evolutions, chosen, strict=True)
-        for part in (indices[start : start + size] for start in range(0, len(indices), size))
-    ]
+def _batches(source: Arm | Evolution, models: Sequence[Program], size: int) -> list[_Batch]:
+    starts = range(0, len(models), size)
+    return [_Batch(source.name, source.experiment, models[at : at + size]) for at in starts]
 
 
 def _group(batch: _Batch) -> list[list[int]]:
@@ -112,59 +110,58 @@ def _group(batch: _Batch) -> list[list[int]]:
 
 def _census(
     session: Session, evolutions: Sequence[Evolution]
-) -> tuple[list[StrategyGroup], dict[str, list[int]]]:
+) -> tuple[list[StrategyGroup], _Labels]:
     """A group for each strategy, and each model's index into those."""
-    batches = _batches(evolutions, (range(len(one.models)) for one in evolutions), _GROUPED_AT_ONCE)
-    grouped = zip(batches, session.map(_group, batches, "Finding strategies"), strict=True)
+    batches = [batch for one in evolutions for batch in _batches(one, one.models, _GROUPED_AT_ONCE)]
+    grouped = zip(batches, session.workers.map(_group, batches, "Finding strategies"), strict=True)
     parts = [(batch, members) for batch, groups in grouped for members in groups]
     # One model of each batch's group shows which groups of different batches are the same.
     groups = strategies(
         [batch.models[own[0]].with_context(batch.experiment.context) for batch, own in parts]
     )
-    labels = {one.name: [0] * len(one.models) for one in evolutions}
+    labels = {one.name: dict.fromkeys(one.models, 0) for one in evolutions}
     for label, group in enumerate(groups):
         for batch, members in (parts[index] for index in group.members):
-            for member in members:
-                labels[batch.setting][batch.indices[member]] = label
+            labels[batch.setting] |= {batch.models[member]: label for member in members}
     return groups, labels
 
 
-def _to_simplify(evolution: Evolution, labels: Sequence[int], most: int | None) -> list[int]:
+def _to_simplify(labels: Mapping[Program, int], most: int | None) -> list[Program]:
     """In the order of their text, since the simplifier saves work on models that are alike."""
-    chosen = {*range(len(labels))[:most], *map(labels.index, set(labels))}
-    return sorted(chosen, key=lambda index: (evolution.models[index].names, index))
+    bests = {label: model for model, label in reversed(list(labels.items()))}
+    return sorted(dict.fromkeys([*list(labels)[:most], *bests.values()]), key=attrgetter("names"))
 
 
 def simplifying_early(rules: Sequence[Rule], arm: Arm, models: Sequence[Program]) -> Spare:
     """Tasks that simplify a finished run's models, for workers that have no run left to make."""
-    bare = sorted((model.with_context(None) for model in models), key=attrgetter("names"))
-    for at in range(0, 0 if arm.by_evidence else len(bare), SIMPLIFIED_AT_ONCE):
-        batch = _Batch(arm.name, arm.experiment, (), bare[at : at + SIMPLIFIED_AT_ONCE])
-        yield batch, partial(_simplify, rules, batch)
+    if not arm.by_evidence:
+        bare = sorted((model.with_context(None) for model in models), key=attrgetter("names"))
+        for batch in _batches(arm, bare, SIMPLIFIED_AT_ONCE):
+            yield batch, partial(_simplify, rules, batch)
 
 
 def _levels(
     session: Session,
     evolutions: Sequence[Evolution],
-    chosen: Sequence[list[int]],
+    chosen: Mapping[str, Sequence[Program]],
     rules: Sequence[Rule],
-) -> dict[str, dict[int, _Levels]]:
-    """Each evolution's chosen models, simplified, by their indices."""
-    known: dict[str, dict[Program, _Levels]] = {one.name: {} for one in evolutions}
+) -> dict[str, dict[Program, _Levels]]:
+    """Each setting's chosen models, simplified."""
+    known: dict[str, dict[Program, _Levels]] = {name: {} for name in chosen}
     for batch, results in session.workers.done_early():
         known[batch.setting].update(zip(batch.models, results, strict=True))
-    pairs = list(zip(evolutions, chosen, strict=True))
-    left = [[at for at in own if one.models[at] not in known[one.name]] for one, own in pairs]
-    batches = _batches(evolutions, left, SIMPLIFIED_AT_ONCE)
+    batches = []
+    for one in evolutions:
+        left = [model for model in chosen[one.name] if model not in known[one.name]]
+        batches += _batches(one, left, SIMPLIFIED_AT_ONCE)
     # On first use, scoring has yet to be compiled.
-    scoring = partial(
-        score_each, evolutions[0].models[:SIMPLIFIED_AT_ONCE], evolutions[0].experiment
-    )
-    meanwhile = None if evolutions[0].by_evidence else scoring
+    first = evolutions[0]
+    scoring = partial(score_each, first.models[:SIMPLIFIED_AT_ONCE], first.experiment)
+    meanwhile = None if first.by_evidence else scoring
     done = session.workers.map(partial(_simplify, rules), batches, "Simplifying", meanwhile)
     for batch, results in zip(batches, done, strict=True):
         known[batch.setting].update(zip(batch.models, results, strict=True))
-    return {one.name: {at: known[one.name][one.models[at]] for at in own} for one, own in pairs}
+    return {name: {model: known[name][model] for model in own} for name, own in chosen.items()}
 
 
 def _simplify(rules: Sequence[Rule], batch: _Batch) -> list[_Levels]:
@@ -186,16 +183,14 @@ def _rank(score: Score) -> tuple[float, int]:
 
 
 def _merged(
-    evolution: Evolution, levels: dict[int, _Levels], labels: dict[str, list[int]]
+    evolution: Evolution, levels: Mapping[Program, _Levels], labels: _Labels
 ) -> list[SimplifiedModel]:
-    sources: dict[Program, list[int]] = defaultdict(list)
-    for index in sorted(levels):
-        sources[levels[index].full].append(index)
+    sources: dict[Program, list[Program]] = defaultdict(list)
+    for model in filter(levels.__contains__, evolution.models):
+        sources[levels[model].full].append(model)
     name, context = evolution.name, evolution.experiment.context
     scores = score_each([program.with_context(context) for program in sources])
-    evolved = score_each(
-        [evolution.models[own[0]].with_context(context) for own in sources.values()]
-    )
+    evolved = score_each([own[0].with_context(context) for own in sources.values()])
     models = (
         SimplifiedModel(score, source, len(own), labels[name][own[0]], name)
         for score, source, own in zip(scores, evolved, sources.values(), strict=True)
@@ -206,13 +201,13 @@ def _merged(
 def _ranked(
     evolutions: Sequence[Evolution],
     groups: Sequence[StrategyGroup],
-    labels: dict[str, list[int]],
+    labels: _Labels,
     models: Sequence[SimplifiedModel],
 ) -> list[Finding]:
     """Findings numbered by their labels. Fitness compares only within a setting, so each strategy
     is shown and ranked under the first setting that has it."""
     experiments = {one.name: one.experiment for one in evolutions}
-    counts = {name: Counter(own) for name, own in labels.items()}
+    counts = {name: Counter(own.values()) for name, own in labels.items()}
     runs = {one.name: _runs_with(one, labels[one.name]) for one in evolutions}
     members = defaultdict(list)
     for model in models:
@@ -282,6 +277,5 @@ def _in_families(
     return [one for _, one in sorted(standings, key=lambda entry: entry[0])]
 
 
-def _runs_with(evolution: Evolution, labels: Sequence[int]) -> Counter[int]:
-    label_of = dict(zip(evolution.models, labels, strict=True))
-    return Counter(label for run in evolution.runs for label in {label_of[m] for m in run.models})
+def _runs_with(evolution: Evolution, labels: Mapping[Program, int]) -> Counter[int]:
+    return Counter(label for run in evolution.runs for label in {labels[m] for m in run.models})

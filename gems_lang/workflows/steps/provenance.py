@@ -21,6 +21,8 @@ from gems_lang.views.report.provenance import Provenance
 from gems_lang.workflows.steps.saved_validation import validation_finding
 
 _START = "start.gems"
+# The other commands make many searches, and so by default shorter ones.
+_FULL_LENGTH = ("discover", "evolve", "study")
 
 
 def provenance(
@@ -69,7 +71,8 @@ def _search_arguments(plan: Plan) -> list[str]:
     """The options that select a plan's search, where they differ from the defaults."""
     options, space = plan.arms[0].options, plan.arms[0].experiment.search
     alone = options.evaluations is None and options.seconds is None
-    usual = SearchOptions(generations=DEFAULT_GENERATIONS if alone else None)
+    is_usual = plan.command in _FULL_LENGTH or plan.arms[0].by_evidence
+    usual = SearchOptions(generations=DEFAULT_GENERATIONS if alone and is_usual else None)
     arguments = []
     for name in ("search", "population", "generations", "evaluations", "seconds"):
         if (value := getattr(options, name)) not in (None, getattr(usual, name)):

@@ -16,8 +16,8 @@ _DRAWING = (
     "matplotlib.backends.backend_pdf",
     "gems_lang.workflows.steps.figures",
 )
-_FOR_LADDERS = ("gems_lang.views.evidence.discovery", "gems_lang.views.evidence.pictures")
-_FOR_MANY = ("gems_lang.workflows.steps.findings", "scipy.cluster.hierarchy", "scipy.sparse.linalg")
+_FOR_LADDERS = ("gems_lang.views.evidence.discovery",)
+_FOR_MANY = ("gems_lang.workflows.steps.findings", "scipy.sparse")
 _MODEL = """(PROG4 (PROG2 (INPUT-TARGET) (PUT-STM)) (DOTIMES-3 (PROG2 (NIL) (WAIT-490)))
     (PROG2 (INPUT-LEFT) (PUT-STM)) (IF (COMPARE-1-2) (RESPOND-LEFT) (RESPOND-RIGHT)))"""
 _THEORY = "(PROG2 (INPUT-LETTER) (RESPOND-WITH))"

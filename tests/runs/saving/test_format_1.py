@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from command import gems
 
-from gems_lang import load_results, read
+from gems_lang import evaluate, evolve, load_results, read
 
 ARCHIVE = Path(__file__).parents[2] / "data" / "format-1" / "folders.tar.xz"
 # Version 0.1.0 charged these for their pattern across conditions, so only their fitness has moved.
@@ -59,3 +59,18 @@ def test_it_resumes_with_the_same_models_and_gives_a_report(folder):
         assert ran.status == 0, ran.err
     assert models() == before
     assert "/tmp/study" not in (folder / "report.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("folder", ["conditions"], indirect=True)
+def test_new_runs_are_ranked_with_old_ones_by_one_fitness(folder):
+    [before] = load_results(folder).evolutions
+    assert list(before.fitness) != pytest.approx(list(evaluate(before.models).fitness))
+    manifest = json.loads((folder / "manifest.json").read_bytes())
+    manifest["request"]["runs"] = manifest["arms"][0]["runs"] = 2
+    (folder / "manifest.json").write_text(
+        json.dumps(manifest | {"command": "evolve", "parameters": {}})
+    )
+    resumed = evolve(out=folder, resume=True, jobs=1)
+    for found in (resumed, *load_results(folder).evolutions):
+        assert len(found.runs) == 2 and set(before.models) <= set(found.runs[0].models)
+        assert list(found.fitness) == pytest.approx(list(evaluate(found.models).fitness))

@@ -1,5 +1,7 @@
 """Likenesses beside people's confusions."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,7 +9,7 @@ from gems_lang.experiments.experiment import Likeness
 from gems_lang.experiments.people.observed import Observations
 from gems_lang.views.document.blocks import Document
 from gems_lang.views.document.html import as_html
-from gems_lang.views.evidence.pictures import picture_figures, pictures_section
+from gems_lang.views.evidence.pictures import pictures_section
 from gems_lang.views.plots.likeness import Confusions, confusions_figure, likeness_figure
 from gems_lang.views.plots.style import figure_files
 
@@ -47,9 +49,14 @@ def test_the_two_matrices_share_an_order_that_puts_like_items_together(confusion
 
 
 def test_the_page_shows_the_pictures_with_their_pairs_errors(confusions):
-    makers = picture_figures(LIKENESS, confusions)
-    figures = {name: figure_files(make(), ["svg"]) for name, make in makers.items()}
-    html = as_html(Document("", "", [pictures_section(LIKENESS, confusions, figures)]))
+    drawn = {
+        "likeness": likeness_figure(LIKENESS, confusions),
+        "confusions": confusions_figure(confusions),
+    }
+    figures = {name: figure_files(figure, ["svg"]) for name, figure in drawn.items()}
+    page = Document("", "", [pictures_section(LIKENESS, confusions)])
+    assert "<figure>" not in as_html(page)
+    html = as_html(replace(page, figures=figures))
     assert all(f"data:image/jpeg;base64,{one}" in html for one in LIKENESS.thumbnails)
     assert "likeness 0.80</span><span>5 of 10 wrong" in html and "from ratings" in html
     assert html.count("<figure>") == 2 and "<span><b>" not in html

@@ -31,7 +31,8 @@ LAPSE = ["noise.lapse={missed='probe', probability=0.16}"]
 
 
 def page_of(*blocks):
-    return as_html(b.Document(TAG, TAG, [b.Section(TAG, blocks), b.Section("Last", ["Words."])]))
+    sections = [b.Section(TAG, blocks), b.Section("Last", ["Words."])]
+    return as_html(b.Document(TAG, TAG, sections, figures={TAG: {"svg": b""}}))
 
 
 def scored(text, name, overrides=()):
@@ -51,7 +52,7 @@ def test_every_block_keeps_text_as_text():
         *(b.SideBySide((TAG, TAG), [(TAG, "")]), b.Group(TAG, [TAG]), b.Columns([[TAG]])),
     ]
     only_pages = [
-        *(b.Picture(TAG, {"svg": b""}, TAG), b.Lanes(TAG, TAG, [lane], {TAG: 0}, 0)),
+        *(b.Picture(TAG, TAG), b.Lanes(TAG, TAG, [lane], {TAG: 0}, 0)),
         *(b.Dots(TAG, TAG, [b.Dot(TAG, 1, 1, 1)], 0, 2), b.Foldout(TAG, [TAG])),
         b.Card(TAG, 1, "#000", TAG, [TAG], [TAG]),
         b.Map((1, 1), [b.Series(TAG, "", "#000")], [], [{"title": TAG}], [TAG]),
