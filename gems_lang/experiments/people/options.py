@@ -12,7 +12,7 @@ from gems_lang.experiments.definition import Values
 from gems_lang.experiments.keys import as_list
 
 KEY = ("human", "data")
-MEASURES = ("correct", "response", "correct_response", "response_time")
+MEASURE_KEYS = ("correct", "response", "correct_response", "response_time")
 
 Names = str | list[str]
 
@@ -51,14 +51,14 @@ class DataOptions:
     @classmethod
     def of(cls, table: Mapping[str, Any]) -> DataOptions:
         """The options that a file's table gives."""
-        named = {key: as_list(table[key]) for key in MEASURES if key in table}
+        named = {key: as_list(table[key]) for key in MEASURE_KEYS if key in table}
         several = {key: names for key, names in named.items() if len(names) > 1}
         return cls(**{**table, **{key: names[0] for key, names in named.items()}}, several=several)
 
     @property
     def measures(self) -> list[str]:
         """The columns that say what a person did, or should have done."""
-        return [name for key in MEASURES if (name := getattr(self, key))]
+        return [name for key in MEASURE_KEYS if (name := getattr(self, key))]
 
     @property
     def stimuli(self) -> list[str]:

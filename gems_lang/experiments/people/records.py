@@ -15,7 +15,7 @@ from gems_lang.errors import GemsError
 from gems_lang.experiments.items import WITHHOLD, written
 from gems_lang.experiments.keys import Table, choose
 from gems_lang.experiments.people.columns import Column, combinations
-from gems_lang.experiments.people.options import MEASURES
+from gems_lang.experiments.people.options import MEASURE_KEYS
 from gems_lang.plumbing.arrays import Floats, Indices, Mask
 
 if TYPE_CHECKING:
@@ -190,7 +190,7 @@ def from_frame(
 
     if not isinstance(frame, pd.DataFrame):
         raise GemsError("expected figures by condition, or a DataFrame with a row for each trial")
-    known = ("participant", "condition", *MEASURES, *shown)
+    known = ("participant", "condition", *MEASURE_KEYS, *shown)
     spellings = {name.casefold(): name for name in known if name not in frame}
     frame = frame.rename(columns=lambda name: spellings.pop(str(name).casefold(), name))
     for name in (*["condition"] * (len(conditions) > 1), *shown):

@@ -92,15 +92,20 @@ def _row_entry(row: Row, definition: Definition, key: Key) -> TrialsTable:
     stimuli, factors = table_columns(definition)
     known = dict.fromkeys([*stimuli, *factors, "correct", "weight"])
     cells = {choose(column, known, "column", (*key, column)): cell for column, cell in row.items()}
-    weight = cells.get("weight", 1)
-    if not isinstance(weight, int | float) or weight <= 0:
-        raise Mistake(f"a weight must be a number above 0, not {weight}", (*key, "weight"))
     return {
         "show": {name: cells[name] for name in stimuli if name in cells},
         "when": {name: cells[name] for name in factors if name in cells},
         "correct": required(cells, "correct", key, f'"{WITHHOLD}"'),
-        "weight": weight,
+        "weight": row_weight(cells, key),
     }
+
+
+def row_weight(row: Row, key: Key = ()) -> float:
+    """A row's weight, which must be above 0."""
+    weight = row.get("weight", 1)
+    if not isinstance(weight, int | float) or weight <= 0:
+        raise Mistake(f"a weight must be a number above 0, not {weight}", (*key, "weight"))
+    return weight
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from gems_lang.experiments.keys import as_list, choose, listing
 from gems_lang.experiments.likeness.items import Namesakes
 from gems_lang.experiments.people.columns import bare, heading
 from gems_lang.experiments.people.reading.sheets import Sheet, read_sheet
-from gems_lang.experiments.trials.blocks import table_columns
+from gems_lang.experiments.trials.blocks import row_weight, table_columns
 from gems_lang.experiments.trials.conditions import design, level_choices, selection
 
 _WIDE_NUMBER = re.compile(r"[-+−－＋\d.,．，]+")
@@ -82,6 +82,7 @@ def _row(
     if empty := [column for column in levels if column not in row]:
         raise GemsError(f"{empty[0]} is empty. Fill it in on every row.")
     selection({column: row[column] for column in levels}, levels, ())
+    row_weight(row)
     return row
 
 

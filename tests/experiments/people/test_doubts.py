@@ -356,6 +356,14 @@ def test_only_the_first_attempt_at_a_trial_counts(load):
     assert figures(load(beside("Zone Type,Attempt", zones, rows))) == RIGHT
 
 
+def test_a_time_limit_after_an_attempt_is_no_further_trial(load):
+    starts = [*(f"{n},response_keyboard,1," for n in range(1, 5)), "4,timelimit_screen,,1"]
+    starts.append("5,timelimit_screen,,1")
+    rows = [*PLAIN, "invalid,0,3000", "invalid,0,3000"]
+    loaded = load(beside("Trial Number,Zone Type,Attempt,Timed Out", starts, rows))
+    assert figures(loaded) == [(1, 400), (pytest.approx(1 / 3), 500)]
+
+
 def test_a_column_attempt_may_number_the_trials(load):
     assert figures(load(beside("attempt", "1234"))) == RIGHT
 
@@ -389,3 +397,9 @@ def test_a_trial_table_may_withhold_a_response_in_any_words(write, cell):
     write(f"light,correct\ngreen,go\nred,{cell}\n", "trials.csv")
     task = 'responses = ["go"]\nstimuli.light.onset = 0\ntable = "trials.csv"'
     assert [one.correct for one in experiment(write(task)).trials] == [1, 0]
+
+
+def test_a_bad_weight_in_a_trial_table_is_refused_at_its_line(write):
+    write("light,correct,weight\ngreen,go,1\n\nred,go,many\n", "trials.csv")
+    with pytest.raises(GemsError, match=r"trials\.csv:4: a weight must be a number"):
+        experiment(write('responses = ["go"]\nstimuli.light.onset = 0\ntable = "trials.csv"'))

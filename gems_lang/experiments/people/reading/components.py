@@ -8,7 +8,7 @@ import numpy as np
 
 from gems_lang.experiments.keys import Mistake, suggestion, toml
 from gems_lang.experiments.people.columns import Column, bare, joined, meaning
-from gems_lang.experiments.people.options import KEY, MEASURES, DataOptions
+from gems_lang.experiments.people.options import KEY, MEASURE_KEYS, DataOptions
 from gems_lang.experiments.people.reading import software
 from gems_lang.experiments.people.reading.answers import key_beside
 from gems_lang.experiments.people.reading.sheets import Sheet
@@ -63,7 +63,7 @@ def with_components(options: DataOptions, others: list[str]) -> DataOptions:
     own = (options.correct or options.response or "").rpartition(".")[0]
     stems = [name.rpartition(".")[0] for name in others]
     several = dict(options.several)
-    for key in MEASURES:
+    for key in MEASURE_KEYS:
         if stems and (name := getattr(options, key) or "").startswith(f"{own}."):
             more = [stem + name.removeprefix(own) for stem in stems]
             several[key] = [*several.get(key, [name]), *more]

@@ -83,7 +83,7 @@ def trial_rows(
     right = (said.correct == 1) & (task.withholds | ~_lacks(sheet, options.response_time))
     scored = _scored(sheet, options, said)
     stay = selecting.drop_other_screens(sieve, scored, right, said.flagged, settled)
-    selecting.drop_retries(sieve, right[stay], settled)
+    selecting.drop_retries(sieve, right[stay], said.flagged[stay], settled)
     if software.ALWAYS_SCORED.fullmatch(options.correct or ""):
         sieve.drop(_lacks(sieve.sheet, options.correct), f"with no {options.correct}")
     return sieve

@@ -178,13 +178,18 @@ def drop_other_screens(
     return ~taken
 
 
-def drop_retries(sieve: RowSieve, right: Mask, settled: Collection[str]) -> None:
+def drop_retries(sieve: RowSieve, right: Mask, timed_out: Mask, settled: Collection[str]) -> None:
     """Keep only the first attempt at each trial. Outside Gorilla, such a column may as well number
     trials or sessions, so there each later attempt must follow a failed one."""
     sheet = sieve.sheet
-    for name, column in sheet.named(software.ATTEMPT, lambda name: name not in settled).items():
-        attempt = column.map(lambda cell: _count(str(meaning(cell))))
-        is_retry = (attempt == np.roll(attempt, 1) + 1) & ~np.roll(right, 1) & right.any()
-        if sheet.named(software.GORILLA) or is_retry[attempt > 1].all():
-            sieve.drop(attempt > 1, f"of later attempts, by the column {name}")
-            return
+    if not (names := list(sheet.named(software.ATTEMPT, lambda name: name not in settled))):
+        return
+    attempt = sheet.columns[names[0]].map(lambda cell: _count(str(meaning(cell))))
+    later, before = attempt > 1, np.append(0, attempt[:-1])
+    if sheet.named(software.GORILLA):
+        # The time limit may end a trial that has had its attempt, and then gets a row of its own.
+        for trial in sheet.named(software.TRIAL_NUMBER).values():
+            later |= timed_out & (before > 0) & (trial.codes == np.roll(trial.codes, 1))
+    elif not (right.any() and ((attempt == before + 1) & ~np.roll(right, 1))[later].all()):
+        return
+    sieve.drop(later, f"of later attempts, by the column {names[0]}")

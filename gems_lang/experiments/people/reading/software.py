@@ -63,6 +63,7 @@ NO_TRIAL = _holding(
 )
 ATTEMPT = Wording(r"attempt( (nr|no|number))?")
 GORILLA = Wording(r"zone (type|name)|event index|participant (private|public) id")
+TRIAL_NUMBER = Wording(r"trial number")
 TIME_LIMIT = _holding(r"time ?limit")
 # PsychoPy and E-Prime score every trial of these, timeouts included.
 ALWAYS_SCORED = re.compile(r".+\.(corr|acc)", re.IGNORECASE)
@@ -143,7 +144,8 @@ BOOKKEEPING = Wording(
     r"|attempt|ran|order)( .*)?|(trials?|row)( ?(n|nr|no|num|number|id))?|"
 )
 
-_TELLING = (*PEOPLE, PERHAPS_PEOPLE, LOOP_COUNTER, PRACTICE, SCREEN, _holding(r"resp\w*|keys?"))
+_KEYS = _holding(r"resp\w*|keys?")
+_TELLING = (*PEOPLE, PERHAPS_PEOPLE, LOOP_COUNTER, PRACTICE, SCREEN, TRIAL_NUMBER, _KEYS)
 
 
 def is_telling(name: str) -> bool:
