@@ -6,11 +6,10 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import starmap
 from typing import Any
 
+from gems_lang.analysis.models import experiment_of
 from gems_lang.analysis.timing.formulas import derive
-from gems_lang.analysis.timing.linear import Formula
 from gems_lang.analysis.timing.sweeps import Sweep
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.load import experiment_for
@@ -68,40 +67,38 @@ def sensitivity(model: ProgramLike, experiment: Given = None) -> Sensitivity:
     program = as_program(model)
     found = experiment_for(program, experiment)
     score, mean = score_each([program], experiment)[0], derive(program, found).mean
+    slopes = {name: float(mean.factor(name)) for name in found.timings}
     if found.objective == "evidence":
-        return _by_evidence(score, found, mean, experiment)
+        base = experiment_of(program.context, experiment)
+        times = (_by_evidence(base, found, name, slope, score) for name, slope in slopes.items())
+        return Sensitivity(score, score.fitness + _NATS, tuple(times))
     sweep = Sweep(program, found)
-    times = (
-        _one_time(sweep, found, name, float(mean.factor(name)), score) for name in found.timings
-    )
+    times = (_by_fitness(sweep, found, name, slope, score) for name, slope in slopes.items())
     return Sensitivity(score, found.fitness.good, tuple(times))
 
 
-def _by_evidence(score: Score, own: Experiment, mean: Formula, given: Given) -> Sensitivity:
-    # The count of free parameters is held, so that giving a model a time costs nothing.
-    free = {"free": dict(score.program.parameters).get("free", 0)}
-    program = score.program.with_values(parameters=dict(score.program.parameters) | free)
+def _by_evidence(
+    base: Experiment, own: Experiment, name: str, slope: float, score: Score
+) -> TimeSensitivity:
+    """`own` has the model's times, and `base` lacks them."""
+    from gems_lang.analysis.timing.likelihood_curves import LikelihoodCurve
 
-    @cache
-    def misfit(name: str, ms: int) -> float:
-        moved = program.with_values(dict(program.times) | {name: ms})
-        return score_each([moved], given)[0].fitness
+    ms, height = own.timings[name], cache(LikelihoodCurve(score.program, base, name))
 
-    def one_time(name: str, ms: int) -> TimeSensitivity:
-        def total(time: int) -> float:
-            return score.fitness + misfit(name, time) - misfit(name, ms)
+    def total(time: int) -> float:
+        return score.fitness + height(ms) - height(time)
 
-        endless = max(ms, own.too_long)
-        walks = range(ms, -1, -1), range(ms, endless + 1)
-        lowest, highest = (_last_within(total, walk, score.fitness + _NATS) for walk in walks)
-        end = max(2 * ms, _SHORTEST_CURVE)
-        points = {lowest, ms, min(highest, end), *range(0, end + 1, end // _FEW_POINTS)}
-        curve = tuple((point, total(point)) for point in sorted(points))
-        matters = highest < endless or any(abs(y - score.fitness) > 1e-9 for _, y in curve)
-        top = None if highest == endless else highest
-        return TimeSensitivity(name, ms, matters, float(mean.factor(name)), lowest, top, curve)
-
-    return Sensitivity(score, score.fitness + _NATS, tuple(starmap(one_time, own.timings.items())))
+    endless, end = max(ms, own.too_long), max(2 * ms, _SHORTEST_CURVE)
+    # With the ends known first, the times between them seldom need the model to be run.
+    for point in (0, end):
+        height(point)
+    walks = range(ms, -1, -1), range(ms, endless + 1)
+    lowest, highest = (_last_within(total, walk, score.fitness + _NATS) for walk in walks)
+    points = {lowest, ms, min(highest, end), *range(0, end + 1, end // _FEW_POINTS)}
+    curve = tuple((point, total(point)) for point in sorted(points))
+    matters = highest < endless or any(abs(y - score.fitness) > 1e-9 for _, y in curve)
+    top = None if highest == endless else highest
+    return TimeSensitivity(name, ms, matters, slope, lowest, top, curve)
 
 
 def _last_within(total: Callable[[int], float], walk: range, most: float) -> int:
@@ -113,7 +110,7 @@ def _last_within(total: Callable[[int], float], walk: range, most: float) -> int
     return walk[bisect_left(walk, True, start, stop, key=lambda ms: total(ms) > most) - 1]
 
 
-def _one_time(
+def _by_fitness(
     sweep: Sweep, experiment: Experiment, name: str, slope: float, score: Score
 ) -> TimeSensitivity:
     import numpy as np

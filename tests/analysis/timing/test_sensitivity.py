@@ -1,6 +1,8 @@
 import pytest
 from readable_models import FIRST, SCANNER
+from textbook import textbook
 
+from gems_lang.analysis.models import with_times
 from gems_lang.analysis.timing.sensitivity import sensitivity
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.scoring.scores import evaluate
@@ -32,3 +34,12 @@ def test_a_poor_model_has_no_good_range():
     result = sensitivity("(PROG2 (WAIT-1500) (RESPOND-LEFT))")
     assert {(one.lowest, one.highest) for one in result.times} == {(None, None)}
     assert [one.name for one in result.times if one.matters] == ["output", "syntax"]
+
+
+def test_under_evidence_each_point_of_a_curve_is_the_models_own_total():
+    # The target is brief, so the model's paths change along the curves.
+    rates = {"slip": 0.02, "missed_look": 0.03, "fade_time": 0.01}
+    model = textbook("dmts-distractor", {"input": 400, "priming": 20}, free=3, **rates)
+    for one in sensitivity(model).times:
+        moved = [with_times(model, {one.name: ms}) for ms, _ in one.curve[::4]]
+        assert [y for _, y in one.curve[::4]] == pytest.approx(list(evaluate(moved).fitness))
