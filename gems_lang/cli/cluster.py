@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from os.path import realpath
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from gems_lang.analysis.similarity.clusters import EXCEPTION, Clustering, cluster
-from gems_lang.analysis.similarity.silhouettes import Separation, separation
+from gems_lang.analysis.similarity.clusters import cluster
+from gems_lang.analysis.similarity.silhouettes import separation
 from gems_lang.cli import options, reading
 from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
-from gems_lang.language.printing import indented
-from gems_lang.plumbing.formatting import counted, printable, text_table
 from gems_lang.plumbing.saving import output_format
 from gems_lang.plumbing.text import file_label
 from gems_lang.views.plots.similarity import cluster_figure, heat_map_figure, map_figure
 from gems_lang.views.plots.style import FIGURE_FORMATS, save_figure
+from gems_lang.views.text.clusters import cluster_lines, separation_lines
 
 
 def command(
@@ -53,9 +52,9 @@ def command(
         save_figure(heat_map_figure(groups if compared else found.groups), heat_map, force=force)
         options.say(f"Saved the heat map in {heat_map}")
     if as_json:
-        options.print_json(_document(found, compared))
+        options.print_json(found.to_json() | {"files": compared and asdict(compared)})
     else:
-        print(*_cluster_lines(found), *(_file_lines(compared) if compared else ()), sep="\n")
+        print(*cluster_lines(found), *(separation_lines(compared) if compared else ()), sep="\n")
 
 
 def _names(files: Sequence[str]) -> list[str]:
@@ -65,46 +64,3 @@ def _names(files: Sequence[str]) -> list[str]:
         if len(set(names)) == len(files):
             return names
     return [f"{path} #{number}" for number, path in enumerate(paths, 1)]
-
-
-def _document(found: Clustering, compared: Separation | None) -> dict[str, Any]:
-    clusters = [
-        {"count": own.count, "program": str(found.models[own.medoid])} | asdict(own)
-        for own in found.clusters
-    ]
-    return {
-        "models": len(found.models),
-        "clusters": clusters,
-        "exceptions": found.exceptions,
-        "silhouette": found.silhouette,
-        "labels": [None if label == EXCEPTION else label for label in found.labels],
-        "map": found.points,
-        "files": asdict(compared) if compared else None,
-    }
-
-
-def _index(value: float | None) -> str:
-    return "–" if value is None else f"{value:.3f}"
-
-
-def _cluster_lines(found: Clustering) -> Iterator[str]:
-    exceptions = found.exceptions
-    counts = (found.models, "model"), (found.clusters, "cluster"), (exceptions, "exception")
-    head = ", ".join(counted(len(things), noun) for things, noun in counts)
-    yield head + f". Silhouette Index {_index(found.silhouette)}" * (found.silhouette is not None)
-    for number, own in enumerate(found.clusters, 1):
-        yield f"\nCluster {number}: {counted(own.count, 'model')}. Medoid: model {own.medoid + 1}"
-        yield from (f"    {line}" for line in indented(found.models[own.medoid]).splitlines())
-    if exceptions:
-        yield ""
-        yield reading.wrapped(reading.numbers_text(exceptions), "Exceptions: ")
-
-
-def _file_lines(compared: Separation) -> Iterator[str]:
-    numbers = [str(number) for number in range(1, len(compared.names) + 1)]
-    rows = [("file", "models", "vs rest", *(f"vs {number}" for number in numbers))]
-    for index, name in enumerate(compared.names):
-        values = map(_index, (compared.against_rest[index], *compared.pairs[index]))
-        rows.append((f"{numbers[index]} {printable(name)}", f"{compared.sizes[index]:,}", *values))
-    yield "\nSilhouette Index between files (0: they overlap; 1: wholly apart)"
-    yield from text_table(rows)

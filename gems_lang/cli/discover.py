@@ -3,16 +3,12 @@
 from __future__ import annotations
 
 from gems_lang.cli import options
-from gems_lang.cli.options import RulesOption
-from gems_lang.cli.report import print_outcome
 from gems_lang.cli.search_options import SearchCall
 from gems_lang.workflows.discover import discover
 
 
 def command(
-    call: SearchCall,
-    rules: RulesOption = None,
-    as_json: options.JsonOption = False,
+    call: SearchCall, rules: options.RulesOption = None, as_json: options.JsonOption = False
 ) -> None:
     """Find the models that explain an experiment's data, and write a report.
 
@@ -20,4 +16,4 @@ def command(
     Under the papers' fitness: three runs, whose good models are simplified and grouped by strategy.
     """
     with call.searching() as (experiment, keywords):
-        print_outcome(discover(experiment, rules=rules, **keywords), as_json)
+        options.print_outcome(discover(experiment, rules=rules, **keywords), as_json)

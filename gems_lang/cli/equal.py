@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from gems_lang.analysis.equivalence import Disagreement, Equality, Reply, equal
+from gems_lang.analysis.equivalence import Equality, equal
 from gems_lang.cli import options
 from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError, Place
@@ -15,6 +16,7 @@ from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
 from gems_lang.language.reading.parsing import parse
 from gems_lang.plumbing.text import file_label
+from gems_lang.views.text.equality import difference, equality_lines
 
 if TYPE_CHECKING:
     from gems_lang.analysis.timing.all_times import AllTimes
@@ -43,20 +45,20 @@ def command(
     """Exit 0 if two models behave alike on every trial; else show one that differs, exit 1."""
     options.check_stdin_once([first, second])
     pairs, task = _pairs(call.choice, _models(first), _models(second))
-    answers: list[Equality] | list[AllTimes]
+    compare: Callable[..., Equality | AllTimes] = equal
     if bounds:
         from gems_lang.analysis.timing.all_times import equal_for_all_times
 
-        answers = [equal_for_all_times(*pair, bounds, task) for pair in pairs]
-    else:
-        answers = [equal(*pair, task) for pair in pairs]
+        compare = partial(equal_for_all_times, bounds=bounds)
+    answers = [compare(*pair, experiment=task) for pair in pairs]
     if as_json:
-        records = [{"equal": bool(answer)} | answer.to_json() for answer in answers]
+        records = [answer.to_json() for answer in answers]
         options.print_json(records if len(records) > 1 else records[0])
     else:
-        _print_answers(answers, task)
+        options.say(f"Under {task.origin.label}:")
+        print(*equality_lines(answers, task), sep="\n")
     if not all(answers):
-        raise typer.Exit(1 if any(_difference(answer, task) for answer in answers) else _UNKNOWN)
+        raise typer.Exit(1 if any(difference(answer, task) for answer in answers) else _UNKNOWN)
 
 
 def _models(given: str) -> list[Program]:
@@ -81,37 +83,3 @@ def _pairs(
     count = max(len(ones), len(others))
     pairs = [(ones[i % len(ones)], others[i % len(others)]) for i in range(count)]
     return pairs, choice.one_experiment(bound)
-
-
-def _difference(answer: Equality | AllTimes, task: Experiment) -> str | None:
-    if isinstance(answer, Equality):
-        return None if answer else str(answer.difference)
-    if (found := answer.counterexample) is None:
-        return None
-    times = ", ".join(f"{name} = {ms} ms" for name, ms in found.times.items())
-    condition = found.condition if len(task.conditions) > 1 else None
-    one, other = map(Reply, found.responses, found.response_times)
-    return f"With {times}:\n{Disagreement(found.trial, condition, one, other)}"
-
-
-def _verdict(answer: Equality | AllTimes, task: Experiment) -> str:
-    if difference := _difference(answer, task):
-        return f"Not equal. {difference}"
-    what = "distribution of " * (task.objective == "evidence")
-    same = f"Equal: the same {what}response and response time on every trial"
-    if isinstance(answer, Equality):
-        return f"{same}, {'and the same' if answer.same_strategy else 'but a different'} strategy."
-    spans = ", ".join(f"{name} {lowest} to {highest} ms" for name, lowest, highest in answer.bounds)
-    return (
-        f"{same}, for all of {spans}." if answer else f"Undecided for {spans}. Narrow the bounds."
-    )
-
-
-def _print_answers(answers: Sequence[Equality | AllTimes], task: Experiment) -> None:
-    options.say(f"Under {task.origin.label}:")
-    if len(answers) == 1:
-        return print(_verdict(answers[0], task))
-    for index, answer in enumerate(answers):
-        if not answer:
-            print(f"Pair {index + 1}: {_verdict(answer, task)}")
-    return print(f"{sum(map(bool, answers))} of {len(answers)} pairs are equal.")

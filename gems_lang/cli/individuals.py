@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from gems_lang.cli import options
-from gems_lang.cli.report import print_outcome
 from gems_lang.cli.search_options import SearchCall
 from gems_lang.workflows.individuals import individuals
 
@@ -22,4 +21,6 @@ def command(
 ) -> None:
     """Show who is fitted by which mechanism, and who by none."""
     with call.searching() as (experiment, keywords):
-        print_outcome(individuals(experiment, participants=participants, **keywords), as_json)
+        options.print_outcome(
+            individuals(experiment, participants=participants, **keywords), as_json
+        )

@@ -195,3 +195,13 @@ def print_json(data: Any) -> None:
 def say(message: str) -> None:
     """Print a message that is not part of the result."""
     print(for_terminal(message), file=sys.stderr)
+
+
+def print_outcome(outcome: Any, as_json: bool) -> None:
+    """Print a workflow's summary or its JSON, and where its `report` is."""
+    where = f"Open the report: {outcome.report}"
+    if as_json:
+        print_json(outcome.to_json())
+        say(where)
+    else:
+        print(f"{outcome.summary()}\n\n{where}")

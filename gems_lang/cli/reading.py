@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import textwrap
 from collections.abc import Sequence
 from typing import Annotated
 
@@ -24,9 +23,6 @@ ModelsOption = Annotated[
     list[int] | None,
     typer.Option("--model", metavar="N", help="Only this model, counted from 1. Repeatable."),
 ]
-
-_WIDTH = 100
-_MOST_LISTED = 20
 
 
 def models_to_read(
@@ -68,15 +64,3 @@ def numbered(numbers: Sequence[int] | None, count: int, noun: str) -> list[int]:
                 f"there is no {noun} {number}: there {there} {counted(count, noun)}, from 1."
             )
     return [number - 1 for number in numbers]
-
-
-def numbers_text(indices: Sequence[int]) -> str:
-    """Indices as the user counts them, from 1: the first few, and how many more there are."""
-    numbers = ", ".join(str(index + 1) for index in indices[:_MOST_LISTED])
-    more = len(indices) - _MOST_LISTED
-    return f"{numbers} and {more:,} more" if more > 0 else numbers
-
-
-def wrapped(text: str, lead: str) -> str:
-    """A paragraph that starts after `lead` and stays clear of it."""
-    return textwrap.fill(text, _WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead))

@@ -8,7 +8,6 @@ import typer
 
 from gems_lang.analysis.validation.simulation import Sample
 from gems_lang.cli import options
-from gems_lang.cli.report import print_outcome
 from gems_lang.cli.search_options import SearchCall
 from gems_lang.workflows.recover import named_models, recover
 
@@ -61,4 +60,4 @@ def command(
             error_spread=error_spread,
             **keywords,
         )
-    print_outcome(recovery, as_json)
+    options.print_outcome(recovery, as_json)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -22,14 +22,4 @@ def command(
     made = report(
         folder, jobs=jobs, scheduler=scheduler, allow_code=allow_code, watcher=TerminalWatcher()
     )
-    print_outcome(made, as_json)
-
-
-def print_outcome(outcome: Any, as_json: bool) -> None:
-    """Print a workflow's summary or its JSON, and where its `report` is."""
-    where = f"Open the report: {outcome.report}"
-    if as_json:
-        options.print_json(outcome.to_json())
-        options.say(where)
-    else:
-        print(f"{outcome.summary()}\n\n{where}")
+    options.print_outcome(made, as_json)

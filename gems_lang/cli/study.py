@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from gems_lang.cli import options
-from gems_lang.cli.report import print_outcome
 from gems_lang.cli.search_options import SearchCall
 from gems_lang.workflows.study import study
 
@@ -40,4 +39,4 @@ def command(
     """
     with call.searching() as (experiment, keywords):
         made = study(experiment, settings=settings, sweep=sweep, rules=rules, **keywords)
-    print_outcome(made, as_json)
+    options.print_outcome(made, as_json)

@@ -8,16 +8,14 @@ from typing import Annotated, Any
 import typer
 
 from gems_lang.analysis.attention import attention
-from gems_lang.analysis.roles import Role, roles
+from gems_lang.analysis.roles import roles
 from gems_lang.cli import options, reading
 from gems_lang.cli.call import Call
 from gems_lang.experiments.loading.load import experiment_for
-from gems_lang.language import headers
 from gems_lang.language.program import Program
-from gems_lang.plumbing.formatting import counted, percent
 from gems_lang.scoring.scores import evaluate
-from gems_lang.views.text.scoring import score_lines
-from gems_lang.views.text.timeline import marked_lines, timeline_lines, timelines
+from gems_lang.views.text.timeline import timelines
+from gems_lang.views.text.tracing import trace_lines
 
 
 def command(
@@ -51,8 +49,7 @@ def command(
     chosen = reading.numbered(trials, total, "trial") if trials or every or as_json else _few(model)
     if as_json:
         return options.print_json(_document(model, chosen))
-    _print_model(model)
-    _print_trials(model, chosen)
+    print(*trace_lines(model, chosen), sep="\n")
     if len(chosen) < total and not trials:
         options.say(
             f"{len(chosen)} of {total:,} classes of trials. See more with --trial or --all."
@@ -74,27 +71,3 @@ def _document(model: Program, chosen: list[int]) -> dict[str, Any]:
         "attention": asdict(attention(model)),
         "trials": [timeline.to_json() for timeline in timelines(model, trials=chosen)],
     }
-
-
-def _print_model(model: Program) -> None:
-    marks = roles(model)
-    print(headers.context_comment(model.context, None, headers.format_for(model)))
-    print(*(f"; {line}" for line in score_lines(evaluate(model))), sep="\n")
-    print(*headers.value_comments(model), *marked_lines(model, marks), sep="\n")
-    print(
-        f"\n{counted(model.size, 'node')}: {marks.count(Role.DEAD):,} dead (never run), "
-        f"{marks.count(Role.MASKED):,} masked (run, to no effect but their time)."
-    )
-    print(f"Attention: {attention(model).description}")
-
-
-def _print_trials(model: Program, chosen: list[int]) -> None:
-    several = len(experiment_for(model).conditions) > 1
-    for timeline in timelines(model, trials=chosen):
-        noise = f"; {timeline.noise}" if timeline.noise else ""
-        among = f"{timeline.condition} trials" if several else "trials"
-        print(
-            f"\nTrial {timeline.trial + 1}: {timeline.label}{noise} "
-            f"(stands for {percent(timeline.share)} of {among})"
-        )
-        print(*timeline_lines(timeline), sep="\n")

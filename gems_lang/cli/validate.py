@@ -8,7 +8,6 @@ from typing import Annotated, Any, cast
 import typer
 
 from gems_lang.cli import options
-from gems_lang.cli.report import print_outcome
 from gems_lang.cli.search_options import SearchCall
 from gems_lang.workflows.steps.saved_validation import VALIDATION
 from gems_lang.workflows.validate import validate
@@ -39,4 +38,4 @@ def command(
     with call.searching(out=results and str(Path(results, VALIDATION))) as (experiment, keywords):
         unit = cast(Any, hold_out)
         validation = validate(experiment, hold_out=unit, folds=folds, results=results, **keywords)
-    print_outcome(validation, as_json)
+    options.print_outcome(validation, as_json)

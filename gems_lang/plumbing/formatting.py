@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
+import textwrap
 from collections.abc import Iterable, Sequence
 
 from gems_lang.errors import on_one_line
 
 PAGE_WIDTH = 96
 """Where paragraphs in the terminal wrap."""
+
+_MOST_LISTED = 20
 
 
 def percent(share: float | None) -> str:
@@ -62,3 +65,15 @@ def aligned(rows: Sequence[Sequence[object]], indent: str = "  ") -> list[str]:
     """Rows as lines, with every column set to the left."""
     cells = [[str(cell) for cell in row] for row in rows]
     return [indent + line for line in text_table(cells, left=max(map(len, cells), default=0))]
+
+
+def numbers_text(indices: Sequence[int]) -> str:
+    """Indices as the user counts them, from 1: the first few, and how many more there are."""
+    numbers = ", ".join(str(index + 1) for index in indices[:_MOST_LISTED])
+    more = len(indices) - _MOST_LISTED
+    return f"{numbers} and {more:,} more" if more > 0 else numbers
+
+
+def wrapped(text: str, lead: str) -> str:
+    """A paragraph that starts after `lead` and stays clear of it."""
+    return textwrap.fill(text, PAGE_WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead))

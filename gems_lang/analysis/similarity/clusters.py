@@ -6,6 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from gems_lang.analysis.similarity.segments import distance_blocks, distances, vectors_of
 from gems_lang.analysis.similarity.silhouettes import distance_sums, mean_silhouette, membership
 from gems_lang.language.program import Program
@@ -13,7 +15,6 @@ from gems_lang.language.reading.parsing import Models, as_programs
 from gems_lang.results import Result
 
 if TYPE_CHECKING:
-    import numpy as np
     from scipy.sparse import csr_matrix
 
 EXCEPTION = -1
@@ -67,6 +68,21 @@ class Clustering(Result):
         named |= {"Exceptions": self.exceptions} if self.exceptions else {}
         return {name: [self.models[index] for index in own] for name, own in named.items()}
 
+    def _record(self) -> dict[str, Any]:
+        """The clusters as `gems cluster --json` prints them."""
+        clusters = [
+            {"count": own.count, "program": self.models[own.medoid]} | vars(own)
+            for own in self.clusters
+        ]
+        return {
+            "models": len(self.models),
+            "clusters": clusters,
+            "exceptions": self.exceptions,
+            "silhouette": self.silhouette,
+            "labels": [None if label == EXCEPTION else label for label in self.labels],
+            "map": self.points,
+        }
+
     def _rows(self) -> dict[str, Any]:
         medoids = {cluster.medoid for cluster in self.clusters}
         return {
@@ -89,8 +105,6 @@ class _Space:
 
     @classmethod
     def of(cls, programs: list[Program]) -> _Space:
-        import numpy as np
-
         order = sorted(range(len(programs)), key=lambda index: programs[index].names)
         vectors = vectors_of(programs[index] for index in order)
         sample = np.sort(np.random.default_rng(0).permutation(len(order))[:SAMPLE])
@@ -111,8 +125,6 @@ def cluster(models: Models) -> Clustering:
 
     The models of groups that hold under 2% of all, or only one, are exceptions.
     """
-    import numpy as np
-
     programs = as_programs(models)
     space = _Space.of(programs)
     labels = _ranked(_extended(space, _best_cut(space.distances)))
@@ -136,8 +148,6 @@ def cluster(models: Models) -> Clustering:
 
 def _scaled(space: _Space) -> np.ndarray:
     """Classical scaling of the sample, whose axes then place every model."""
-    import numpy as np
-
     points = np.zeros((len(space.order), 2))
     if not space.distances.any():
         return points
@@ -163,7 +173,6 @@ def _two_largest(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Solvers that find only some can fail when many are equal. That happens with
     models that differ in one operator alone.
     """
-    import numpy as np
     from scipy.sparse.linalg import ArpackError, eigsh
 
     found = None
@@ -178,7 +187,6 @@ def _two_largest(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _best_cut(apart: np.ndarray) -> np.ndarray:
     """The labels at the best cut of the linkage tree. If none is any good, there is one cluster."""
-    import numpy as np
     from scipy.cluster.hierarchy import linkage
     from scipy.spatial.distance import squareform
 
@@ -209,8 +217,6 @@ def _best_cut(apart: np.ndarray) -> np.ndarray:
 
 def _after(merges: np.ndarray, count: int) -> np.ndarray:
     """Each model's group after the first merges of a linkage tree."""
-    import numpy as np
-
     tops = list(range(count + len(merges)))
     for step, (left, right) in reversed(list(enumerate(merges.tolist()))):
         tops[left] = tops[right] = tops[count + step]
@@ -222,8 +228,6 @@ def _cut_score(sums: np.ndarray, groups: np.ndarray, large: np.ndarray) -> float
 
     `sums` holds each model's summed distance to each group.
     """
-    import numpy as np
-
     inside = large[groups]
     if large.sum() == 1:
         within = sums[inside][:, large].sum() / (inside.sum() * (inside.sum() - 1))
@@ -240,8 +244,6 @@ def _extended(space: _Space, sampled: np.ndarray) -> np.ndarray:
 
     One outside the sample joins the nearest cluster, unless it is well beyond the furthest member.
     """
-    import numpy as np
-
     labels = np.full(len(space.order), EXCEPTION)
     labels[space.sample] = sampled
     rest = np.setdiff1d(np.arange(len(labels)), space.sample)
@@ -262,8 +264,6 @@ def _extended(space: _Space, sampled: np.ndarray) -> np.ndarray:
 
 def _ranked(labels: np.ndarray) -> np.ndarray:
     """The same clusters, numbered from the largest."""
-    import numpy as np
-
     sizes = np.bincount(labels[labels != EXCEPTION])
     ranks = np.argsort(-sizes, kind="stable").argsort()
     return np.append(ranks, EXCEPTION)[labels]

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from gems_lang.analysis.similarity.segments import distance_blocks, vectors_of
 from gems_lang.language.reading.parsing import Models, as_programs
 
 if TYPE_CHECKING:
-    import numpy as np
     from scipy.sparse import csr_matrix
 
 _STRIPE = 2500
@@ -33,15 +34,11 @@ class Separation:
 
 def membership(labels: np.ndarray, count: int) -> np.ndarray:
     """A row for each label, with 1 in its group's column."""
-    import numpy as np
-
     return (labels[:, None] == np.arange(count)).astype(float)
 
 
 def distance_sums(vectors: csr_matrix, labels: np.ndarray, count: int) -> np.ndarray:
     """Each model's summed distance to the members of each of `count` groups."""
-    import numpy as np
-
     members, sums = membership(labels, count), np.zeros((len(labels), count))
     # Each pair of stripes is measured once, and counts for both.
     for start in range(0, len(labels), _STRIPE):
@@ -56,8 +53,6 @@ def distance_sums(vectors: csr_matrix, labels: np.ndarray, count: int) -> np.nda
 
 def mean_silhouette(sums: np.ndarray, labels: np.ndarray) -> float | None:
     """The Silhouette Index from `distance_sums`. A model alone in its group scores 0."""
-    import numpy as np
-
     sizes = np.bincount(labels, minlength=sums.shape[1])
     if np.count_nonzero(sizes) < 2:
         return None
@@ -72,8 +67,6 @@ def mean_silhouette(sums: np.ndarray, labels: np.ndarray) -> float | None:
 
 
 def _grouped_sums(groups: Iterable[Models]) -> tuple[np.ndarray, np.ndarray, list[int]]:
-    import numpy as np
-
     lists = [as_programs(group) for group in groups]
     sizes = [len(group) for group in lists]
     labels = np.array([label for label, group in enumerate(lists) for _ in group], int)
@@ -83,8 +76,6 @@ def _grouped_sums(groups: Iterable[Models]) -> tuple[np.ndarray, np.ndarray, lis
 
 def separation(groups: Mapping[str, Models]) -> Separation:
     """Each group against all the others, and against each other one."""
-    import numpy as np
-
     sums, labels, sizes = _grouped_sums(groups.values())
     indices = range(len(sizes))
 

@@ -59,6 +59,7 @@ class AllTimes(Result):
         found = self.counterexample
         trial = found and {"trial": found.trial.label, "noise": found.trial.noise}
         return {
+            "equal": bool(self),
             "answer": self.answer,
             "bounds": {name: [lowest, highest] for name, lowest, highest in self.bounds},
             "regions": self.regions,

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from gems_lang.analysis.models import experiment_of
 from gems_lang.analysis.timing.formulas import derive
 from gems_lang.analysis.timing.sweeps import Sweep
@@ -113,8 +115,6 @@ def _last_within(total: Callable[[int], float], walk: range, most: float) -> int
 def _by_fitness(
     sweep: Sweep, experiment: Experiment, name: str, slope: float, score: Score
 ) -> TimeSensitivity:
-    import numpy as np
-
     ms, good = experiment.timings[name], experiment.fitness.good
     lowest, highest = 0 if score.good else None, None
     if score.good and sweep.uses(name):
@@ -134,8 +134,6 @@ def _by_fitness(
 
 def _last_good(sweep: Sweep, name: str, walk: range, good: float) -> int:
     """The last time on a walk before the model is first not good."""
-    import numpy as np
-
     start, stop = 1, _FIRST_REACH
     while part := walk[start:stop]:
         points = np.arange(part.start, part.stop, part.step)

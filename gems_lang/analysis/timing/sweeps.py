@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+
+import numpy as np
 
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
 from gems_lang.machine.backends.backend import compiled
 from gems_lang.machine.machine import MAX_ROWS, Machine
-
-if TYPE_CHECKING:
-    import numpy as np
 
 _MOST_CELLS = 1 << 20
 
@@ -35,14 +33,10 @@ class Sweep:
 
     def fitness(self, names: Sequence[str], points: np.ndarray) -> np.ndarray:
         """The fitness at each row of `points`, whose columns hold the named times."""
-        import numpy as np
-
         starts = range(0, len(points), self._batch)
         return np.concatenate([self._score(names, points[i : i + self._batch]) for i in starts])
 
     def _score(self, names: Sequence[str], points: np.ndarray) -> np.ndarray:
-        import numpy as np
-
         count, machine = len(points), self._machine
         ops = np.tile(self._ops, (count, 1))
         for row, operator in enumerate(machine.operators):

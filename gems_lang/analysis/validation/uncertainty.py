@@ -83,7 +83,10 @@ def _compared(
     used = np.isfinite(human) & np.isfinite(errors)
     if not used.any():
         return [None] * len(scores), [True] * len(scores)
-    figures = np.array([model_figures(score).ravel() for score in scores])
+    # A model that never responds in a condition has no time there. It misses by the whole trial.
+    limits = [one.limit - one.origin for one in experiment.conditions]
+    figures = np.array([model_figures(score) for score in scores])
+    figures = np.where(np.isnan(figures), limits, figures).reshape(len(scores), -1)
     misses = (figures - human)[:, used] / errors[used]
     squares = (misses**2).sum(axis=1)
     gaps = misses - misses[squares.argmin()]

@@ -230,3 +230,10 @@ def test_a_slower_copy_is_not_told_apart_where_people_differ_in_speed():
 def test_without_standard_errors_nothing_is_told_apart():
     found = rivals(["(RESPOND-LEFT)", "(PROG2 (WAIT-1500) (RESPOND-RIGHT))"], "dmts")
     assert all(one.tied == one.count and one.distance is None for one in found)
+
+
+def test_a_model_that_never_responds_leaves_the_others_told_apart():
+    task, models = with_overrides(STERNBERG, PAPERS), [EXHAUSTIVE, CONSTANT]
+    *others, silent = rivals([*models, parse("(WAIT-0)")], task)
+    assert (silent.tied, silent.score.size) == (0, 1)
+    assert [one.tied for one in others] == [one.tied for one in rivals(models, task)] == [1, 0]
