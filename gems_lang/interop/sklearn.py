@@ -20,6 +20,9 @@ class SegmentVectorizer(TransformerMixin, BaseEstimator):
     The Jaccard index of two rows is `similarity`, if `fit` saw all of their segments.
     """
 
+    def __init__(self) -> None:
+        """It has no parameters. Without this, a type checker would accept any."""
+
     def fit(self, X: Models, y: Any = None) -> SegmentVectorizer:
         """Learn the segments that occur."""
         self.segments_ = sorted(set().union(*map(segments, as_programs(X))))

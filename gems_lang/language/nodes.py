@@ -48,7 +48,7 @@ class _Frozen(_Fields):
         """The number that a leaf such as (2.5) stands for. None for any other node."""
         return None if self.children else number_of(self.name)
 
-    def with_children(self, children: Iterable[Node]) -> Node:
+    def with_children(self, children: Iterable[Part]) -> Node:
         """The same operator over other children. A sequence may change its length."""
         if isinstance(self, Sequence):
             return Sequence(children)
@@ -101,7 +101,7 @@ class Conditional(_Frozen):
     __slots__ = ()
     __match_args__ = ("test", "then", "otherwise")
 
-    def __new__(cls, test: Node, then: Node, otherwise: Node) -> Self:
+    def __new__(cls, test: Part, then: Part, otherwise: Part) -> Self:
         return _checked("IF", (test, then, otherwise), cls)
 
     @property
@@ -126,7 +126,7 @@ class Sequence(_Frozen):
     __slots__ = ()
     __match_args__ = ("children",)
 
-    def __new__(cls, children: Iterable[Node]) -> Self:
+    def __new__(cls, children: Iterable[Part]) -> Self:
         return _checked("PROGN", children, cls)
 
 
@@ -136,7 +136,7 @@ class Loop(_Frozen):
     __slots__ = ()
     __match_args__ = ("count", "body")
 
-    def __new__(cls, count: int, body: Node) -> Self:
+    def __new__(cls, count: int, body: Part) -> Self:
         if not isinstance(count, Integral):
             raise GemsError(f"a loop runs a whole number of times, not {count!r}")
         return _checked(f"DOTIMES-{int(count)}", (body,), cls)
@@ -188,15 +188,17 @@ class Operation(_Frozen):
     __slots__ = ()
     __match_args__ = ("name", "children")
 
-    def __new__(cls, name: str, children: Iterable[Node]) -> Self:
+    def __new__(cls, name: str, children: Iterable[Part]) -> Self:
         return _checked(name, children, cls)
 
 
 Node = Conditional | Sequence | Loop | Wait | Action | Operation
 """Any node. The union is closed, so a type checker can tell whether a `match` covers it."""
 
-_Tree = Node | Program
-Change = Callable[[Node], Node | Program | Iterable[Node] | None]
+Part = Node | Program
+"""What can be a child. A program stands for its root."""
+
+Change = Callable[[Node], Part | Iterable[Part] | None]
 
 
 def walk(tree: Node | Program) -> Iterator[Node]:
@@ -228,7 +230,7 @@ def transform(tree: Node | Program, change: Change) -> Node | Program:
                 raise GemsError(f"only a sequence can gain or lose children, not {node.name}")
             node = node.with_children(children or [Wait(0)])
         new = change(node)
-        done[-1] += [node] if new is None else _nodes([new] if isinstance(new, _Tree) else new)
+        done[-1] += [node] if new is None else _nodes([new] if isinstance(new, Part) else new)
     if len(done[0]) != 1:
         raise GemsError(f"the root must become one node, not {len(done[0])}")
     if not isinstance(tree, Program):
@@ -307,7 +309,7 @@ def _type_of(name: str, arity: int) -> type:
     return Sequence if sequence_length(name) == arity else Operation
 
 
-def _checked(name: str, children: Iterable[Node], wanted: type | None) -> Any:
+def _checked(name: str, children: Iterable[Part], wanted: type | None) -> Any:
     """A node of the wanted type, unless its name or children are malformed."""
     if not isinstance(name, str) or not name.strip() or not name.isprintable():
         raise GemsError(f"an operator's name is a line of text, not {name!r}")

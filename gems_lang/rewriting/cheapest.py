@@ -27,7 +27,7 @@ def cheapest(
     best, least = Progress(program), cost(program.node)
     waiting: list[tuple[float, int, Program, tuple[Step, ...]]] = [(least, 0, program, ())]
     seen, rejected = {program}, dict[str, Rejection]()
-    work, last_gain = 0, 0
+    work, last_gain, stop = 0, 0, Stop.FINISHED
     while waiting and len(seen) < last_gain + _PATIENCE:
         price, _, program, steps = heappop(waiting)
         if steps and verifier and (objection := verifier(program)) is not None:
@@ -38,6 +38,7 @@ def cheapest(
         # A sweep whose verifier refuses everything lists each single step.
         sweep = RulePass(rules, None, Limits(limits.size, limits.work - work), lambda other: other)
         sweep.run(program.node)
+        stop = stop if sweep.stop is Stop.FINISHED else sweep.stop
         for listed in sweep.rejected:
             if isinstance(other := listed.counterexample, Program) and other not in seen:
                 seen.add(other)
@@ -45,6 +46,6 @@ def cheapest(
         if waiting and waiting[0][0] < least:
             last_gain = len(seen)
         if (work := work + sweep.work + program.size) > limits.work:
-            best = best._replace(stop=Stop.WORK_LIMIT)
+            stop = Stop.WORK_LIMIT
             break
-    return best, tuple(rejected.values())
+    return best._replace(stop=stop), tuple(rejected.values())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -33,13 +33,12 @@ def rule(
     """
     text = f"rule: {pattern} => {result if isinstance(result, str) else WHOLE}"
     read = parse_rules(text, f"<rule {name}>")[0]
-    known = {WHOLE, *_variables(read.pattern)}
     read = replace(read, name=name, reason=reason)
     if when is not None:
-        guard = Guard(_Asked(when), _wanted(when, known, name))
+        guard = Guard(_Asked(when), _wanted(when, read))
         read = replace(read, guards=(*read.guards, guard))
     if not isinstance(result, str):
-        read = replace(read, result=Computed(_Built(result), _wanted(result, known, name)))
+        read = replace(read, result=Computed(_Built(result), _wanted(result, read)))
     return read
 
 
@@ -56,25 +55,17 @@ class _Built(_Asked):
         found = super().__call__(scene, whole, *values)
         if found is None or isinstance(found, Node):
             return found
+        if isinstance(found, list | tuple) and any(isinstance(one, Node) for one in found):
+            raise GemsError("a rule's result is one node, not a list. Put them in an operator")
         return found.node if isinstance(found, Program) else make(Constant(found))
 
 
-def _variables(pattern: Pattern) -> Iterator[str]:
-    if isinstance(pattern, Form):
-        [factors] = pattern.amount.products if pattern.amount else [()]
-        yield from (factor for factor in factors if isinstance(factor, str))
-        for child in pattern.children:
-            yield from _variables(child)
-    elif not isinstance(pattern, Computed):
-        yield pattern.name
-
-
-def _wanted(function: Callable[..., Any], known: set[str], name: str) -> tuple[str, ...]:
+def _wanted(function: Callable[..., Any], read: Rule) -> tuple[str, ...]:
     parameters = inspect.signature(function).parameters.values()
     wanted = [f"?{one.name.lower()}" for one in parameters if one.default is one.empty]
-    for variable in set(wanted) - known:
-        hint = did_you_mean(variable, known)
-        raise GemsError(f"the pattern of the rule {name} does not bind {variable}.{hint}")
+    for variable in set(wanted) - set(read.variables):
+        hint = did_you_mean(variable, read.variables)
+        raise GemsError(f"the pattern of the rule {read.name} does not bind {variable}.{hint}")
     return WHOLE, *wanted
 
 

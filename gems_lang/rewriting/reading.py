@@ -112,9 +112,8 @@ class _RuleReader:
         pattern = self.whole(left)
         self.binding = False
         result, conditions = self.whole(right), tuple(map(self.guard, guards.children))
-        name, operators = label.rstrip(": \t"), tuple(self.operators)
-        shown = tuple(self.example(*example.children) for example in examples)
-        notes = (self.place(label), operators, tuple(self.asks))
+        notes = self.place(label), tuple(self.operators), tuple(self.asks), tuple(self.kinds)
+        name, shown = label.rstrip(": \t"), tuple(self.example(*one.children) for one in examples)
         return Rule(name, self.reason(label.line), pattern, result, conditions, shown, *notes)
 
     def reason(self, line: int) -> str:

@@ -56,7 +56,7 @@ class Rule:
     """Replace what matches `pattern` by `result`, where all the guards hold.
 
     `operators` has the names that the rule spells out, and `asks` the guards and functions that
-    need an experiment, each with its place in the rule's file.
+    need an experiment, each with its place in the rule's file. `variables` are those it binds.
     """
 
     name: str
@@ -68,3 +68,4 @@ class Rule:
     place: Place | None = field(default=None, compare=False)
     operators: tuple[tuple[str, int | None, Place], ...] = field(default=(), compare=False)
     asks: tuple[tuple[str, Place], ...] = field(default=(), compare=False)
+    variables: tuple[str, ...] = field(default=(), compare=False)

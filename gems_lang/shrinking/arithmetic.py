@@ -77,12 +77,10 @@ class _Cut(NamedTuple):
 def signs_of(language: Language) -> dict[str, str]:
     """The sign of each operator that adds, subtracts, multiplies, divides or negates floats."""
     signs = {}
+    probes = [np.array(probe) if language.vectorized else probe for probe in PROBES]
     for name, primitive in language.operators.items():
         if (arity := len(primitive.takes)) in (1, 2) and not language.has_effects:
-            if language.vectorized:
-                found = list(primitive.function(*map(np.array, PROBES[:arity])))
-            else:
-                found = applied(primitive.function, list(PROBES[:arity]))
+            found = applied(primitive.function, probes[:arity], language.vectorized)
             if all(isinstance(value, float) for value in found) and tuple(found) in _SIGN_OF:
                 signs[name] = _SIGN_OF[tuple(found)]
     return signs

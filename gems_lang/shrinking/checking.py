@@ -50,7 +50,7 @@ class Checker:
         self.columns = None
         if run is None and ColumnRunner.can_run(language, self.cases):
             self.columns = ColumnRunner(language, self.cases)
-            self.outputs = original.reduced(self.columns.column)
+            self.outputs = original.reduced(self.columns.original)
         else:
             root, self.outputs = original.node, []
             for case in self.cases:

@@ -180,24 +180,30 @@ class ColumnRunner:
 
     def column(self, name: str, children: list[Any]) -> Any:
         language = self.language
-        if not children:
-            if name in self.inputs:
-                return self.inputs[name]
-            value = language.constant(name)
-            return np.full(self.count, value) if language.vectorized else [value] * self.count
-        function = language.operators[name].function
-        if language.vectorized:
-            return function(*children)
-        return applied(function, children)
+        if children:
+            return applied(language.operators[name].function, children, language.vectorized)
+        if name in self.inputs:
+            return self.inputs[name]
+        value = language.constant(name)
+        return np.full(self.count, value) if language.vectorized else [value] * self.count
+
+    def original(self, name: str, children: list[Any]) -> Any:
+        """A column of the user's own program. An exception on arrays is no one case's output."""
+        if children and self.language.vectorized:
+            return self.language.operators[name].function(*children)
+        return self.column(name, children)
 
 
-def applied(function: Function, columns: list[Any]) -> list[Any]:
+def applied(function: Function, columns: list[Any], vectorized: bool = False) -> Any:
     """A function's value on each row of some columns, or the exception that comes first."""
     if _Faulty not in map(type, columns):
         try:
-            return list(map(function, *columns))
-        except Exception:
-            pass
+            return function(*columns) if vectorized else list(map(function, *columns))
+        except Exception as error:
+            if vectorized:
+                return _Faulty([Raised(type(error))] * len(columns[0]))
+    if vectorized:
+        return next(column for column in columns if type(column) is _Faulty)
     return _Faulty(
         next((value for value in row if type(value) is Raised), None) or _caught(function, *row)
         for row in zip(*columns, strict=True)

@@ -100,8 +100,7 @@ class Values:
     def _as_floats(self, column: Any) -> np.ndarray:
         """Finite floats that are equal where the values are."""
         try:
-            is_array = self._language.vectorized
-            floats = np.array(column, float) if is_array else np.frombuffer(array("d", column))
+            floats = _plain_floats(column, self._language.vectorized)
         except (TypeError, ValueError, OverflowError):
             floats = np.array([self._as_float(value) for value in column])
         return floats if abs(floats @ floats) < np.inf else _finite(floats)
@@ -206,17 +205,18 @@ class _Operator:
 
 
 def _on_matrices(function: Function, vectorized: bool, *children: np.ndarray) -> np.ndarray:
-    if vectorized:
-        values = np.asarray(function(*[child.ravel() for child in children]), float)
-    else:
-        found = applied(function, [child.ravel().tolist() for child in children])
-        try:
-            values = np.frombuffer(array("d", found))
-        except (TypeError, OverflowError):
-            values = np.array(
-                [value if isinstance(value, float | bool) else np.nan for value in found], float
-            )
+    columns = [child.ravel() if vectorized else child.ravel().tolist() for child in children]
+    found = applied(function, columns, vectorized)
+    try:
+        values = _plain_floats(found, vectorized)
+    except (TypeError, ValueError, OverflowError):
+        values = np.array([x if isinstance(x, float | bool) else np.nan for x in found], float)
     return values.reshape(children[0].shape)
+
+
+def _plain_floats(column: Any, vectorized: bool) -> np.ndarray:
+    """A column of real numbers as an array. Raises for any other."""
+    return np.array(column, float) if vectorized else np.frombuffer(array("d", column))
 
 
 def _finite(floats: np.ndarray) -> np.ndarray:

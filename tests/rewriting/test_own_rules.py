@@ -4,6 +4,7 @@ import pytest
 
 import gems_lang as gems
 from gems_lang.language.nodes import Action, Operation, walk
+from gems_lang.rewriting.engine import Limits
 from gems_lang.rewriting.own_rules import rule
 from gems_lang.rewriting.reading import parse_rules
 from gems_lang.rewriting.steps import replay
@@ -50,3 +51,14 @@ def test_a_cost_lets_rules_lead_both_ways():
     assert opened.program == gems.parse("(ADD (MUL X Y) (MUL X Z))")
     refused = gems.rewrite("(MUL X (ADD Y Z))", rules, lambda old, new: False, cost=leaves_of_x)
     assert (refused.steps, refused.rejected[0].rule) == ((), "open")
+
+
+def test_a_list_of_nodes_is_no_result():
+    with pytest.raises(gems.GemsError, match="one node, not a list"):
+        gems.rewrite("(f a b)", [rule("r", "(f ?parts...)", lambda parts: parts)])
+
+
+def test_the_cheapest_program_says_that_a_limit_was_met():
+    grow = [rule("r", "(f ?a)", "(f (g ?a))")]
+    found = gems.rewrite("(f a)", grow, limits=Limits(20), cost=lambda root: -root.size)
+    assert (found.program.size, found.stop_reason) == (20, "size limit")

@@ -175,3 +175,12 @@ def test_an_output_may_be_a_dict_of_arrays():
         return {"values": np.array([program(x), np.nan])}
 
     assert str(gems.shrink("add(x, mul(x, 0))", SQUARES, [1.0, 2.0], run=run).program) == "(x)"
+
+
+def test_array_operators_need_not_take_floats():
+    gates = {"and": np.bitwise_and, "or": np.bitwise_or, "not": np.invert}
+    language = gems.Language(gates, ["a", "b"], vectorized=True)
+    rows = np.array([(a, b) for a in (False, True) for b in (False, True)])
+    assert str(gems.shrink("or(and(a, b), and(a, not(b)))", language, rows).program) == "(a)"
+    with pytest.raises(TypeError, match="bitwise_and"):
+        gems.shrink("and(a, b)", language, rows / 2)
