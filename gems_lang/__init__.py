@@ -19,7 +19,7 @@ def _node(program: _Program) -> object:
 
 
 def _svg(program: _Program) -> object:
-    from gems_lang.views.notebook import program_svg
+    from gems_lang.views.trees.drawing import program_svg
 
     return program_svg(program)
 

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import os
 import tomllib
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
 
 from gems_lang.analysis.models import under_one_experiment
-from gems_lang.analysis.validation.candidates import Candidate, candidates_in
-from gems_lang.analysis.validation.uncertainty import Rival, rivals
+from gems_lang.analysis.validation.candidates import candidates_in
+from gems_lang.analysis.validation.uncertainty import rivals
 from gems_lang.errors import GemsError, did_you_mean
 from gems_lang.experiments.deriving import with_overrides
 from gems_lang.experiments.experiment import Experiment
@@ -20,42 +19,9 @@ from gems_lang.plumbing.text import File
 from gems_lang.scoring.fitting.fit import Fitted
 from gems_lang.scoring.scores import Given, Score, score_each
 from gems_lang.search.theories.ladder import MARGIN, ladder_of
-from gems_lang.views.assessment.design import design_document, design_verdict
-from gems_lang.views.document.blocks import Document
-from gems_lang.views.document.reported import Tabulated
-from gems_lang.views.document.tables import Table
+from gems_lang.views.assessment.design import Design
 
 Offer = Experiment | File
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Design(Tabulated):
-    """`candidates` come most telling first. They compare the strategies `compared`, among all the
-    `rivals`."""
-
-    experiment: Experiment
-    rivals: tuple[Rival, ...]
-    compared: tuple[Rival, ...]
-    candidates: tuple[Candidate, ...]
-
-    def table(self) -> Table:
-        rows = [
-            (one.condition, one.disagreement, one.told_apart, rival.number, *figures)
-            for one in self.candidates
-            for rival, *figures in zip(self.compared, one.accuracy, one.response_time, strict=True)
-        ]
-        header = "condition", "disagreement", "told_apart", "strategy", "accuracy", "response_time"
-        return Table("Predictions", header, rows)
-
-    def _record(self) -> dict[str, Any]:
-        return {
-            "finding": design_verdict(self.rivals, self.compared, self.candidates),
-            "conditions": [vars(one) for one in self.candidates],
-            "strategies": self.compared,
-        }
-
-    def document(self) -> Document:
-        return design_document(self.experiment, self.rivals, self.compared, self.candidates)
 
 
 def design(
@@ -86,7 +52,7 @@ def design(
     leaders = [one.score.program for one in compared]
     candidates = {
         one.condition: one
-        for label, new in offered
+        for label, new in _told_apart(offered)
         for one in candidates_in(leaders, new, label, own, MARGIN)
     }
     ranked = sorted(candidates.values(), key=lambda one: one.worth, reverse=True)
@@ -106,10 +72,19 @@ def _survivors(scores: Sequence[Score], experiment: Experiment) -> list[bool]:
     return [one.program in good for one in scores]
 
 
+def _told_apart(offered: Iterable[tuple[str, Experiment]]) -> Iterator[tuple[str, Experiment]]:
+    """Conditions are known by name, so different experiments with one label are numbered."""
+    seen: Counter[str] = Counter()
+    for label, experiment in dict.fromkeys(offered):
+        seen[label] += 1
+        yield f"{label} ({seen[label]})" if label and seen[label] > 1 else label, experiment
+
+
 def _offered(offer: Offer, own: Experiment, allow_code: bool) -> Iterator[tuple[str, Experiment]]:
     """The experiments that an offer stands for, each with a label for its conditions."""
     if isinstance(offer, Experiment):
-        yield ", ".join([offer.name, *offer.origin.overrides]), offer
+        setting = [offer.origin.setting] * (offer.origin.setting != "base")
+        yield ", ".join([offer.name, *setting, *offer.origin.overrides]), offer
         return
     key, equals, text = (part.strip() for part in os.fspath(offer).partition("="))
     if not equals or text.lower().endswith(".toml"):

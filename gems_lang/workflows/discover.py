@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -25,7 +25,7 @@ from gems_lang.views.papers.discovery import IN_HEAT_MAP, SearchAnalysis, discov
 from gems_lang.views.papers.strategies import family, leading, strategies_found
 from gems_lang.views.plots.curves import fit_figure
 from gems_lang.views.report.provenance import Provenance
-from gems_lang.workflows.steps.figures import draw_figures, illustrated
+from gems_lang.workflows.steps.figures import illustrated, with_figures
 from gems_lang.workflows.steps.provenance import provenance
 from gems_lang.workflows.steps.search_report import (
     RuleFiles,
@@ -133,8 +133,7 @@ def _ladder_page(session: Session, made: Provenance, evolution: Evolution) -> Do
         assert evolution.explanation
         return discovery.ladder_document(made, ladder, evolution.explanation, confusions, makers)
 
-    figures, page = draw_figures(session, makers, document)
-    return replace(page, figures=figures)
+    return with_figures(session, makers, document)
 
 
 def _strategies_page(

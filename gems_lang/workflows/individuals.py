@@ -66,7 +66,7 @@ class Individuals(Assessment):
 def individuals(
     experiment: Experiment | File | None = None,
     *,
-    participants: Iterable[str] | None = None,
+    participants: str | int | Iterable[str | int] | None = None,
     **options: Unpack[Options],
 ) -> Individuals:
     """Search for each participant's own model. No declared effect is demanded of anyone.
@@ -84,8 +84,9 @@ def individuals(
             "Name the trials, and their participant column, under [human.data]."
         )
     labels = _labels(whole, request.out if request.saved else None)
-    asked = [participants] if isinstance(participants, str) else participants or ()
-    numbers = sorted({labels.index(choose(one, labels, "participant")) + 1 for one in asked})
+    several = isinstance(participants, Iterable) and not isinstance(participants, str)
+    asked: Any = participants if several else [participants] * (participants is not None)
+    numbers = sorted({labels.index(choose(str(one), labels, "participant")) + 1 for one in asked})
     chosen, arms = request.parameter("numbers", numbers or None), list[Arm]()
     if old := request.parameter("participants", None):
         chosen = [labels.index(one) + 1 for one in old]

@@ -44,7 +44,7 @@ from gems_lang.views.assessment.parts import mechanism_in
 from gems_lang.views.assessment.recovery import control_text, recovery_document, recovery_verdict
 from gems_lang.views.document.blocks import Document
 from gems_lang.views.document.tables import Table, table_of
-from gems_lang.workflows.steps.assessment import Assessment, arm_of, winners, without_demands
+from gems_lang.workflows.steps.assessment import Assessment, winners, without_demands
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -171,7 +171,7 @@ def recover(
     whole_number("repeats", count, 1, _MOST_REPEATS)
     arms, task = [], without_demands(whole)
     for name, data in _studies(known, whole, sample, count, request.seed):
-        arms.append(arm_of(request, name, with_humans(task, data), GENERATIONS))
+        arms.append(request.arm(name, with_humans(task, data), generations=GENERATIONS))
         request.watcher.advanced("Simulating", len(arms) / (count * (len(known) + 1)))
     request.watcher.ended()
     request.watcher.note(

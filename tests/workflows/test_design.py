@@ -37,6 +37,18 @@ def test_the_trials_needed_follow_from_the_distance_between_two_models():
     assert seven.trials == pytest.approx(4 / nats, abs=1.5)
 
 
+def test_offers_of_one_name_are_all_ranked(tmp_path):
+    text = 'extends = "sternberg"\nname = "next"\nkeep = ["size-6"]\n'
+    text += "human = false\neffects = false\n"
+    (tmp_path / "a.toml").write_text(text + "[settings.quick]\ndeadline = 700\n")
+    (tmp_path / "b.toml").write_text(text + "deadline = 900\n")
+    offers = [tmp_path / name for name in ("a.toml", "b.toml", "a.toml")]
+    offers.append(experiment(offers[0], "quick"))
+    found = design([EXHAUSTIVE, CONSTANT], offers, STERNBERG, all_strategies=True).candidates
+    labels = sorted(one.condition.removeprefix("size-6 with ") for one in found)
+    assert labels == ["next", "next (2)", "next, quick"]
+
+
 def test_only_surviving_strategies_are_compared():
     result = design([EXHAUSTIVE, CONSTANT], ["size=7", experiment("sternberg")], STERNBERG)
     assert [one.score.program for one in result.compared] == [EXHAUSTIVE]

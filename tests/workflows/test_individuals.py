@@ -1,6 +1,8 @@
 """One fit for each participant."""
 
+import numpy as np
 import pandas as pd
+import pytest
 from command import gems
 from known_scans import (
     CONSTANT,
@@ -45,6 +47,12 @@ def test_individual_fits_resume_to_the_same_result(tmp_path):
     assert {one["participant"] for one in resumed["participants"]} == {"=1+1", "../b", "3"}
     one = gems("individuals", "-e", task, "--participant=3", *ONCE_OPTIONS, "--out", out, "--force")
     assert "Of 1 participant," in one.out
+
+
+@pytest.mark.parametrize(("asked", "labels"), [(np.array([3, 1]), ["1", "3"]), (2, ["2"])])
+def test_participants_are_chosen_as_a_table_gives_them(asked, labels):
+    found = individuals(study(trials(3)), participants=asked, **ONCE)
+    assert [one.participant for one in found.people] == labels
 
 
 def test_typed_figures_have_no_individuals(tmp_path):

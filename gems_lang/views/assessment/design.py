@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from gems_lang.analysis.validation.candidates import Candidate, trials_a_condition
 from gems_lang.analysis.validation.uncertainty import CRITICAL, Rival
@@ -12,6 +14,7 @@ from gems_lang.plumbing.formatting import counted, ms, percent
 from gems_lang.search.theories.ladder import MARGIN
 from gems_lang.views.assessment.parts import mechanism_in
 from gems_lang.views.document.blocks import Block, Document, Group, Section
+from gems_lang.views.document.reported import Tabulated
 from gems_lang.views.document.tables import Table
 from gems_lang.views.evidence.theory import NATS, TOTAL, numbers, signed
 from gems_lang.views.report.models import steps
@@ -22,13 +25,58 @@ _NUMBERING = "They are numbered from the commonest, which is not the order of a 
 _UNFITTED = "Some models have no fitted values. For a fair comparison, run gems fit first."
 
 
-def design_verdict(
-    rivals: Sequence[Rival], compared: Sequence[Rival], candidates: Sequence[Candidate]
-) -> str:
-    """The most telling of the `candidates`, which come in order, and how telling it is."""
-    count, first = len(compared), candidates[0]
+@dataclass(frozen=True, eq=False, repr=False)
+class Design(Tabulated):
+    """`candidates` come most telling first. They compare the strategies `compared`, among all the
+    `rivals`."""
+
+    experiment: Experiment
+    rivals: tuple[Rival, ...]
+    compared: tuple[Rival, ...]
+    candidates: tuple[Candidate, ...]
+
+    def table(self) -> Table:
+        rows = [
+            (one.condition, one.disagreement, one.told_apart, rival.number, *figures)
+            for one in self.candidates
+            for rival, *figures in zip(self.compared, one.accuracy, one.response_time, strict=True)
+        ]
+        header = "condition", "disagreement", "told_apart", "strategy", "accuracy", "response_time"
+        return Table("Predictions", header, rows)
+
+    def _record(self) -> dict[str, Any]:
+        return {
+            "finding": _verdict(self),
+            "conditions": [vars(one) for one in self.candidates],
+            "strategies": self.compared,
+        }
+
+    def document(self) -> Document:
+        experiment, offered = self.experiment, list[Block]()
+        if len(self.compared) > 1:
+            offered += [_ranking(self), _predictions(self)]
+        if experiment.objective == "evidence":
+            offered += [_UNFITTED * (not all(one.score.program.parameters for one in self.rivals))]
+            present: list[Block] = [_totals(self)]
+        else:
+            present = rivals_blocks(self.rivals)
+        models = [
+            Group(f"Strategy {_name(self, one)}", [one.description, steps(one.score.program)])
+            for one in self.compared
+        ]
+        sections = [
+            Section("Offered conditions", offered),
+            Section("What the present data say", present),
+            Section("Strategies", [_NUMBERING, *models]),
+        ]
+        return Document(f"The next experiment after {experiment.name}", _verdict(self), sections)
+
+
+def _verdict(design: Design) -> str:
+    """The most telling condition, and how telling it is."""
+    count, candidates, first = len(design.compared), design.candidates, design.candidates[0]
     if count < 2:
-        others = " --all compares it with those that do not." * (len(rivals) > 1)
+        others = " --all compares it with those that do not." * (len(design.rivals) > 1)
         return f"Only one strategy survives, so there is nothing to tell apart.{others}"
     if first.tells_nothing:
         return f"The {count:,} strategies predict the same in every offered condition."
@@ -48,40 +96,12 @@ def design_verdict(
     return f"{text} There, {first.told_apart:.0%} of their pairs differ by more than noise."
 
 
-def design_document(
-    experiment: Experiment,
-    rivals: Sequence[Rival],
-    compared: Sequence[Rival],
-    candidates: Sequence[Candidate],
-) -> Document:
-    """`compared` are those of the `rivals` whose predictions the `candidates` hold."""
-    offered: list[Block] = []
-    if len(compared) > 1:
-        offered += [_ranking(experiment, candidates)]
-        offered += [_predictions(experiment, compared, candidates[0])]
-    if experiment.objective == "evidence":
-        offered += [_UNFITTED * (not all(one.score.program.parameters for one in rivals))]
-        present: list[Block] = [_totals(experiment, rivals)]
-    else:
-        present = rivals_blocks(rivals)
-    models = [
-        Group(f"Strategy {_name(experiment, one)}", [one.description, steps(one.score.program)])
-        for one in compared
-    ]
-    sections = [
-        Section("Offered conditions", offered),
-        Section("What the present data say", present),
-        Section("Strategies", [_NUMBERING, *models]),
-    ]
-    title = f"The next experiment after {experiment.name}"
-    return Document(title, design_verdict(rivals, compared, candidates), sections)
+def _name(design: Design, rival: Rival) -> str:
+    return f"{rival.number}: {mechanism_in(rival.score.program, design.experiment)}"
 
 
-def _name(experiment: Experiment, rival: Rival) -> str:
-    return f"{rival.number}: {mechanism_in(rival.score.program, experiment)}"
-
-
-def _ranking(experiment: Experiment, candidates: Sequence[Candidate]) -> Table:
+def _ranking(design: Design) -> Table:
+    experiment, candidates = design.experiment, design.candidates
     by_evidence = experiment.objective == "evidence"
     rows = [
         (
@@ -111,16 +131,17 @@ def _ranking(experiment: Experiment, candidates: Sequence[Candidate]) -> Table:
     return Table("Most telling first", header, rows, note)
 
 
-def _predictions(experiment: Experiment, compared: Sequence[Rival], first: Candidate) -> Table:
-    figures = zip(compared[:_MOST_LISTED], first.accuracy, first.response_time, strict=False)
-    rows = [(_name(experiment, one), percent(right), ms(time)) for one, right, time in figures]
+def _predictions(design: Design) -> Table:
+    first = design.candidates[0]
+    figures = zip(design.compared[:_MOST_LISTED], first.accuracy, first.response_time, strict=False)
+    rows = [(_name(design, one), percent(right), ms(time)) for one, right, time in figures]
     return Table(f"Predictions for {first.condition}", ("strategy", "accuracy", "time"), rows)
 
 
-def _totals(experiment: Experiment, rivals: Sequence[Rival]) -> Table:
+def _totals(design: Design) -> Table:
     rows = [
-        (_name(experiment, one), "survives" if one.tied else "ruled out", signed(one.score.fitness))
-        for one in rivals[:_MOST_LISTED]
+        (_name(design, one), "survives" if one.tied else "ruled out", signed(one.score.fitness))
+        for one in design.rivals[:_MOST_LISTED]
     ]
     return Table("Each strategy’s best model", ("strategy", "verdict", "total"), rows, TOTAL, 2)
 

@@ -30,6 +30,12 @@ def as_html(document: Document) -> str:
     return page.render(document=document, sections=sections, version=__version__)
 
 
+def compile_templates() -> None:
+    """Do ahead of time what takes most of the first page's."""
+    for name in _templates().list_templates():
+        _templates().get_template(name)
+
+
 def framed(html: str) -> str:
     """A page as a notebook shows it: in a frame, which keeps the two style sheets apart."""
     from markupsafe import escape

@@ -40,7 +40,6 @@ from gems_lang.views.evidence.ladder import (
     ladder_table,
     name_of,
     rival_name,
-    warning,
 )
 from gems_lang.views.evidence.pictures import pictures_section
 from gems_lang.views.plots import distributions as plots
@@ -207,7 +206,7 @@ def _methods(ladder: Ladder, explanation: Explanation, made: Provenance) -> Sect
             f"The chosen model ({counted(model.size, 'node')}, "
             f"{counted(len(model.estimates), 'free parameter')}, log likelihood "
             f"{theory.signed(model.log_likelihood)}) involves {name_of(model)}.",
-            theory.fit_text(explanation),
+            theory.explained_text(explanation),
             f"It departs from people in these effects: {'; '.join(missed)}." * bool(missed),
             f"The data could not tell it from these rivals: {'; '.join(rivals)}." * bool(rivals),
         ],
@@ -244,7 +243,7 @@ def ladder_document(
     misses = explanation.missed or explanation.misfits
     notices = [*cautions(made), *advice(obstacles(experiment) if misses else [])]
     sections = [
-        Section("Summary", [warning(explanation), *notices, lead, facts]),
+        Section("Summary", [theory.warning(explanation), *notices, lead, facts]),
         Section("Ladder", [how, curve, ladder_table(ladder)]),
         Section("Effects", _effects(explanation)),
         Section("Fit", _fit(model, explanation, figures)),

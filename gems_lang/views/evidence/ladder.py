@@ -11,7 +11,7 @@ from gems_lang.plumbing.formatting import listed, sentence
 from gems_lang.scoring.fitting.fit import Fitted
 from gems_lang.scoring.scores import evaluate
 from gems_lang.search.theories.ladder import MARGIN, Ladder, standing
-from gems_lang.views.document.blocks import Block, Code, Facts, Group, Notice
+from gems_lang.views.document.blocks import Block, Code, Facts, Group
 from gems_lang.views.document.tables import Table
 from gems_lang.views.evidence import theory
 from gems_lang.views.report.fit import fit_text
@@ -52,9 +52,8 @@ def ladder_table(ladder: Ladder) -> Table:
         if index:
             pair = one.behaviour, ladder.rungs[index - 1].behaviour
             dropped = [name for name in mechanisms(pair[1]) if name not in mechanisms(pair[0])]
-            adds = listed(additions(*pair)) + (
-                f", in place of {listed(dropped)}" if dropped else ""
-            )
+            instead = f", in place of {listed(dropped)}" if dropped else ""
+            adds = listed(additions(*pair)) + instead
             buys = "; ".join(gains(*pair)[:_MOST_GAINS])
         rung = f"{index + 1}{' (chosen)' * (index == ladder.chosen)}"
         rows.append((rung, adds, buys, one.size, len(one.estimates), f"{one.total - best:,.1f}"))
@@ -84,12 +83,6 @@ def _rivals(ladder: Ladder) -> list[str]:
     ]
 
 
-def warning(explanation: Explanation) -> Notice | None:
-    """What comes before all else, if the chosen model misses an effect."""
-    words = theory.warning(explanation, "The best model that was found")
-    return Notice(words) if words else None
-
-
 def ladder_facts(ladder: Ladder, explanation: Explanation, validation: str = "") -> Facts:
     """The answers about the chosen model that a reader wants first."""
     facts = theory.theory_facts(ladder.best, explanation)
@@ -104,7 +97,7 @@ def ladder_in_brief(
     score = replace(evaluate(model.program), effects=())
     basis = f"Fitted to {theory.data_text(model.experiment)}. Brackets hold 95% intervals."
     return [
-        warning(explanation),
+        theory.warning(explanation),
         *cautions,
         Group(f"Chosen: {theory.headline(explanation.mechanisms)}", [steps(model.program), basis]),
         ladder_facts(ladder, explanation, validation),

@@ -11,7 +11,7 @@ from gems_lang.views.document.blocks import Block, Document, Facts, Group, Secti
 from gems_lang.views.document.tables import Cell, Table
 from gems_lang.views.evidence import theory
 from gems_lang.views.evidence.discovery import search_methods
-from gems_lang.views.evidence.ladder import NO_MODEL, ladder_facts, ladder_table, name_of, warning
+from gems_lang.views.evidence.ladder import NO_MODEL, ladder_facts, ladder_table, name_of
 from gems_lang.views.report.models import program_fold, steps_and_tree
 from gems_lang.views.report.provenance import (
     Provenance,
@@ -53,7 +53,7 @@ def _setting(ladder: Ladder | None, setting: StudySetting) -> list[Block]:
         return [NO_MODEL]
     explanation = explain(ladder.best.behaviour)
     return [
-        warning(explanation),
+        theory.warning(explanation),
         ladder_facts(ladder, explanation),
         theory.effects_table(explanation),
         ladder_table(ladder),

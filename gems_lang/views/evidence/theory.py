@@ -26,6 +26,7 @@ from gems_lang.scoring.fitting.estimates import Estimate
 from gems_lang.scoring.fitting.fit import Fitted
 from gems_lang.scoring.fitting.parameters import BASE_TIME, PACE
 from gems_lang.search.theories.ladder import MARGIN
+from gems_lang.views.document.blocks import Notice
 from gems_lang.views.document.tables import Table
 from gems_lang.views.report.assumptions import own_times, rates, times_text
 
@@ -111,7 +112,7 @@ def _sizes(effect: TracedEffect) -> tuple[str, str]:
     return f"{people}{unit} [{low}, {high}]", f"{model}{unit}"
 
 
-def causes_text(causes: Sequence[Cause]) -> str:
+def _causes_text(causes: Sequence[Cause]) -> str:
     """Such as "scanning memory 80%, an unexplained delay 20%"."""
     main = [one for one in causes if not _LEAST_AGAINST < one.share < _LEAST_CAUSE]
     if len(main) == 1:
@@ -128,7 +129,7 @@ def effects_table(explanation: Explanation) -> Table | None:
             one.name + " (not reliable in people)" * (not one.reliable),
             *_sizes(one),
             one.verdict,
-            causes_text(one.causes) or "–",
+            _causes_text(one.causes) or "–",
         )
         for one in explanation.effects
     ]
@@ -136,7 +137,7 @@ def effects_table(explanation: Explanation) -> Table | None:
     return Table("Effects", header, rows, left=len(header)) if rows else None
 
 
-def errors_sentence(explanation: Explanation) -> str:
+def _errors_sentence(explanation: Explanation) -> str:
     if not explanation.errors:
         return "It makes no errors."
     main = [one for one in explanation.errors if one.share >= _LEAST_CAUSE]
@@ -144,11 +145,9 @@ def errors_sentence(explanation: Explanation) -> str:
     return f"Its errors come from {listed(parts)}."
 
 
-def explanation_text(explanation: Explanation) -> str:
-    return " ".join([*explanation.sentences, errors_sentence(explanation)])
-
-
-def warning(explanation: Explanation, subject: str = "This model") -> str:
+def warning(
+    explanation: Explanation, subject: str = "The best model that was found"
+) -> Notice | None:
     """What must be said first if a model misses an effect."""
     missed = [
         f"{one.name} is {people} in people but {model} in the model"
@@ -157,10 +156,10 @@ def warning(explanation: Explanation, subject: str = "This model") -> str:
     ]
     count = "an effect" if len(missed) == 1 else f"{len(missed)} effects"
     lead = f"{subject} departs from people in {count}."
-    return " ".join([lead, *map(sentence, missed)]) if missed else ""
+    return Notice(" ".join([lead, *map(sentence, missed)])) if missed else None
 
 
-def fit_text(explanation: Explanation) -> str:
+def explained_text(explanation: Explanation) -> str:
     """The share of the reliable differences that a model explains, and of the effects."""
     shares = explanation.explained
     parts = [f"{shares[one]:.0%} in {name}" for one, name in _MEASURES.items() if one in shares]
@@ -181,12 +180,11 @@ def _misfit(one: Misfit) -> str:
     )
 
 
-def misses(explanation: Explanation) -> list[str]:
+def _misses(explanation: Explanation) -> list[str]:
     """The largest misses by condition, or that there are none."""
-    named = [f"{counted(len(explanation.missed), 'effect')}, as said above"] * bool(
-        explanation.missed
-    )
-    found = [*named, *map(_misfit, explanation.misfits)]
+    found = [_misfit(one) for one in explanation.misfits]
+    if explanation.missed:
+        found.insert(0, f"{counted(len(explanation.missed), 'effect')}, as said above")
     return found or ["none: no effect, and no condition’s accuracy or time, is reliably off"]
 
 
@@ -199,7 +197,7 @@ def data_text(experiment: Experiment) -> str:
     return f"{counted(len(people.person), 'trial')} from {persons}, in {conditions}"
 
 
-def set_by_hand(model: Fitted) -> list[str]:
+def _set_by_hand(model: Fitted) -> list[str]:
     """The rates and times that a model uses and that the experiment fixes."""
     experiment, paths = model.experiment, model.behaviour.paths
     used = {time for op in paths.operators for time in (op.time, op.item_time)} | {*MECHANISM_TIMES}
@@ -212,7 +210,7 @@ def set_by_hand(model: Fitted) -> list[str]:
 
 def assumptions(model: Fitted) -> Iterator[str]:
     """What the fit takes for granted, beginning with what is particular to this experiment."""
-    experiment, given = model.experiment, set_by_hand(model)
+    experiment, given = model.experiment, _set_by_hand(model)
     yield f"set by hand: {'; '.join(given)}" if given else "no rate or time was set by hand"
     operators = model.behaviour.paths.operators
     if experiment.likeness and any(op.effect in effects.LIKENESS_RACES for op in operators):
@@ -252,9 +250,9 @@ def _about_means(experiment: Experiment) -> str:
 def theory_facts(model: Fitted, explanation: Explanation) -> dict[str, str | Sequence[str]]:
     """The answers that a reader wants first."""
     return {
-        "Explanation": explanation_text(explanation),
+        "Explanation": " ".join([*explanation.sentences, _errors_sentence(explanation)]),
         "Estimates": main_estimates(model),
-        "Fit": fit_text(explanation),
-        "Misses": [sentence(one) for one in misses(explanation)],
+        "Fit": explained_text(explanation),
+        "Misses": [sentence(one) for one in _misses(explanation)],
         "Assumed": " ".join(map(sentence, assumptions(model))),
     }

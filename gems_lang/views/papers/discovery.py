@@ -14,7 +14,7 @@ from gems_lang.scoring.scores import Score
 from gems_lang.views.document.blocks import Block, Document, Facts, Group, Picture, Section
 from gems_lang.views.papers import strategies as parts
 from gems_lang.views.papers.map import MapPoint, map_blocks
-from gems_lang.views.report.assumptions import fixed_times, rates, times_text
+from gems_lang.views.report.assumptions import own_times, rates, times_text
 from gems_lang.views.report.models import model_blocks
 from gems_lang.views.report.provenance import (
     SOFTWARE,
@@ -60,8 +60,10 @@ def search_section(made: Provenance, which: str) -> Section:
 
 
 def _fixed_times(made: Provenance) -> str:
-    free = [name for name, _, _ in made.options.time_bounds]
-    return times_text(fixed_times(made.experiment, free))
+    """The operator times that did not evolve, by class or else by operator."""
+    experiment, free = made.experiment, [name for name, _, _ in made.options.time_bounds]
+    times = [(name, ms) for name, ms in experiment.timings.items() if name not in free]
+    return times_text([*times, *own_times(experiment, experiment.operators)])
 
 
 def grounds(made: Provenance) -> Facts:

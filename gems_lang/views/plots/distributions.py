@@ -188,9 +188,8 @@ def _overlay(
 def speed_accuracy_figure(data: Distributions) -> Figure:
     """The accuracy of each fifth of the responses, from the fastest to the slowest. Many conditions
     are pooled into the two ends of each factor."""
-    figure = style.new_figure(style.WIDTH * 0.8, 3.3)
-    axes, shown = figure.add_subplot(), data.spread_out(MOST_LINES + 1)
-    style.label_axes(axes, "Response time (ms)", "Accuracy (%)")
+    figure, axes = style.one_panel(style.WIDTH * 0.8, 3.3, "Response time (ms)", "Accuracy (%)")
+    shown = data.spread_out(MOST_LINES + 1)
     groups = {name: [index] for index, name in zip(shown, data.names(shown), strict=True)}
     if len(shown) > MOST_LINES:
         groups = {name: own for ends in factor_ends(data) for name, own in ends.items()}
@@ -226,9 +225,7 @@ def factor_ends(data: Distributions) -> list[dict[str, list[int]]]:
 
 def delta_figure(data: Distributions) -> Figure:
     """Each factor's effect on correct responses at each quantile, against that quantile's time."""
-    figure = style.new_figure(style.WIDTH * 0.8, 3.1)
-    axes = figure.add_subplot()
-    style.label_axes(axes, "Response time (ms)", "Effect (ms)")
+    figure, axes = style.one_panel(style.WIDTH * 0.8, 3.1, "Response time (ms)", "Effect (ms)")
     axes.axhline(0, color=style.FAINT, lw=0.8, zorder=0)
     for number, ends in enumerate(factor_ends(data)[:MOST_LINES]):
 

@@ -11,15 +11,14 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _LINEAR_NATS = 10
+_BEHIND = "Nats behind the best total"
 
 
 def ladder_figure(
     rungs: Sequence[tuple[int, float]], chosen: int, rivals: Sequence[tuple[int, float]]
 ) -> Figure:
     """Each model's total against its size. A model is given as that pair."""
-    figure = style.new_figure(style.WIDTH * 0.8, 2.7)
-    axes = figure.add_subplot()
-    style.label_axes(axes, "Size (nodes)", "Nats behind the best total")
+    figure, axes = style.one_panel(style.WIDTH * 0.8, 2.7, "Size (nodes)", _BEHIND)
     best = min(total for _, total in [*rungs, *rivals])
     sizes, behind = zip(*((size, total - best) for size, total in rungs), strict=True)
     axes.plot(sizes, behind, "o-", color=style.BLUE, lw=1.2, ms=5, label="Rungs")

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Sized
 from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING
 
-from gems_lang.analysis.similarity.clusters import Clustering, similarity_map
+from gems_lang.analysis.similarity.clusters import Clustering
 from gems_lang.analysis.similarity.segments import similarity_matrix
 from gems_lang.language.reading.parsing import Models, as_programs
 from gems_lang.views.plots import style
@@ -24,13 +24,10 @@ _SMALLEST_NAMED_SHARE = 0.03
 Points = Sequence[Sequence[float]]
 
 
-def map_figure(groups: Mapping[str, Models], points: Points | None = None) -> Figure:
-    """The map of named groups of models. `points` are all their places in order, if known."""
-    lists = {name: as_programs(models) for name, models in groups.items()}
-    if points is None:
-        points = similarity_map(model for models in lists.values() for model in models).tolist()
-    bounds = pairwise(accumulate(map(len, lists.values()), initial=0))
-    series = {name: points[start:stop] for name, (start, stop) in zip(lists, bounds, strict=True)}
+def map_figure(groups: Mapping[str, Sized], points: Points) -> Figure:
+    """The map of named groups of models. `points` are all their places, in order."""
+    bounds = pairwise(accumulate(map(len, groups.values()), initial=0))
+    series = {name: points[start:stop] for name, (start, stop) in zip(groups, bounds, strict=True)}
     return _map(series, [])[0]
 
 
@@ -61,9 +58,8 @@ def cluster_figure(clustering: Clustering) -> Figure:
 
 
 def _map(series: Mapping[str, Points], exceptions: Points) -> tuple[Figure, Axes]:
-    figure = style.new_figure(6.8, 4.6)
-    axes = figure.add_subplot()
-    style.label_axes(axes, "Dimension 1 (Jaccard distance)", "Dimension 2 (Jaccard distance)")
+    names = "Dimension 1 (Jaccard distance)", "Dimension 2 (Jaccard distance)"
+    figure, axes = style.one_panel(6.8, 4.6, *names)
     axes.set_aspect("equal", adjustable="datalim")
     axes.margins(0.08)
     total = len(exceptions) + sum(map(len, series.values()))
@@ -99,10 +95,8 @@ def heat_map_figure(groups: Mapping[str, Models]) -> Figure:
     lists = {name: as_programs(models) for name, models in groups.items()}
     step = max(1, -(-sum(map(len, lists.values())) // _MOST_HEAT_ROWS))
     shown = {name: models[::step] for name, models in lists.items() if models}
-    figure = style.new_figure(6.4, 5.4)
-    axes = figure.add_subplot()
     title = "Models, by group" + (f" (1 in {step} shown)" if step > 1 else "")
-    style.label_axes(axes, title, title)
+    figure, axes = style.one_panel(6.4, 5.4, title, title)
     if not shown:
         return _without_models(axes, figure)
     matrix = similarity_matrix(model for models in shown.values() for model in models)

@@ -58,11 +58,18 @@ def as_label(text: str, longest: int = 60) -> str:
     return printable(text, longest).replace("$", r"\$")
 
 
-def new_figure(width: float = 6.4, height: float = 4.2) -> Figure:
+def new_figure(width: float, height: float) -> Figure:
     """An empty figure of so many inches."""
     from matplotlib.figure import Figure
 
     return Figure((width, height), layout="constrained", facecolor="white")
+
+
+def one_panel(width: float, height: float, x: str, y: str) -> tuple[Figure, Axes]:
+    """A figure of so many inches, and its only axes with their names."""
+    figure = new_figure(width, height)
+    label_axes(axes := figure.add_subplot(), x, y)
+    return figure, axes
 
 
 def label_axes(axes: Axes, x: str, y: str) -> None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 from gems_lang.experiments import effects
 from gems_lang.experiments.experiment import Experiment
@@ -44,12 +44,6 @@ def rates(experiment: Experiment, only_fixed: bool = False) -> list[str]:
 def times_text(times: Iterable[tuple[str, int]]) -> str:
     """Named times: "input 100 ms, stm 50 ms"."""
     return ", ".join(f"{name} {ms} ms" for name, ms in times)
-
-
-def fixed_times(experiment: Experiment, free: Collection[str] = ()) -> list[tuple[str, int]]:
-    """The operator times that are not `free`, by class or else by operator."""
-    times = [(name, ms) for name, ms in experiment.timings.items() if name not in free]
-    return times + list(own_times(experiment, experiment.operators))
 
 
 def own_times(experiment: Experiment, names: Iterable[str]) -> Iterator[tuple[str, int]]:

@@ -50,7 +50,7 @@ def advice(texts: Iterable[str]) -> list[Block]:
     return blocks
 
 
-def shortfall_lines(score: Score, experiment: Experiment) -> list[str]:
+def shortfall(score: Score, experiment: Experiment) -> list[Block]:
     """Why a model is not good: the terms of its fitness, largest first; then what to change."""
     machine = Machine(experiment_for(score.program, experiment), PLAIN)
     fit = PLAIN.read(Fit, machine.score([score.program]).fits)[0]
@@ -62,12 +62,7 @@ def shortfall_lines(score: Score, experiment: Experiment) -> list[str]:
     ranked = sorted(terms.items(), key=lambda term: -term[1])
     parts = ", ".join(f"{value:.4f} for {name}" for name, value in ranked if value >= 0.00005)
     line = f"Good is {experiment.fitness.good:g} or less. Its fitness is made of {parts}."
-    return [line, *(obstacles(experiment) or [_REMEDY])]
-
-
-def shortfall(score: Score, experiment: Experiment) -> list[Block]:
-    """Why a model is not good, and what to add to the experiment."""
-    return advice(shortfall_lines(score, experiment))
+    return advice([line, *(obstacles(experiment) or [_REMEDY])])
 
 
 def closest_in_brief(score: Score | None, experiment: Experiment) -> list[Block]:

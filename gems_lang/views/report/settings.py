@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gems_lang.analysis.strategy.findings import Finding
 from gems_lang.experiments.experiment import Experiment
+from gems_lang.experiments.keys import leaves
 from gems_lang.language.program import Context
 from gems_lang.plumbing.formatting import counted
 from gems_lang.scoring.scores import Score
@@ -35,21 +36,13 @@ def strategies_table(strategies: Sequence[Finding], settings: Sequence[str]) -> 
     return Table("Strategies by setting", ("strategy", "description", *settings), rows, note, 2)
 
 
-def _leaves(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in table.items():
-        if isinstance(value, Mapping):
-            yield from _leaves(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, value
-
-
 def setting_changes(base: Experiment, settings: Mapping[str, StudySetting]) -> dict[str, str]:
     """What each setting changes, with the values that it replaces."""
     return {name: _changes(base, one.experiment) for name, one in settings.items()}
 
 
 def _changes(base: Experiment, other: Experiment) -> str:
-    before, after = (dict(_leaves(one.definition)) for one in (base, other))
+    before, after = ({k: v for k, v in leaves(e.definition) if v != {}} for e in (base, other))
     changed = [key for key in before | after if before.get(key) != after.get(key)]
     # Only the evidence objective fits anything.
     changed = [key for key in changed if key != "fitted" or other.objective == "evidence"]

@@ -16,11 +16,7 @@ from gems_lang.scoring.scores import Given
 from gems_lang.views.plots import style
 from gems_lang.views.trees.layout import page_of
 from gems_lang.views.trees.nodes import ByNode, DrawnTree, Mark, tree_of
-from gems_lang.views.trees.shapes import (
-    POINTS_PER_INCH,
-    canvas_figure,
-    canvas_svg,
-)
+from gems_lang.views.trees.shapes import POINTS_PER_INCH, canvas_figure, canvas_svg
 
 if TYPE_CHECKING:
     from graphviz import Digraph
@@ -31,6 +27,7 @@ FORMATS = ("svg", "png", "pdf", "dot")
 MOST_NODES = {"svg": 200_000, "dot": 200_000, "pdf": 5_000, "png": 5_000}
 
 _MOST_FOR_GRAPHVIZ = 2_000
+_MOST_IN_NOTEBOOK = 500
 _MOST_PIXELS, _LONGEST_PNG_SIDE, _LEAST_DPI = 40e6, 30_000, 72
 _LONGEST_PDF_SIDE = 14_400
 _ADVICE = "Save it as .svg, draw fewer models, or simplify them first."
@@ -43,6 +40,11 @@ def tree_svg(
     program = as_program(model)
     page = page_of([[tree_of(program, experiment, mark)]], legend)
     return canvas_svg(page, f"Tree of a model with {counted(program.size, 'node')}")
+
+
+def program_svg(program: Program) -> str | None:
+    """A program in a notebook: its tree, or None if it is so large that its text serves better."""
+    return tree_svg(program) if program.size <= _MOST_IN_NOTEBOOK else None
 
 
 @dataclass(frozen=True, repr=False)

@@ -18,8 +18,6 @@ from gems_lang.experiments.deriving import with_overrides
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.language.program import Program
 from gems_lang.runs.evolution import Evolution, check_begun
-from gems_lang.runs.plan import Arm
-from gems_lang.runs.request import Request
 from gems_lang.runs.session import Session
 from gems_lang.scoring.evidence.totals import behaviour_of
 from gems_lang.scoring.fitting.fit import Fitted
@@ -39,13 +37,6 @@ def without_demands(experiment: Experiment) -> Experiment:
     effect, which a search would have to show whether those people do or not."""
     effects = dict.fromkeys(experiment.definition.keys() & {"effects"}, False)
     return with_overrides(experiment, {"fitness.objective": experiment.objective, **effects})
-
-
-def arm_of(request: Request, name: str, experiment: Experiment, generations: int) -> Arm:
-    """One of many searches. That for theories ends by itself, so only the others are cut short."""
-    if experiment.objective == "evidence":
-        return request.arm(name, experiment)
-    return request.arm(name, experiment, generations=generations)
 
 
 def winners(

@@ -14,6 +14,7 @@ from gems_lang.language.program import Program
 from gems_lang.runs.session import Session
 from gems_lang.search.history import Generation
 from gems_lang.views.document.blocks import Document
+from gems_lang.views.document.html import compile_templates
 from gems_lang.views.papers.discovery import MOST_CURVES, SearchAnalysis
 from gems_lang.views.papers.strategies import leading
 from gems_lang.views.plots.curves import curves_figure
@@ -28,7 +29,19 @@ Makers = Mapping[str, Callable[[], "Figure"]]
 Made = TypeVar("Made")
 
 
-def draw_figures(
+def with_figures(session: Session, makers: Makers, document: Callable[[], Document]) -> Document:
+    """A document, which is made while the workers draw its figures."""
+
+    def prepared() -> Document:
+        if session.folder:
+            compile_templates()
+        return document()
+
+    figures, page = _draw_all(session, makers, prepared)
+    return replace(page, figures=figures)
+
+
+def _draw_all(
     session: Session, makers: Makers, meanwhile: Callable[[], Made]
 ) -> tuple[dict[str, dict[str, bytes]], Made]:
     """Each named figure's files; and the result of `meanwhile`, which the caller works out while
@@ -68,10 +81,10 @@ def illustrated(
         makers["sensitivity"] = partial(sensitivity_figure, results[1])
         makers |= {"heat-map": partial(heat_map_figure, compared), **(more or {})}
     models = mapped or [model for own in compared.values() for model in own]
-    figures, found = draw_figures(session, makers, partial(cluster, models))
+    figures, found = _draw_all(session, makers, partial(cluster, models))
     analysis = SearchAnalysis(findings, found, results)
     of_clusters = partial(cluster_figure, replace(found, models=()))
     of_groups = partial(map_figure, compared, found.points)
     last = {"map": of_clusters if mapped else of_groups} if models else {}
-    drawn, page = draw_figures(session, last, partial(document, analysis))
-    return analysis, replace(page, figures=figures | drawn)
+    page = with_figures(session, last, partial(document, analysis))
+    return analysis, replace(page, figures={**figures, **page.figures})

@@ -6,7 +6,8 @@ from gems_lang.experiments.loading.layers import bundled_names
 from gems_lang.experiments.loading.load import experiment
 from gems_lang.experiments.operators.obstacles import obstacles
 from gems_lang.scoring.scores import evaluate
-from gems_lang.views.report.search import shortfall_lines
+from gems_lang.views.document.text import as_text
+from gems_lang.views.report.search import shortfall
 
 GO = """
 fitness.objective = "papers"
@@ -69,7 +70,7 @@ def test_conditions_that_look_alike_cannot_differ(write):
 
 def test_a_shortfall_advises_no_rates_by_condition(write):
     loaded = experiment(write(GO + PEOPLE + IS_M))
-    said = "\n".join(shortfall_lines(evaluate(MODEL, loaded), loaded))
+    said = " ".join(as_text(shortfall(evaluate(MODEL, loaded), loaded)).split())
     assert "for accuracy" in said and "objective=evidence" in said
     assert "noise" not in said
 

@@ -10,11 +10,15 @@ from gems_lang.views.plots.style import figure_bytes, figure_files, save_figure
 GROUPS = {"$a^^$": ["(F A)", "(F B)"], "_</script>": ["(G A)", "(G C)", "(G C)"], "none": []}
 
 
+def map_of(groups):
+    return map_figure(groups, cluster([one for own in groups.values() for one in own]).points)
+
+
 def words(figure):
     return " | ".join(ElementTree.fromstring(figure_bytes(figure, "svg")).itertext())
 
 
-@pytest.mark.parametrize("make", [map_figure, heat_map_figure])
+@pytest.mark.parametrize("make", [map_of, heat_map_figure])
 def test_names_stay_text(make):
     found = words(make(GROUPS))
     assert "$a^^$" in found
@@ -22,7 +26,7 @@ def test_names_stay_text(make):
 
 
 def test_the_figures_hold_the_models():
-    [axes] = map_figure(GROUPS).axes
+    [axes] = map_of(GROUPS).axes
     assert [len(marks.get_offsets()) for marks in axes.collections] == [2, 3, 0]
     cells = heat_map_figure(GROUPS).axes[0].images[0].get_array()
     assert cells[0].tolist() == pytest.approx([1, 0.2, 0.2, 0, 0])
@@ -30,17 +34,17 @@ def test_the_figures_hold_the_models():
 
 
 def test_no_models_make_an_empty_figure():
-    for figure in (map_figure({}), heat_map_figure({"a": []}), cluster_figure(cluster([]))):
+    for figure in (map_of({}), heat_map_figure({"a": []}), cluster_figure(cluster([]))):
         assert "No models" in words(figure)
 
 
 @pytest.mark.parametrize("kind", ["svg", "pdf"])
 def test_the_same_figure_gives_the_same_bytes(kind):
-    assert figure_bytes(map_figure(GROUPS), kind) == figure_bytes(map_figure(GROUPS), kind)
+    assert figure_bytes(map_of(GROUPS), kind) == figure_bytes(map_of(GROUPS), kind)
 
 
 def test_a_file_is_replaced_only_by_force(tmp_path):
-    path, figure = tmp_path / "map.pdf", map_figure(GROUPS)
+    path, figure = tmp_path / "map.pdf", map_of(GROUPS)
     path.write_text("mine")
     with pytest.raises(GemsError, match="already exists"):
         save_figure(figure, path)
@@ -54,5 +58,5 @@ def test_a_file_is_replaced_only_by_force(tmp_path):
     ("name", "embedded"), [("left – right é", False), ("−32", True), ("δ", True)]
 )
 def test_a_pdf_embeds_a_font_only_for_letters_that_the_standard_one_lacks(name, embedded):
-    files = figure_files(map_figure({name: ["(F A)", "(G B)"]}), ["svg", "pdf"])
+    files = figure_files(map_of({name: ["(F A)", "(G B)"]}), ["svg", "pdf"])
     assert (b"/FontFile2" in files["pdf"]) == embedded
