@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from gems_lang.language.program import Program
 from gems_lang.machine.machine import Machine
@@ -20,11 +20,6 @@ def machines_for(programs: Sequence[Program], given: Given) -> list[Machine]:
     for experiment, group in groups.items():
         machines |= dict.fromkeys(group, shared_machine(experiment, backend))
     return [machines[index] for index in range(len(programs))]
-
-
-def traces_of(programs: Sequence[Program], given: Given = None) -> Iterator[Trace]:
-    """Each model's trace, one at a time, since each can be long."""
-    return map(Machine.trace, machines_for(programs, given), programs)
 
 
 def trace_of(program: Program, given: Given = None, *, with_stm: bool = False) -> Trace:

@@ -11,7 +11,6 @@ from gems_lang.cli import options
 from gems_lang.cli.call import Call
 from gems_lang.errors import GemsError
 from gems_lang.experiments import describing
-from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.layers import find_file, text_of
 from gems_lang.experiments.loading.starting import open_points
 from gems_lang.experiments.operators.obstacles import obstacles
@@ -42,7 +41,7 @@ def command(
     for one in (chosen, *others):
         search_space(one)
     blocked = obstacles(chosen)
-    points = _open_points(chosen)
+    points = open_points(text_of(find_file(chosen.origin.experiment)))
     if as_json:
         from gems_lang.experiments.people.overview import tallies
 
@@ -65,7 +64,3 @@ def command(
     to_do = [f"To do, at {point}" for point in points]
     verdict = "".join(f"{text}\n" for text in (*blocked, *to_do)) or "No mistakes found. "
     return options.say(f"\n{verdict}Settings checked: {checked}.")
-
-
-def _open_points(experiment: Experiment) -> list[str]:
-    return open_points(text_of(find_file(experiment.origin.experiment)))

@@ -13,9 +13,10 @@ from gems_lang.cli.options import ExperimentChoice
 from gems_lang.errors import GemsError, Place
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.loading.load import experiment_for
+from gems_lang.language.headers import Headers
 from gems_lang.language.limits import MAX_LINE_BYTES
 from gems_lang.language.program import Context, Parameters, Program, Times, unchecked
-from gems_lang.language.reading.parsing import Headers, parse_part
+from gems_lang.language.reading.parsing import parse_part
 from gems_lang.language.reading.sources import Passage
 from gems_lang.machine.workload import backend_to_run, shared_machine
 from gems_lang.plumbing.text import STDIN, decode, file_label

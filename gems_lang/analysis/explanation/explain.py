@@ -211,7 +211,7 @@ def _misfits(
         yield Misfit(experiment.conditions[at].name, measure, *figures)
 
 
-def ingredients(behaviour: Behaviour) -> list[str]:
+def _ingredients(behaviour: Behaviour) -> list[str]:
     """A model's mechanisms, and its other sources of errors."""
     failures = [words for name, words in FAILURE_NAMES.items() if behaviour.values.get(name)]
     return list(dict.fromkeys([*mechanisms(behaviour), *failures]))
@@ -219,7 +219,7 @@ def ingredients(behaviour: Behaviour) -> list[str]:
 
 def additions(behaviour: Behaviour, simpler: Behaviour) -> list[str]:
     """What a model has that a simpler one lacks: mechanisms if there are any, or else steps."""
-    for parts in (mechanisms, ingredients):
+    for parts in (mechanisms, _ingredients):
         before = parts(simpler)
         if new := [one for one in parts(behaviour) if one not in before]:
             return new

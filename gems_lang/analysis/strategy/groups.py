@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 from gems_lang.analysis.attention import attention_in
-from gems_lang.analysis.machines import traces_of
+from gems_lang.analysis.machines import machines_for
 from gems_lang.analysis.models import experiment_of
 from gems_lang.analysis.strategy.decisions import Strategy, strategy_in
 from gems_lang.analysis.strategy.descriptions import describe_all
@@ -79,7 +79,8 @@ def strategies(models: Models, experiment: Given = None) -> Strategies:
     task_of = cache(lambda own: tasks.setdefault(_task(own), own))
     found: dict[Experiment, dict[Strategy, list[int]]] = defaultdict(lambda: defaultdict(list))
     looks = []
-    for index, trace in enumerate(traces_of(programs)):
+    for index, machine in enumerate(machines_for(programs, None)):
+        trace = machine.trace(programs[index])
         found[task_of(trace.experiment)][strategy_in(trace)].append(index)
         looks.append(attention_in(trace).description)
     scores = score_each(programs)

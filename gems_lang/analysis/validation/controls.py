@@ -6,7 +6,6 @@ model differs there, so labels are shuffled, and effects measured, among conditi
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
 from itertools import compress
 from typing import TYPE_CHECKING
@@ -15,6 +14,7 @@ import numpy as np
 
 from gems_lang.analysis.validation.prediction import (
     Figures,
+    demands,
     error_of,
     human_figures,
     model_figures,
@@ -53,14 +53,7 @@ def control_source(experiment: Experiment, known: Sequence[Program]) -> tuple[in
 def _kinds(experiment: Experiment) -> np.ndarray:
     """A number for each condition, shared by those whose displays allow the same accuracy and
     call for withholding as often."""
-    due: dict[tuple[int, object], dict[int, float]] = defaultdict(lambda: defaultdict(float))
-    for one in map(experiment.trials.__getitem__, experiment.plain_trials):
-        due[one.condition, one.shown][one.correct] += one.weight
-    sums = np.zeros((len(experiment.conditions), 3))
-    for (condition, _), weights in due.items():
-        sums[condition] += sum(weights.values()), max(weights.values()), weights[0]
-    demands = sums[:, 1:] / np.maximum(sums[:, :1], 1e-300)
-    return np.unique(demands.round(1), axis=0, return_inverse=True)[1].ravel()
+    return np.unique(demands(experiment).round(1), axis=1, return_inverse=True)[1].ravel()
 
 
 def _levelled(figures: Figures, experiment: Experiment) -> Figures:

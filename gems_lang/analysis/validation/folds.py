@@ -81,7 +81,7 @@ class CrossValidation:
         figures = []
         for fold in self.folds[part]:
             training, test = human_figures(fold.split.training), human_figures(fold.split.test)
-            flat = flat_figures(training, test.shape[1])
+            flat = flat_figures(training, self.experiment)
             # Even the true means would miss the observed ones by about a standard error.
             true = test + standard_errors(fold.split.test)
             ceiling = true if self.unit == "conditions" else training

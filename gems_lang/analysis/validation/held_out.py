@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import coo_array
 
-from gems_lang.analysis.validation.prediction import flat_figures, human_figures
+from gems_lang.analysis.validation.prediction import accuracy_caps, flat_figures, human_figures
 from gems_lang.experiments.experiment import Experiment
 from gems_lang.experiments.limits import SIGNIFICANCE
 from gems_lang.plumbing.arrays import Floats
@@ -101,7 +101,8 @@ class _Bins:
         )
         self._kind = np.unique(np.round(withheld / every, 2), return_inverse=True)[1]
         scores = np.unique(ranked) // (_RIGHT_BINS + 1)
-        self._same_score = scores[:, None] == scores
+        self._same_score, self._right = scores[:, None] == scores, scores == scores.max()
+        self._caps = accuracy_caps(experiment)[likelihood.grid.conditions, None]
 
     def counts(self, rows: np.ndarray) -> Floats:
         found = np.zeros((len(self._kind), len(self._same_score)))
@@ -113,10 +114,11 @@ class _Bins:
 
     def pooled(self, counts: Floats, prior: float = 0) -> Floats:
         """The same accuracy and times in every cell. Even a flat model knows when being right
-        means withholding a response."""
+        means withholding a response, and where one can only guess."""
         alike = (self._kind[:, None] == self._kind) @ counts + prior + 1e-300
-        scores = (counts.sum(axis=0) + prior) @ self._same_score
-        return alike / (alike @ self._same_score) * scores
+        free = counts[self._caps[:, 0] == 1].sum(axis=0) + prior
+        accuracy = np.minimum(free[self._right].sum() / free.sum(), self._caps)
+        return alike / (alike @ self._same_score) * np.where(self._right, accuracy, 1 - accuracy)
 
     def logs(self, counts: Floats) -> Floats:
         """Each trial's log chance, if the bins of its cell fill in these proportions."""
@@ -165,7 +167,11 @@ def _of_means(likelihood: MeanLikelihood, fold: Attempt) -> list[float]:
     """The density of the held-out means, given the others, whose errors they share."""
     accuracy, time = fold.behaviour.figures
     model = np.array([accuracy, np.where(np.isnan(time), likelihood.grid.deadlines, time)])
-    flat = flat_figures(human_figures(likelihood.grid.experiment)[:, fold.seen], len(fold.seen))
+    experiment = likelihood.grid.experiment
+    flat, levelled = (
+        flat_figures(np.where(fold.seen, one, np.nan), experiment)
+        for one in (human_figures(experiment), model)
+    )
     held = np.tile(fold.held, 2)[likelihood.given]
     tested = held & np.isfinite(flat.ravel()[likelihood.given])
     covariance = likelihood.covariance
@@ -173,7 +179,7 @@ def _of_means(likelihood: MeanLikelihood, fold: Attempt) -> list[float]:
     left = covariance[np.ix_(tested, tested)] - weights @ covariance[np.ix_(~held, tested)]
     peak = -np.linalg.slogdet(2 * np.pi * left)[1] / 2
     scores = []
-    for figures in (model, flat, flat_figures(model[:, fold.seen], len(fold.seen))):
+    for figures in (model, flat, levelled):
         misses = likelihood.means - figures.ravel()[likelihood.given]
         misses = misses[tested] - weights @ misses[~held]
         scores.append(float(peak - misses @ np.linalg.solve(left, misses) / 2))

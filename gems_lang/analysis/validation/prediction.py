@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -49,9 +50,31 @@ def row_means(figures: Figures) -> np.ndarray:
         return np.nansum(figures, axis=-1) / np.isfinite(figures).sum(axis=-1)
 
 
-def flat_figures(fitted_to: Figures, conditions: int) -> Figures:
-    """The best flat model: in every condition, the mean of the figures that it is fitted to."""
-    return np.repeat(row_means(fitted_to)[:, None], conditions, axis=1)
+def demands(experiment: Experiment) -> np.ndarray:
+    """Two rows, over the conditions: the best accuracy that the displays allow, and the share of
+    trials that call for no response."""
+    due: dict[tuple[int, object], dict[int, float]] = defaultdict(lambda: defaultdict(float))
+    for one in map(experiment.trials.__getitem__, experiment.plain_trials):
+        due[one.condition, one.shown][one.correct] += one.weight
+    sums = np.zeros((3, len(experiment.conditions)))
+    for (condition, _), weights in due.items():
+        sums[:, condition] += sum(weights.values()), max(weights.values()), weights[0]
+    return sums[1:] / np.maximum(sums[0], 1e-300)
+
+
+def accuracy_caps(experiment: Experiment) -> np.ndarray:
+    """The best accuracy in each condition that calls for more guessing than others; else 1."""
+    best = demands(experiment)[0]
+    return np.where(best.round(1) < best.round(1).max(), best, 1)
+
+
+def flat_figures(fitted_to: Figures, experiment: Experiment) -> Figures:
+    """The best flat model: in every condition, the mean of the figures that it is fitted to. Even
+    a flat model knows where one can only guess."""
+    caps, (accuracy, time) = accuracy_caps(experiment), fitted_to
+    free = np.where(caps < 1, np.nan, accuracy)
+    level = row_means(np.array([free if np.isfinite(free).any() else accuracy, time]))
+    return np.array([np.minimum(level[0], caps), np.full(len(caps), level[1])])
 
 
 def error_of(predicted: Figures, observed: Figures) -> Error:

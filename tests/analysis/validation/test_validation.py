@@ -14,6 +14,7 @@ from known_scans import (
     study,
     trials,
 )
+from textbook import textbook
 
 from gems_lang.analysis.strategy.varying_steps import varying_steps
 from gems_lang.analysis.validation.adequacy import is_adequate
@@ -50,7 +51,25 @@ def test_the_error_averages_each_measure_as_a_share_of_the_human_mean():
     error = error_of(np.array([[0.8, 0.8, 0.1], [430, 570, 530]]), observed)
     assert (error.accuracy, error.response_time) == pytest.approx((0.1, 30))
     assert error.overall == pytest.approx((0.1 / 0.8 + 30 / 500) / 2)
-    assert flat_figures(observed, 2) == pytest.approx(np.array([[0.8, 0.8], [500, 500]]))
+
+
+def test_a_flat_model_is_level_but_for_where_one_can_only_guess():
+    observed = np.array([[0.48, 0.9, 0.7, *[np.nan] * 3], [400, 600, 500, *[np.nan] * 3]])
+    accuracy, time = flat_figures(observed, experiment("dots"))
+    assert (list(accuracy), list(time)) == (pytest.approx([0.5, *[0.8] * 5]), [500] * 6)
+
+
+def test_guessing_where_nothing_is_shown_is_no_prediction():
+    task, random = experiment("dots"), np.random.default_rng(0)
+    at = np.arange(3000) % 6
+    data = pd.DataFrame({"condition": np.array([one.name for one in task.conditions])[at]})
+    data["correct"] = random.random(3000) < np.where(at, 0.9, 0.5)
+    data["response_time"] = random.lognormal(6.3, 0.2, 3000).round()
+    task, held = with_humans(task, data), np.arange(3000) < 1500
+    values = {"threshold": 0.1, "drift": 40, "sensitivity": 1e4, "slip": 0.11, "residual": 380}
+    behaviour = behaviour_of(textbook("dots", **values), task)
+    assert behaviour.figures[0][:2] == pytest.approx([0.5, 0.9], abs=0.01)
+    assert not held_out(task, [Attempt(behaviour, held, ~held)]).predicts
 
 
 def test_a_measure_without_figures_is_left_out():
