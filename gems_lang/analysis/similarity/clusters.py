@@ -114,12 +114,6 @@ class _Space:
         return values[self.order.argsort()]
 
 
-def similarity_map(models: Models) -> np.ndarray:
-    """An x and a y for each model, by classical multidimensional scaling of their distances."""
-    space = _Space.of(as_programs(models))
-    return space.as_given(_scaled(space))
-
-
 def cluster(models: Models) -> Clustering:
     """Group programs by average linkage, cut for a high Silhouette Index and few exceptions.
 

@@ -54,7 +54,7 @@ class Prediction(Tabulated):
     def flat(self) -> Error:
         """The error of the best flat model of these same figures."""
         humans = human_figures(self.experiment)
-        return error_of(flat_figures(humans, humans.shape[1]), humans)
+        return error_of(flat_figures(humans, self.experiment), humans)
 
     def table(self) -> Table:
         """A row for each model, class of trials and response. `weight` is within its condition."""

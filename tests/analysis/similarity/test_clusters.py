@@ -8,7 +8,7 @@ from shorthand import silhouette
 from sklearn.manifold import ClassicalMDS
 
 from gems_lang.analysis.similarity import clusters
-from gems_lang.analysis.similarity.clusters import EXCEPTION, cluster, similarity_map
+from gems_lang.analysis.similarity.clusters import EXCEPTION, cluster
 from gems_lang.analysis.similarity.segments import similarity_matrix
 
 
@@ -59,12 +59,12 @@ def test_one_family_and_a_stranger():
 
 
 def test_two_models_lie_at_their_distance():
-    assert pdist(similarity_map(["(F A)", "(F B)"])) == pytest.approx([0.8])
+    assert pdist(cluster(["(F A)", "(F B)"]).points) == pytest.approx([0.8])
 
 
 def test_the_map_is_classical_scaling():
     expected = ClassicalMDS(metric="precomputed").fit_transform(1 - similarity_matrix(MODELS))
-    assert np.allclose(pdist(similarity_map(MODELS)), pdist(expected), atol=1e-8)
+    assert np.allclose(pdist(cluster(MODELS).points), pdist(expected), atol=1e-8)
 
 
 def test_models_beyond_the_sample_are_placed_too(monkeypatch):

@@ -60,14 +60,11 @@ def test_a_flat_model_is_level_but_for_where_one_can_only_guess():
 
 
 def test_guessing_where_nothing_is_shown_is_no_prediction():
-    task, random = experiment("dots"), np.random.default_rng(0)
-    at = np.arange(3000) % 6
-    data = pd.DataFrame({"condition": np.array([one.name for one in task.conditions])[at]})
-    data["correct"] = random.random(3000) < np.where(at, 0.9, 0.5)
-    data["response_time"] = random.lognormal(6.3, 0.2, 3000).round()
-    task, held = with_humans(task, data), np.arange(3000) < 1500
     values = {"threshold": 0.1, "drift": 40, "sensitivity": 1e4, "slip": 0.11, "residual": 380}
-    behaviour = behaviour_of(textbook("dots", **values), task)
+    model, task = textbook("dots", spread=0.2, **values), experiment("dots")
+    data = simulate(model, task, Sample(20, 25, error_spread=0), 0)
+    task, held = with_humans(task, data), np.arange(len(data)) < len(data) / 2
+    behaviour = behaviour_of(model, task)
     assert behaviour.figures[0][:2] == pytest.approx([0.5, 0.9], abs=0.01)
     assert not held_out(task, [Attempt(behaviour, held, ~held)]).predicts
 
