@@ -121,10 +121,12 @@ class Workers:
         items: Iterable[Item],
         task: str = "Analysing",
         meanwhile: Callable[[], object] | None = None,
+        helping: bool = True,
     ) -> list[Result]:
         """`function` of each item, in order. Both must pickle. `task` labels the progress bar. If
-        there are any items, the caller first does `meanwhile`, once the workers are under way."""
-        work = list(items)
+        there are any items, the caller first does `meanwhile`, once the workers are under way.
+        Without `helping`, it takes no item itself if a worker is ready."""
+        work, takes = list(items), self.caller_works and (helping or not self.lanes())
         # This task does nothing, but its arrival imports what the function needs.
         self.hire(len(work), partial(callable, function))
         waiting: SimpleQueue[int] = SimpleQueue()
@@ -159,7 +161,7 @@ class Workers:
                 if meanwhile:
                     meanwhile()
                     meanwhile = None
-                elif self.caller_works and returned.empty() and (own := take(waiting)) is not None:
+                elif takes and returned.empty() and (own := take(waiting)) is not None:
                     results[own] = function(work[own])
                 elif done := take(returned, PATIENCE):
                     results[done[0]] = self.result(done[1])

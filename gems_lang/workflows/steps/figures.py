@@ -42,12 +42,12 @@ def with_figures(session: Session, makers: Makers, document: Callable[[], Docume
 
 
 def _draw_all(
-    session: Session, makers: Makers, meanwhile: Callable[[], Made]
+    session: Session, makers: Makers, meanwhile: Callable[[], Made], helping: bool = True
 ) -> tuple[dict[str, dict[str, bytes]], Made]:
     """Each named figure's files; and the result of `meanwhile`, which the caller works out while
     the workers begin to draw."""
     once, kinds = cache(meanwhile), ("svg", "pdf") if session.folder else ("svg",)
-    drawn = session.workers.map(partial(_draw, kinds), makers.values(), "Drawing", once)
+    drawn = session.workers.map(partial(_draw, kinds), makers.values(), "Drawing", once, helping)
     figures = dict(zip(makers, drawn, strict=True))
     for name, files in figures.items():
         for kind, data in files.items():
@@ -81,7 +81,8 @@ def illustrated(
         makers["sensitivity"] = partial(sensitivity_figure, results[1])
         makers |= {"heat-map": partial(heat_map_figure, compared), **(more or {})}
     models = mapped or [model for own in compared.values() for model in own]
-    figures, found = _draw_all(session, makers, partial(cluster, models))
+    # For so few figures, loading matplotlib here too would cost more than it saves.
+    figures, found = _draw_all(session, makers, partial(cluster, models), helping=False)
     analysis = SearchAnalysis(findings, found, results)
     of_clusters = partial(cluster_figure, replace(found, models=()))
     of_groups = partial(map_figure, compared, found.points)
