@@ -18,7 +18,7 @@ from gems_lang import __version__
 from gems_lang.cli.call import Command
 from gems_lang.errors import GemsError, for_terminal
 
-_YOUNG_OBJECTS = 200_000
+_YOUNG_OBJECTS = 1_000_000
 _PANELS = {
     "Find models": ("discover", "evolve", "study", "report"),
     "Read models": (

@@ -141,11 +141,11 @@ def cluster(models: Models) -> Clustering:
 
 
 def _scaled(space: _Space) -> np.ndarray:
-    """Classical scaling of the sample, whose axes then place every model."""
+    """Classical scaling of the sample, whose axes place every model. It uses up the distances."""
     points = np.zeros((len(space.order), 2))
     if not space.distances.any():
         return points
-    products = space.distances**2
+    products = np.square(space.distances, out=space.distances)
     means = products.mean(axis=0)
     products -= means
     products -= (means - means.mean())[:, None]
@@ -192,44 +192,45 @@ def _best_cut(apart: np.ndarray) -> np.ndarray:
     children, heights = tree[:, :2].astype(int), tree[:, 2]
     fewest = max(0, count - _MOST_CUTS)
     # Every cut joins groups of the finest one, so the distances are summed only once.
-    finest = _after(children[:fewest], count)
-    firsts = np.unique(finest, return_index=True)[1]
-    fine_sums = apart @ membership(finest, len(firsts))
-    for merges in range(count - 2, fewest, -1):
-        if heights[merges] == heights[merges - 1]:
-            continue
-        groups = _after(children[:merges], count)
-        sizes = np.bincount(groups)
-        large = sizes >= max(2, _SMALLEST_SHARE * count)
-        if not large.any():
-            continue
-        score = _cut_score(fine_sums @ membership(groups[firsts], len(sizes)), groups, large)
-        if score > best_score:
-            best, best_score = np.where(large[groups], groups, EXCEPTION), score
+    tops = _tops(children[:fewest], count)
+    nodes, finest = np.unique(tops, return_inverse=True)
+    fine_sums, cuts = apart @ membership(finest, len(nodes)), []
+    for merges in range(fewest + 1, count - 1):
+        nodes = np.where(np.isin(nodes, children[merges - 1]), count + merges - 1, nodes)
+        if heights[merges] != heights[merges - 1]:
+            cuts.append(np.unique(nodes, return_inverse=True)[1])
+    for joined in reversed(cuts):
+        groups = joined[finest]
+        large = np.bincount(groups) >= max(2, _SMALLEST_SHARE * count)
+        # The small groups count as one, after the others.
+        columns = np.where(large, large.cumsum() - 1, large.sum())[joined]
+        if large.any():
+            score = _cut_score(fine_sums @ membership(columns, large.sum() + 1), columns[finest])
+            if score > best_score:
+                best, best_score = np.where(large[groups], groups, EXCEPTION), score
     return best
 
 
-def _after(merges: np.ndarray, count: int) -> np.ndarray:
-    """Each model's group after the first merges of a linkage tree."""
+def _tops(merges: np.ndarray, count: int) -> list[int]:
+    """The node of a linkage tree that each model is under after its first merges."""
     tops = list(range(count + len(merges)))
     for step, (left, right) in reversed(list(enumerate(merges.tolist()))):
         tops[left] = tops[right] = tops[count + step]
-    return np.unique(tops[:count], return_inverse=True)[1]
+    return tops[:count]
 
 
-def _cut_score(sums: np.ndarray, groups: np.ndarray, large: np.ndarray) -> float:
+def _cut_score(sums: np.ndarray, labels: np.ndarray) -> float:
     """The clusters' Silhouette Index, less a charge for exceptions: shedding members aids it.
 
-    `sums` holds each model's summed distance to each group.
+    `sums` holds each model's summed distance to each cluster, and last to the exceptions.
     """
-    inside = large[groups]
-    if large.sum() == 1:
-        within = sums[inside][:, large].sum() / (inside.sum() * (inside.sum() - 1))
+    inside = labels < sums.shape[1] - 1
+    if sums.shape[1] == 2:
+        within = sums[inside, 0].sum() / (inside.sum() * (inside.sum() - 1))
         # A lone cluster has only the exceptions to stand apart from. It is the last resort.
-        between = sums[inside][:, ~large].sum() / (inside.sum() * (~inside).sum())
+        between = sums[inside, 1].sum() / (inside.sum() * (~inside).sum())
         return float(np.nextafter(_LEAST_SILHOUETTE, 1)) if between > 2 * within else 0.0
-    labels = np.where(inside, large.cumsum()[groups] - 1, EXCEPTION)
-    silhouette = mean_silhouette(sums[inside][:, large], labels[inside]) or 0.0
+    silhouette = mean_silhouette(sums[inside, :-1], labels[inside]) or 0.0
     return silhouette * float(inside.mean()) ** 2
 
 
