@@ -101,7 +101,7 @@ class _Session:
         bound, experiment = self._bound(program)
         programs = [unchecked(program.names, program.arities, bound, program.source)]
         machine = shared_machine(experiment, backend_to_run({experiment: programs}))
-        return scores_in(machine, programs, machine.score(programs))[0].to_json()
+        return scores_in(machine, programs, machine.score(programs), None)[0].to_json()
 
     def _bound(self, model: Program) -> tuple[Program, Experiment]:
         return self._prepared(model.context, model.times, model.parameters)

@@ -204,15 +204,19 @@ def _by_evidence(
     return replace(score, fitness=behaviour.total, **terms)  # type: ignore[arg-type]
 
 
-def scores_in(machine: Machine, programs: Sequence[Program], batch: Batch) -> list[Score]:
-    """The full scores in a batch that a machine has made of these programs."""
+def scores_in(
+    machine: Machine, programs: Sequence[Program], batch: Batch, given: Given
+) -> list[Score]:
+    """The full scores in a batch that a machine has made of these programs, under `given`."""
     fits, means = machine.backend.read(Fit, batch.fits), machine.backend.read(Mean, batch.means)
     experiment, width = machine.experiment, len(machine.experiment.conditions)
     scores = []
     for row, (program, fit) in enumerate(zip(programs, fits, strict=True)):
         own = means[row * width : (row + 1) * width]
         if experiment.objective == "evidence":
-            scores.append(_by_evidence(program, experiment, fit, own))
+            # Without the model's values, all models share what is worked out from the data.
+            shared = experiment_for(program.with_values({}, {}), given)
+            scores.append(_by_evidence(program, shared, fit, own))
         else:
             scores.append(_score(program, experiment, fit, float(batch.fitness[row]), own))
     return scores
@@ -225,7 +229,7 @@ def score_each(
     scores: dict[int, Score] = {}
     for machine, indices, batch in _batches(programs, experiment, backend):
         members = [programs[index] for index in indices]
-        scores.update(zip(indices, scores_in(machine, members, batch), strict=True))
+        scores.update(zip(indices, scores_in(machine, members, batch, experiment), strict=True))
     return [scores[index] for index in range(len(programs))]
 
 
@@ -242,17 +246,21 @@ def evaluate(models: Models, experiment: Given = None) -> Score | Scores:
     programs = tuple(as_programs(models))
     figures = np.empty((4, len(programs)))
     for machine, indices, batch in _batches(programs, experiment, None):
-        figures[:, indices] = _columns(machine, batch, (programs[index] for index in indices))
+        figures[:, indices] = _columns(
+            machine, batch, (programs[index] for index in indices), experiment
+        )
     sizes = np.array([program.size for program in programs], np.int64)
     return Scores(programs, sizes, figures[0], figures[1], figures[2], figures[3] > 0)
 
 
-def _columns(machine: Machine, batch: Batch, programs: Iterable[Program]) -> tuple[Any, ...]:
+def _columns(
+    machine: Machine, batch: Batch, programs: Iterable[Program], given: Given
+) -> tuple[Any, ...]:
     """A batch's accuracies, times, fitnesses, and which are good."""
     import numpy as np
 
     if machine.experiment.objective == "evidence" or isinstance(batch.fits, list):
-        scores = scores_in(machine, list(programs), batch)
+        scores = scores_in(machine, list(programs), batch, given)
         names = ("accuracy", "response_time", "fitness")
         columns = (np.array([getattr(score, name) for score in scores]) for name in names)
         return *columns, np.array([bool(score.good) for score in scores], bool)
@@ -297,4 +305,4 @@ def evaluate_flat(
         unchecked(tuple(known[row].name for row in own), tuple(known[row].arity for row in own))
         for own in map(rows.__getitem__, map(slice, bounds, bounds[1:]))
     )
-    return Scores((), np.diff(bounds), *_columns(machine, batch, programs))
+    return Scores((), np.diff(bounds), *_columns(machine, batch, programs, experiment))
