@@ -145,6 +145,24 @@ def test_withholding_on_cue_is_no_prediction_but_false_alarms_are(tmp_path):
     assert ((mixed.condition == "o") == (kind == "o")).all()
 
 
+def test_a_shuffle_between_people_leaves_each_trial_its_go_or_no_go(tmp_path):
+    rows = [
+        f'{{ group = "{group}", cue = "{cue}", correct = "{due}" }}'
+        for group in "ab"
+        for cue, due in (("x", "go"), ("o", "none"))
+    ]
+    (tmp_path / "task.toml").write_text(
+        'responses = ["go"]\nstimuli.cue = { onset = 0 }\nfactors.group = ["a", "b"]\n'
+        f"table = [{', '.join(rows)}]"
+    )
+    people = np.repeat(range(10), 20)
+    data = pd.DataFrame({"participant": people, "condition": np.where(people < 5, "a", "b")})
+    data = data.assign(correct_response=["go", "none"] * 100, correct=True, response_time=400.0)
+    mixed = shuffled(data, experiment(tmp_path / "task.toml"), np.random.default_rng(0))
+    assert (mixed.correct_response == data.correct_response).all()
+    assert (mixed.condition != data.condition).any()
+
+
 def test_a_model_of_set_sizes_1_2_and_4_predicts_size_6():
     few = with_conditions(STERNBERG, ["size-1", "size-2", "size-4"])
     [six] = predict(evolve(few, **ONCE).models[0], with_conditions(STERNBERG, ["size-6"])).scores

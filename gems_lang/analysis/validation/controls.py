@@ -85,7 +85,7 @@ def shuffled(
     keyed = trials.assign(
         kind=trials.condition.map(kinds), withheld=trials.get("correct_response", "") == WITHHOLD
     )
-    source = np.arange(len(trials))
+    source, withheld = np.arange(len(trials)), keyed.withheld.to_numpy()
     if trials.groupby("participant").condition.nunique().max() > 1:
         for rows in keyed.groupby(["participant", "kind", "withheld"], sort=False).indices.values():
             source[rows] = random.permutation(rows)
@@ -93,5 +93,7 @@ def shuffled(
         for _, alike in keyed.groupby("kind"):
             people = list(alike.groupby("participant", sort=False).groups.values())
             for rows, other in zip(people, random.permutation(len(people)), strict=True):
-                source[rows] = random.choice(people[other], len(rows))
+                for own in (rows[withheld[rows]], rows[~withheld[rows]]):
+                    like = people[other][np.isin(withheld[people[other]], withheld[own])]
+                    source[own] = random.choice(like, len(own)) if len(like) else own
     return trials.assign(**{c: trials[c].to_numpy()[source] for c in trials if c not in _OUTCOMES})
