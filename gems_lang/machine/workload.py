@@ -24,6 +24,7 @@ _MOST_KEPT = 8
 
 _kept = threading.local()
 _plain_visits = 0
+_compiled_jobs: set[tuple[int, int]] = set()
 
 
 def backend_to_run(
@@ -31,10 +32,11 @@ def backend_to_run(
 ) -> Backend:
     """The backend for running each program `repeats` times, at this many visits a node.
 
-    Small jobs add up, so that a loop of them comes to run compiled as one batch would.
+    Small jobs add up, so that a loop of them comes to run compiled as one batch would. A kind
+    of job whose kernels have been loaded stays compiled.
     """
     global _plain_visits
-    if _plain_visits > _WORTH_COMPILING:
+    if _plain_visits > _WORTH_COMPILING or (visits, repeats) in _compiled_jobs:
         return compiled()
     worth = _WORTH_COMPILING / (50 if "gems_lang.machine.backends.jit" in sys.modules else 1)
     work = repeats * sum(
@@ -44,6 +46,7 @@ def backend_to_run(
     # A small program can still loop for long, though simplifying soon stops that.
     steps = (len(e.trials) * _most_steps(programs, e) for e, programs in groups.items())
     if work > worth or visits * sum(steps) > worth:
+        _compiled_jobs.add((visits, repeats))
         return compiled()
     _plain_visits += work
     return PLAIN

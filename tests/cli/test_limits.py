@@ -79,16 +79,21 @@ def test_an_empty_file_fails_only_where_a_model_is_needed(run, command):
     assert done.status == (2 if command.startswith(("equal", "evolve")) else 0), done.err
 
 
-def test_a_small_model_that_loops_for_long_is_not_run_in_plain_python(monkeypatch):
+@pytest.fixture
+def no_work_yet(monkeypatch):
     monkeypatch.setattr(workload, "_plain_visits", 0)
+    monkeypatch.setattr(workload, "_compiled_jobs", set())
+
+
+def test_a_small_model_that_loops_for_long_is_not_run_in_plain_python(no_work_yet):
     task = experiment("choice")
     short, long = (parse(f"(DOTIMES-100000 (WAIT-{ms}))") for ms in (5000, 0))
     assert backend_to_run({task: [short]}) is PLAIN
     assert backend_to_run({task: [long]}) is not PLAIN
+    assert backend_to_run({task: [short]}) is not PLAIN
 
 
-def test_a_loop_of_small_jobs_comes_to_run_compiled(monkeypatch):
-    monkeypatch.setattr(workload, "_plain_visits", 0)
+def test_a_loop_of_small_jobs_comes_to_run_compiled(no_work_yet):
     job = {experiment(): [parse("(NIL)")]}
     plain = [backend_to_run(job) is PLAIN for _ in range(20_000)]
     assert plain == sorted(plain, reverse=True) and 1000 < sum(plain) < 20_000
