@@ -8,6 +8,7 @@ import os
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
+from functools import partial
 from importlib import import_module
 from typing import Annotated, Any, TextIO
 
@@ -16,7 +17,9 @@ from typer.core import TyperGroup
 
 from gems_lang import __version__
 from gems_lang.cli.call import Command
+from gems_lang.cli.options import say
 from gems_lang.errors import GemsError, for_terminal
+from gems_lang.machine.backends.backend import BEFORE_COMPILING
 
 _YOUNG_OBJECTS = 1_000_000
 _PANELS = {
@@ -105,6 +108,10 @@ def main(arguments: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)
     if hasattr(sys.stdout, "reconfigure"):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    if sys.stderr and sys.stderr.isatty():
+        BEFORE_COMPILING[:] = [
+            partial(say, "Compiling. This takes up to a minute, and happens once.")
+        ]
     try:
         build_app(arguments)(list(arguments), prog_name="gems")
     except GemsError as error:

@@ -185,7 +185,7 @@ def open_session(
             workers.start(max(2, len(plan.runs)), partial(ahead, plan.arms[0].by_evidence))
         from gems_lang.runs.workers.searching import check_plan
 
-        check_plan(plan, request.watcher)
+        check_plan(plan)
         folder = folder or (hold(out) if out else None)
         session = Session(plan, folder, workers, options.get("callback"))
         if folder and manifest:

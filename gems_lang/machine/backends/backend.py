@@ -17,6 +17,9 @@ Record = TypeVar("Record")
 KERNELS: dict[Callable[..., Any], str] = {}
 """Every kernel imported so far, and its form: "inline", "called" or "python"."""
 
+BEFORE_COMPILING: list[Callable[[], object]] = []
+"""What to call, once, before a kernel is compiled because no cache has it."""
+
 
 def kernel(function: Function) -> Function:
     """Mark a function as compilable. It is compiled into its callers, so calls cost nothing."""
@@ -140,6 +143,7 @@ PLAIN: Backend = Plain()
 @cache
 def compiled() -> Backend:
     """The compiled backend. The first call imports Numba."""
-    from gems_lang.machine.backends.jit import Compiled
+    from gems_lang.machine.backends.jit import Compiled, announce_compiling
 
+    announce_compiling(BEFORE_COMPILING)
     return Compiled(KERNELS)

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import overload, register_jitable
 
 from gems_lang.machine.backends.cache import digest, drop_damaged, is_cached, seal
@@ -43,6 +44,24 @@ def _register(function: Kernel, form: str) -> None:
         return first, second
 
     overload(function, strict=False)(lambda numbers: in_python)
+
+
+class _Announcer(event.Listener):
+    def __init__(self, waiting: list[Callable[[], object]]) -> None:
+        self._waiting = waiting
+
+    def on_start(self, started: Any) -> None:
+        is_ours = started.data["dispatcher"].py_func.__module__.startswith("gems_lang.")
+        while is_ours and self._waiting:
+            self._waiting.pop()()
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+def announce_compiling(waiting: list[Callable[[], object]]) -> None:
+    """Take each function off a list and call it, when a kernel is next compiled."""
+    event.register("numba:compile", _Announcer(waiting))
 
 
 class _Entry:

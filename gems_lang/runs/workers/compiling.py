@@ -1,4 +1,4 @@
-"""Notice when Numba compiles, which is a wait to explain and no part of a search's time."""
+"""Compiling is no part of a search's time."""
 
 from __future__ import annotations
 
@@ -8,21 +8,6 @@ from time import perf_counter
 from typing import Any
 
 from numba.core.event import Listener, install_listener
-
-from gems_lang.runs.watcher import Watcher
-
-
-class _Announcer(Listener):
-    def __init__(self, watcher: Watcher) -> None:
-        self._watcher: Watcher | None = watcher
-
-    def on_start(self, event: Any) -> None:
-        if self._watcher and event.data["dispatcher"].py_func.__module__.startswith("gems_lang."):
-            self._watcher.note("Compiling the search. This takes up to a minute, and happens once.")
-            self._watcher = None
-
-    def on_end(self, event: Any) -> None:
-        pass
 
 
 class _Stopwatch(Listener):
@@ -42,11 +27,8 @@ class _Stopwatch(Listener):
 
 
 @contextmanager
-def watching_compiler(watcher: Watcher) -> Iterator[Callable[[], float]]:
-    """Tell the watcher of any compiling. Gives a clock that stands still while code is loaded."""
+def clock_without_compiling() -> Iterator[Callable[[], float]]:
+    """A clock that stands still while code is compiled or loaded."""
     stopwatch = _Stopwatch()
-    with (
-        install_listener("numba:compile", _Announcer(watcher)),
-        install_listener("numba:compiler_lock", stopwatch),
-    ):
+    with install_listener("numba:compiler_lock", stopwatch):
         yield stopwatch.now

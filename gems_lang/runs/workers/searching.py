@@ -21,9 +21,9 @@ from gems_lang.machine.machine import check_operators
 from gems_lang.runs.plan import Plan, PlannedRun
 from gems_lang.runs.saving.folder import Folder
 from gems_lang.runs.saving.snapshots import Snapshot, load_snapshot, load_state, save_run
-from gems_lang.runs.watcher import Callback, RunGeneration, Watcher
+from gems_lang.runs.watcher import Callback, RunGeneration
 from gems_lang.runs.workers import slices
-from gems_lang.runs.workers.compiling import watching_compiler
+from gems_lang.runs.workers.compiling import clock_without_compiling
 from gems_lang.runs.workers.local import PATIENCE, Early, Workers, submit, take
 from gems_lang.runs.workers.signals import handling
 from gems_lang.search.history import Generation
@@ -34,23 +34,22 @@ if TYPE_CHECKING:
     from gems_lang.search.theories.run import TheoryRun
 
 
-def check_plan(plan: Plan, watcher: Watcher) -> None:
+def check_plan(plan: Plan) -> None:
     """Refuse a plan that cannot be searched. This compiles the search, once for all workers."""
-    with watching_compiler(watcher):
-        for arm in plan.arms:
-            if not has_targets(arm.experiment):
-                name = arm.experiment.name
-                raise GemsError(f"{name} has no human figures to fit. Add them under [human].")
-            search = slices.open_run(arm, plan.seed)
-            for program in arm.options.start:
-                try:
-                    if isinstance(search, SearchRun):
-                        search.population.space.derive(program)
-                    else:
-                        check_operators([program], arm.experiment)
-                except GemsError as error:
-                    where = f"in {arm.name}, " if arm.name else ""
-                    raise GemsError(where + error.cause, error.place) from None
+    for arm in plan.arms:
+        if not has_targets(arm.experiment):
+            name = arm.experiment.name
+            raise GemsError(f"{name} has no human figures to fit. Add them under [human].")
+        search = slices.open_run(arm, plan.seed)
+        for program in arm.options.start:
+            try:
+                if isinstance(search, SearchRun):
+                    search.population.space.derive(program)
+                else:
+                    check_operators([program], arm.experiment)
+            except GemsError as error:
+                where = f"in {arm.name}, " if arm.name else ""
+                raise GemsError(where + error.cause, error.place) from None
 
 
 @dataclass(eq=False)
@@ -129,7 +128,7 @@ class Searching:
         try:
             with (
                 handling(self._interrupt, signal.SIGINT, signal.SIGTERM),
-                watching_compiler(self._watcher) as self._now,
+                clock_without_compiling() as self._now,
             ):
                 self._clock = self._now()
                 while (self._waiting or self._away or self._own) and not self._stopped:

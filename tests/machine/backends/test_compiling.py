@@ -116,3 +116,16 @@ def test_kernels_are_compiled_without_reference_counts():
     # Numba refuses to allocate only if it honours the private option that turns them off.
     with pytest.raises((NumbaError, RuntimeError), match=r"NRT|Only accept returning of array"):
         Compiled({allocating: "inline"}).call(allocating, 3)
+
+
+def test_a_wait_for_the_compiler_is_announced_once_and_a_cached_kernel_is_not(tmp_path):
+    script = """
+from gems_lang.machine.backends.backend import BEFORE_COMPILING, compiled
+from gems_lang.machine.kernels.cells import span
+from gems_lang.search.chance import scramble
+BEFORE_COMPILING.append(lambda: print("compiling"))
+compiled().call(span, compiled().cells([0]), 0), compiled().call(scramble, 1)
+"""
+    where = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    said = [subprocess.check_output([sys.executable, "-c", script], env=where) for _ in range(2)]
+    assert [one.split() for one in said] == [[b"compiling"], []]
